@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(swathe VERSION 0.1.0 LANGUAGES CXX)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/toolchain/cmake)
+include(Compilers)
+include(Targets)
+
+# In layer order: a folder includes only from those before it.
+foreach(folder kernels hal pipeline config firmware sim ground)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+option(SWATHE_TESTS "Build the tests and benchmarks" ON)
+if(SWATHE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

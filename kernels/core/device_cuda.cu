@@ -1,0 +1,165 @@
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/core/blas.cuh"
+#include "kernels/core/cuda.cuh"
+#include "kernels/core/device.hpp"
+#include "kernels/core/streams.cuh"
+
+namespace swathe::kernels {
+namespace cuda {
+namespace {
+
+Block allocate_device(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating device memory");
+  return {static_cast<std::byte*>(memory), BlockDeleter{[](void* block) { cudaFree(block); }}};
+}
+
+class CudaFence final : public Fence {
+ public:
+  explicit CudaFence(cudaStream_t stream) : stream_(stream) {
+    // A spinning wait would cost a CPU core's power for as long as the GPU works.
+    check(cudaEventCreateWithFlags(&event_, cudaEventBlockingSync | cudaEventDisableTiming),
+          "creating an event");
+  }
+  ~CudaFence() override { cudaEventDestroy(event_); }
+  CudaFence(const CudaFence&) = delete;
+  CudaFence& operator=(const CudaFence&) = delete;
+
+  void record() override { check(cudaEventRecord(event_, stream_), "recording an event"); }
+  void wait() override { check(cudaEventSynchronize(event_), "running kernels"); }
+  void hold_back(cudaStream_t other) {
+    check(cudaStreamWaitEvent(other, event_), "joining streams");
+  }
+
+ private:
+  cudaStream_t stream_;
+  cudaEvent_t event_ = nullptr;
+};
+
+cudaDeviceProp read_properties() {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 0), "reading the GPU's properties");
+  return properties;
+}
+
+std::unique_ptr<Partition> partition_if_fewer(std::size_t wanted, std::size_t present) {
+  return wanted > 0 && wanted < present ? std::make_unique<Partition>(wanted) : nullptr;
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(std::size_t multiprocessors)
+      : properties_(read_properties()),
+        partition_(partition_if_fewer(multiprocessors, properties_.multiProcessorCount)),
+        stream_(partition_ ? partition_->make_stream() : make_stream()),
+        upload_stream_(make_stream()),
+        idle_(stream_.get()),
+        uploaded_(upload_stream_.get()) {}
+  ~CudaDevice() override { cudaStreamSynchronize(stream()); }
+
+  std::string name() const override {
+    return std::string(properties_.name) + ", " + std::to_string(multiprocessors()) +
+           " multiprocessors";
+  }
+  std::size_t available_bytes() const override {
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's memory");
+    // On a Jetson the free figure leaves out page cache that an allocation would reclaim.
+    return properties_.integrated != 0 ? total_bytes : free_bytes;
+  }
+
+  Arena::Allocate allocator() const override { return allocate_device; }
+  Block allocate_pinned(std::size_t bytes) override {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
+    return {static_cast<std::byte*>(memory),
+            BlockDeleter{[](void* block) { cudaFreeHost(block); }}};
+  }
+
+  void copy(const void* source, void* destination, std::size_t bytes) override {
+    check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, stream()), "copying");
+  }
+  void upload_ahead(const void* source, void* destination, std::size_t bytes) override {
+    check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, upload_stream_.get()),
+          "uploading");
+    uploaded_.record();
+    uploaded_.hold_back(stream());
+  }
+  void zero(void* destination, std::size_t bytes) override {
+    check(cudaMemsetAsync(destination, 0, bytes, stream()), "clearing memory");
+  }
+
+  void wait() override {
+    idle_.record();
+    idle_.wait();
+  }
+  std::unique_ptr<Fence> make_fence() override { return std::make_unique<CudaFence>(stream()); }
+
+  cudaStream_t stream() const { return stream_.get(); }
+  std::size_t multiprocessors() const {
+    return partition_ ? partition_->multiprocessors() : properties_.multiProcessorCount;
+  }
+  Blas& blas() {
+    if (!blas_) blas_.emplace(stream());
+    return *blas_;
+  }
+
+ private:
+  cudaDeviceProp properties_;
+  std::unique_ptr<Partition> partition_;
+  Stream stream_;
+  Stream upload_stream_;
+  CudaFence idle_;
+  CudaFence uploaded_;
+  std::optional<Blas> blas_;
+};
+
+CudaDevice& device_of(const Executor& exec) {
+  return static_cast<CudaDevice&>(exec.device());
+}
+
+__global__ void probe_kernel() {}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report this error again as its own.
+  throw std::runtime_error(std::string("CUDA failed ") + action + ": " +
+                           cudaGetErrorString(status));
+}
+
+cudaStream_t stream(const Executor& exec) {
+  return device_of(exec).stream();
+}
+
+std::size_t multiprocessors(const Executor& exec) {
+  return device_of(exec).multiprocessors();
+}
+
+Blas& blas(const Executor& exec) {
+  return device_of(exec).blas();
+}
+
+}  // namespace cuda
+
+std::string probe_cuda_device() {
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  if (driver_version == 0) return "no NVIDIA driver is installed";
+  // Loading a kernel also finds a card that this build has no code for.
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, cuda::probe_kernel);
+  cudaGetLastError();
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
+
+std::unique_ptr<Device> open_cuda_device(std::size_t multiprocessors) {
+  return std::make_unique<cuda::CudaDevice>(multiprocessors);
+}
+
+}  // namespace swathe::kernels

@@ -1,0 +1,1 @@
+swathe_library(test_support PUBLIC swathe::kernels GTest::gtest)

@@ -1,0 +1,57 @@
+# How a folder becomes a library or a test program.
+
+# Lists the sources under the current folder, less those whose path matches EXCLUDE.
+function(swathe_sources out folder exclude)
+  set(patterns ${folder}/*.cpp)
+  if(SWATHE_CUDA)
+    list(APPEND patterns ${folder}/*.cu)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+  if(exclude)
+    list(FILTER sources EXCLUDE REGEX ${exclude})
+  endif()
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# swathe_library(NAME [EXCLUDE regex] [PUBLIC libraries...] [PRIVATE libraries...])
+# Builds the current folder as swathe::NAME.
+function(swathe_library name)
+  cmake_parse_arguments(arg "" EXCLUDE "PUBLIC;PRIVATE" ${ARGN})
+  swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} "${arg_EXCLUDE}")
+  add_library(swathe_${name} STATIC ${sources})
+  add_library(swathe::${name} ALIAS swathe_${name})
+  target_include_directories(swathe_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(swathe_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# swathe_proto(TARGET FILE)
+# Compiles FILE of the current folder into TARGET; it is included as "folder/name.pb.h".
+function(swathe_proto target file)
+  find_package(Protobuf REQUIRED)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  string(REGEX REPLACE "\\.proto$" "" stem ${generated}/${path})
+  file(MAKE_DIRECTORY ${generated})
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h
+    COMMAND protobuf::protoc --cpp_out=lite:${generated} -I ${PROJECT_SOURCE_DIR}
+            ${PROJECT_SOURCE_DIR}/${path}
+    DEPENDS ${file}
+    VERBATIM)
+  set_source_files_properties(${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w)
+  target_sources(${target} PRIVATE ${stem}.pb.cc)
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf-lite)
+endfunction()
+
+# swathe_tests(NAME libraries...)
+# Builds the current folder as the GoogleTest program NAME_tests.
+function(swathe_tests name)
+  swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} "")
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE swathe::test_support GTest::gtest_main ${ARGN})
+  # Tests spend their time in the libraries; optimising them further only slows the build.
+  target_compile_options(${name}_tests PRIVATE -O1)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
