@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hal/sensor/line_format.hpp"
+
+namespace swathe::hal {
+
+/// Where the camera was and how it was turned (X front, Y right, Z down).
+struct Pose {
+  double latitude_deg = 0;
+  double longitude_deg = 0;
+  float altitude_m = 0;
+  float roll_rad = 0;
+  float pitch_rad = 0;
+  float yaw_rad = 0;
+};
+
+struct LineInfo {
+  std::uint64_t sequence = 0;       ///< From 0. A gap means that lines were lost.
+  std::chrono::nanoseconds time{};  ///< Of capture, on the monotonic clock.
+  std::optional<Pose> pose = {};
+  bool valid = false;  ///< False for a lost or damaged line; its bytes mean nothing.
+};
+
+/// What stays the same for as long as a sensor is open.
+struct SensorInfo {
+  LineFormat format;
+  std::vector<double> wavelengths_nm = {};  ///< Empty where unknown.
+  std::optional<double> no_data = {};       ///< The stored value that marks a missing sample.
+  std::optional<std::uint64_t> lines = {};  ///< How many will come, where that is known.
+  std::string map_info = {};                ///< ENVI's `map info`, without its braces.
+  std::string coordinate_system = {};       ///< ENVI's `coordinate system string`, likewise.
+  std::string source = {};                  ///< Equal for two runs only if their lines are.
+  /// True if lines come at the sensor's own pace, so that a slow reader loses them.
+  bool paced = false;
+};
+
+enum class ReadStatus { line, timeout, end };
+
+/// A push-broom camera, or a recording of one.
+class LineSensor {
+ public:
+  virtual ~LineSensor() = default;
+
+  virtual const SensorInfo& info() const = 0;
+
+  /// Waits up to `timeout` for the next line, and fills `bytes` (one line's worth) and `line`.
+  virtual ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
+                          std::chrono::nanoseconds timeout) = 0;
+};
+
+}  // namespace swathe::hal
