@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -36,7 +37,10 @@ struct MatrixView {
     return {row(first_row), count, cols};
   }
 
-  SWATHE_HOST_DEVICE operator MatrixView<const T>() const { return {data, rows, cols}; }
+  template <std::same_as<const T> Const>
+  SWATHE_HOST_DEVICE operator MatrixView<Const>() const {
+    return {data, rows, cols};
+  }
 };
 
 /// Pixels in raster order: the row of `pixels` is line * samples + sample.
