@@ -24,6 +24,9 @@ function(swathe_library name)
   target_link_libraries(swathe_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# Writes every generated source, which is all that clang-tidy needs built.
+add_custom_target(generated_sources)
+
 # swathe_proto(TARGET FILE)
 # Compiles FILE of the current folder into TARGET; it is included as "folder/name.pb.h".
 function(swathe_proto target file)
@@ -38,6 +41,10 @@ function(swathe_proto target file)
             ${PROJECT_SOURCE_DIR}/${path}
     DEPENDS ${file}
     VERBATIM)
+  string(MAKE_C_IDENTIFIER generate_${path} generate)
+  add_custom_target(${generate} DEPENDS ${stem}.pb.cc)
+  add_dependencies(generated_sources ${generate})
+  add_dependencies(${target} ${generate})
   set_source_files_properties(${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w)
   target_sources(${target} PRIVATE ${stem}.pb.cc)
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

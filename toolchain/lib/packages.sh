@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# The distribution's packages that each job needs, and how to get them. Source common.sh first.
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config
+  libeigen3-dev libspectra-dev
+  libzmq3-dev libprotobuf-dev protobuf-compiler libzstd-dev zlib1g-dev libsqlite3-dev
+  libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
+)
+test_packages=(libgtest-dev libgmock-dev python3)
+lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat=' ${db:Status-Status}' "$1" 2>/dev/null) == *" installed"* ]]
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages NAME...
+# Installs those that are missing, and says so first.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt. Going on as if it had the equivalents of: $*"
+    return
+  fi
+  local name missing=()
+  for name in "$@"; do
+    is_installed "$name" || missing+=("$name")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    fail 1 "packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
+  fi
+  say "Installing with apt-get: ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  as_root apt-get update -qq || say "Some package lists could not be updated."
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    fail 1 "apt-get could not install: ${missing[*]}"
+}
+
+# Ubuntu 22.04, under JetPack 6, has zmq.hpp in libzmq3-dev and has no clang 19.
+is_ubuntu_22() { grep -qsx VERSION_CODENAME=jammy /etc/os-release; }
+
+# require_packages GROUP...
+# A group is build, test or lint; any other word is a package.
+require_packages() {
+  local group names=()
+  for group in "$@"; do
+    case $group in
+      build)
+        names+=("${build_packages[@]}")
+        is_ubuntu_22 || names+=(cppzmq-dev)
+        ;;
+      test) names+=("${test_packages[@]}") ;;
+      lint) names+=("${lint_packages[@]}") ;;
+      *) names+=("$group") ;;
+    esac
+  done
+  install_packages "${names[@]}"
+}
