@@ -1,0 +1,112 @@
+#include "kernels/classify/opf.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/classify/opf_backends.hpp"
+#include "kernels/core/disjoint_sets.hpp"
+#include "kernels/core/require.hpp"
+#include "kernels/neighbors/spanning_tree.hpp"
+
+namespace swathe::kernels {
+namespace {
+
+struct Workspace {
+  NeighborsView winners;
+
+  Workspace(Carver& carver, std::size_t queries)
+      : winners{carver.take<std::int32_t>(queries), carver.take<float>(queries)} {}
+};
+
+/// Minimax paths lie in the spanning tree. Adding its edges from the shortest, a piece's cost is
+/// the edge that first ties it to a prototype. With one class there is none, and all cost 0.
+std::vector<float> path_costs(std::vector<Edge> tree, std::span<const Label> labels) {
+  const std::size_t count = labels.size();
+  std::vector<bool> reached(count);
+  for (const Edge& edge : tree) {
+    if (labels[edge.from] != labels[edge.to]) reached[edge.from] = reached[edge.to] = true;
+  }
+  std::ranges::sort(tree, {}, &Edge::squared_length);
+
+  std::vector<float> costs(count);
+  DisjointSets pieces(count);
+  std::vector<std::int32_t> next_member(count);  // A ring through each piece.
+  std::iota(next_member.begin(), next_member.end(), 0);
+  for (const Edge& edge : tree) {
+    const std::int32_t a = pieces.find(edge.from);
+    const std::int32_t b = pieces.find(edge.to);
+    if (reached[a] != reached[b]) {
+      const std::int32_t conquered = reached[a] ? b : a;
+      costs[conquered] = edge.squared_length;
+      for (auto member = next_member[conquered]; member != conquered;
+           member = next_member[member]) {
+        costs[member] = edge.squared_length;
+      }
+      reached[conquered] = true;
+    }
+    std::swap(next_member[a], next_member[b]);
+    pieces.join(a, b);
+  }
+  return costs;
+}
+
+}  // namespace
+
+OpfModel fit_opf(Executor& exec, MatrixView<const float> samples, std::span<const Label> labels) {
+  require(labels.size() == samples.rows, "there are ", samples.rows, " training samples but ",
+          labels.size(), " labels");
+  const std::vector<float> costs = path_costs(spanning_edges(exec, samples), labels);
+  std::vector<std::int32_t> order(samples.rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int32_t sample) { return costs[sample]; });
+
+  // A path leaves a class only through one of that class's prototypes, so samples keep their
+  // labels.
+  OpfModel forest{take_rows(samples, order), {}, {}};
+  for (const std::int32_t sample : order) {
+    forest.squared_costs.push_back(costs[sample]);
+    forest.labels.push_back(labels[sample]);
+  }
+  return forest;
+}
+
+std::size_t opf_scratch_bytes(const Executor& exec, std::size_t samples, std::size_t queries,
+                              std::size_t features) {
+  return workspace_bytes<Workspace>(queries) +
+         knn_scratch_bytes(exec, {samples, queries, features, 1});
+}
+
+void classify_opf(Executor& exec, OpfView forest, MatrixView<const float> queries,
+                  std::span<Label> labels) {
+  require(forest.squared_costs.size() == forest.samples.rows &&
+              forest.labels.size() == forest.samples.rows,
+          "the forest needs a cost and a label for each sample");
+  require(labels.size() == queries.rows, "there must be a label for each query");
+  const Borrowed<Workspace> work(exec.scratch(), queries.rows);
+  find_neighbors(exec, forest.samples, queries, work->winners, {.floors = forest.squared_costs});
+  dispatch(exec, [&](auto on) {
+    copy_winning_labels(on, exec, work->winners.indices.data, forest.labels.data(), labels);
+  });
+}
+
+std::vector<Label> classify_opf(Executor& exec, const OpfModel& forest,
+                                MatrixView<const float> queries) {
+  constexpr std::size_t kQueriesPerStep = 65536;
+  require_usable(queries);
+  const auto samples = exec.share(forest.samples.view());
+  const auto costs = exec.share(std::span(forest.squared_costs));
+  const auto sample_labels = exec.share(std::span(forest.labels));
+  const auto labels = exec.allocate<Label>(queries.rows);
+  for (std::size_t first = 0; first < queries.rows; first += kQueriesPerStep) {
+    const std::size_t count = std::min(kQueriesPerStep, queries.rows - first);
+    const auto step = exec.share(queries.slice(first, count));
+    classify_opf(exec, {samples.view(), costs.flat(), sample_labels.flat()}, step.view(),
+                 labels.flat().subspan(first, count));
+    exec.wait();
+    exec.report_progress("classifying",
+                         static_cast<double>(first + count) / static_cast<double>(queries.rows));
+  }
+  return exec.download(labels.flat());
+}
+
+}  // namespace swathe::kernels
