@@ -1,1 +1,1 @@
-swathe_library(test_support PUBLIC swathe::kernels GTest::gtest)
+swathe_library(test_support PUBLIC swathe::kernels swathe::hal GTest::gtest)

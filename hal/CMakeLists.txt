@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+swathe_library(hal PRIVATE ZLIB::ZLIB)

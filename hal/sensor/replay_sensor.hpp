@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "hal/clock/clock.hpp"
+#include "hal/sensor/line_sensor.hpp"
+#include "hal/storage/cube_reader.hpp"
+
+namespace swathe::hal {
+
+struct ReplayOptions {
+  std::filesystem::path cube = {};
+  double line_rate_hz = 0;  ///< 0: a line whenever one is asked for.
+  std::optional<Crop> crop = {};
+
+  bool operator==(const ReplayOptions&) const = default;
+};
+
+/// Plays a recorded cube as if it were a camera.
+class ReplaySensor final : public LineSensor {
+ public:
+  /// Throws std::invalid_argument, naming the file and the cause, unless every line can be had.
+  explicit ReplaySensor(const ReplayOptions& options, Clock& clock = monotonic_clock());
+
+  const SensorInfo& info() const override { return info_; }
+  const CubeFile& file() const { return reader_.file(); }
+
+  /// Makes `line` the next one, as for a resumed flight. The pace starts anew at the next read.
+  void seek(std::uint64_t line);
+
+  /// A paced line is stamped with the time it was due, even if it is read late.
+  ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
+                  std::chrono::nanoseconds timeout) override;
+
+ private:
+  std::chrono::nanoseconds due_time(std::chrono::nanoseconds now);
+
+  CubeReader reader_;
+  SensorInfo info_;
+  double line_rate_hz_;
+  Clock& clock_;
+  std::uint64_t next_line_ = 0;
+  std::uint64_t start_line_ = 0;
+  std::optional<std::chrono::nanoseconds> start_time_;
+};
+
+}  // namespace swathe::hal
