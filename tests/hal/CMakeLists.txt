@@ -1,0 +1,2 @@
+find_package(ZLIB REQUIRED)
+swathe_tests(hal swathe::hal ZLIB::ZLIB)
