@@ -1,0 +1,50 @@
+#include "config/mission.hpp"
+
+#include "config/sections.hpp"
+
+namespace swathe::config {
+namespace {
+
+/// The ground names files after the vehicle.
+bool is_vehicle_name(std::string_view name) {
+  constexpr std::string_view kAllowed =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+  return name.size() <= 64 && name.find_first_not_of(kAllowed) == std::string_view::npos &&
+         name.find_first_of("-_.") != 0;
+}
+
+void read_mission(Settings& settings, Mission& mission) {
+  settings.path("model", mission.model);
+  settings.custom("vehicle", mission.vehicle,
+                  "at most 64 of A-Z, a-z, 0-9, '-', '_' and '.', beginning with a letter or digit",
+                  [&](const Setting& setting) {
+                    mission.vehicle = setting.text;
+                    return is_vehicle_name(setting.text);
+                  });
+  read_sensor(settings, mission.sensor);
+  read_link(settings, mission.link);
+  read_storage(settings, mission.storage);
+  read_budget(settings, mission.budget);
+  read_compute(settings, mission.compute);
+  read_tile(settings, mission.tile);
+  read_train(settings, mission.train);
+}
+
+}  // namespace
+
+Mission load_mission(const std::optional<std::filesystem::path>& file,
+                     std::span<const std::string> overrides) {
+  Settings settings(file, overrides);
+  Mission mission;
+  read_mission(settings, mission);
+  settings.require_known_keys();
+  return mission;
+}
+
+std::map<std::string, std::string, std::less<>> describe_mission(Mission mission) {
+  Settings none;
+  read_mission(none, mission);
+  return none.declared();
+}
+
+}  // namespace swathe::config

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "hal/sensor/replay_sensor.hpp"
+#include "kernels/core/executor.hpp"
+#include "pipeline/tile.hpp"
+#include "pipeline/train_options.hpp"
+
+namespace swathe::config {
+
+struct LinkOptions {
+  std::string endpoint = {};                   ///< The vehicle connects; the station listens.
+  std::optional<double> drain_timeout_s = {};  ///< Unlimited where absent.
+};
+
+struct StorageOptions {
+  std::filesystem::path dir = "swathe-storage";
+};
+
+struct Budget {
+  std::size_t memory_mib = 2048;
+  std::optional<double> latency_ms = {};  ///< Unlimited where absent.
+  std::optional<double> power_w = {};     ///< Likewise.
+};
+
+struct TileOptions {
+  std::size_t lines = pipeline::kDefaultTileLines;
+  std::size_t slots = 3;  ///< Of the ring: one fills while two are on the GPU.
+};
+
+/// Everything that a mission file can say. All programs read the same file, and each uses its part.
+struct Mission {
+  std::filesystem::path model = {};
+  std::string vehicle = "vehicle";
+  hal::ReplayOptions sensor = {};
+  LinkOptions link = {};
+  StorageOptions storage = {};
+  Budget budget = {};
+  kernels::ExecutorOptions compute = {};
+  TileOptions tile = {};
+  pipeline::TrainOptions train = {};
+};
+
+/// The defaults, changed by the file and then by each KEY=VALUE. Paths come out absolute; the
+/// model, the sensor's cube and the endpoint stay empty if nothing sets them. Throws
+/// std::invalid_argument naming the file, the key, the value and the limit.
+Mission load_mission(const std::optional<std::filesystem::path>& file,
+                     std::span<const std::string> overrides = {});
+
+/// Every key with its value, in a form that `--set` takes.
+std::map<std::string, std::string, std::less<>> describe_mission(Mission mission);
+
+}  // namespace swathe::config

@@ -1,0 +1,54 @@
+# Every key of a mission, at its default. Copy this file and keep only what you change.
+# A key with no value has its default. Relative paths start at this file's folder.
+
+model:                        # From `swathe train`. A flight needs it.
+vehicle: vehicle              # The name that the ground knows this vehicle by.
+
+sensor:
+  replay:                     # The recorded cube to play. A flight needs it.
+  line_rate_hz: 0             # 0: as fast as the pipeline takes lines, losing none.
+  crop:                       # [LINE, SAMPLE, LINES, SAMPLES], to play only a window.
+
+link:
+  endpoint:                   # Where the station listens, as tcp://HOST:PORT. A flight needs it.
+  drain_timeout_s: unlimited  # How long to wait for acknowledgements after the last line.
+
+storage:
+  dir: swathe-storage         # Holds products until the ground has them.
+
+budget:
+  memory_mib: 2048            # Host and GPU together. A flight that needs more is refused.
+  latency_ms: unlimited       # From a tile's last line until its products are stored.
+  power_w: unlimited
+
+compute:
+  backend: auto               # auto, cpu or cuda.
+  threads: 0                  # 0: one for each core.
+  multiprocessors: 0          # Confines GPU work to this many; 0: all of them.
+
+tile:
+  lines: 64
+  slots: 3                    # Tiles held between capture and processing.
+
+# Read by `swathe train`, and kept in the model. Counts shrink to what a small scene has.
+train:
+  seed: 1
+
+  whitening: mnf              # mnf or pca.
+  components: 20
+
+  embedding: landmark-isomap  # Or isomap, lle, laplacian, pca, mnf, none.
+  anchors: 2048               # Spectra that make up the neighbour graph.
+  landmarks: 128
+  neighbors: 12
+  dimensions: 16
+  heat_width: 0               # laplacian: edges weigh exp(-d^2 / this); 0 weighs all alike.
+
+  classifier: opf             # opf, dann or knn.
+  samples: 4096               # The most labelled pixels that the classifier keeps.
+  voters: 5                   # dann and knn.
+  neighborhood: 50            # dann.
+  epsilon: 1                  # dann.
+
+  region_pixels: 64           # One region votes for about this many pixels; 0 skips the vote.
+  spectral_weight: 0          # Above 0, regions that do not touch may merge too.

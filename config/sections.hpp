@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/mission.hpp"
+#include "config/settings.hpp"
+
+namespace swathe::config {
+
+// Each declares the keys of one section of a mission, with their limits.
+void read_sensor(Settings& settings, hal::ReplayOptions& sensor);
+void read_link(Settings& settings, LinkOptions& link);
+void read_storage(Settings& settings, StorageOptions& storage);
+void read_budget(Settings& settings, Budget& budget);
+void read_compute(Settings& settings, kernels::ExecutorOptions& compute);
+void read_tile(Settings& settings, TileOptions& tile);
+void read_train(Settings& settings, pipeline::TrainOptions& train);
+
+}  // namespace swathe::config

@@ -1,0 +1,25 @@
+#include "config/sections.hpp"
+#include "hal/storage/text.hpp"
+
+namespace swathe::config {
+
+void read_sensor(Settings& settings, hal::ReplayOptions& sensor) {
+  settings.path("sensor.replay", sensor.cube);
+  settings.custom("sensor.line_rate_hz", hal::format_number(sensor.line_rate_hz),
+                  "0, or a number from 0.001 to 1000000", [&](const Setting& setting) {
+                    const double rate = hal::parse_number(setting.text).value_or(-1);
+                    sensor.line_rate_hz = rate;
+                    return rate == 0 || (rate >= 1e-3 && rate <= 1e6);
+                  });
+  settings.custom("sensor.crop", sensor.crop ? to_string(*sensor.crop) : "",
+                  "four whole numbers, LINE,SAMPLE,LINES,SAMPLES, the last two from 1",
+                  [&](const Setting& setting) {
+                    std::string_view text = setting.text;
+                    if (text.starts_with('[') && text.ends_with(']'))
+                      text = text.substr(1, text.size() - 2);
+                    sensor.crop = hal::parse_crop(text);
+                    return sensor.crop.has_value();
+                  });
+}
+
+}  // namespace swathe::config

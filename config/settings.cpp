@@ -1,0 +1,162 @@
+#include "config/settings.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::config {
+namespace {
+
+namespace fs = std::filesystem;
+using kernels::join_text;
+using kernels::require;
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != b[j - 1] ? 1 : 0)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+std::string_view last_part(std::string_view key) {
+  return key.substr(key.rfind('.') + 1);
+}
+
+/// How unlike two keys are. A key in the wrong section, or without its unit, is close.
+std::size_t unlikeness(std::string_view written, std::string_view key) {
+  if (key.starts_with(written)) return 1;
+  return std::min(edit_distance(written, key),
+                  2 + 2 * edit_distance(last_part(written), last_part(key)));
+}
+
+std::optional<double> number_within(const Setting& setting, double least, double most) {
+  const auto number = hal::parse_number(setting.text);
+  return number && *number >= least && *number <= most ? number : std::nullopt;
+}
+
+std::string number_rule(double least, double most) {
+  return "a number from " + hal::format_number(least) + " to " + hal::format_number(most);
+}
+
+fs::path resolved(const std::string& text, const fs::path& folder) {
+  const char* home = std::getenv("HOME");
+  if (text.starts_with("~/") && home != nullptr) return home + text.substr(1);
+  return fs::absolute(folder / text);
+}
+
+}  // namespace
+
+Settings::Settings(const std::optional<fs::path>& file, std::span<const std::string> overrides) {
+  if (file) {
+    given_ = read_yaml_file(*file);
+    folder_ = file->parent_path();
+  }
+  for (const std::string_view assignment : overrides) {
+    const std::size_t equals = assignment.find('=');
+    require(equals != std::string_view::npos, "--set ", hal::in_quotes(assignment),
+            ": it must be KEY=VALUE");
+    require(assignment.size() <= 2 * kMostValueBytes, "--set ", hal::in_quotes(assignment),
+            ": it is longer than the limit of ", 2 * kMostValueBytes, " bytes");
+    given_[std::string(hal::trimmed(assignment.substr(0, equals)))] = {
+        std::string(hal::trimmed(assignment.substr(equals + 1))), "--set"};
+  }
+}
+
+void Settings::custom(std::string_view key, std::string current, const std::string& rule,
+                      const std::function<bool(const Setting&)>& parse) {
+  declared_.emplace(key, std::move(current));
+  const auto given = given_.find(key);
+  if (given == given_.end() || given->second.text.empty()) return;
+  const Setting& setting = given->second;
+  require(parse(setting), setting.origin, ": ", key, " is ", setting.is_list ? "the list " : "",
+          hal::in_quotes(setting.text), "; it must be ", rule);
+}
+
+void Settings::count(std::string_view key, std::size_t& value, std::size_t least,
+                     std::size_t most) {
+  custom(key, std::to_string(value), join_text("a whole number from ", least, " to ", most),
+         [&](const Setting& setting) {
+           const auto parsed = hal::parse_count(setting.text);
+           value = parsed.value_or(value);
+           // 1.000 may mean a thousand.
+           const bool grouped = setting.text.ends_with(".000");
+           return parsed && !grouped && value >= least && value <= most;
+         });
+}
+
+void Settings::number(std::string_view key, double& value, double least, double most) {
+  custom(key, hal::format_number(value), number_rule(least, most), [&](const Setting& setting) {
+    const auto parsed = number_within(setting, least, most);
+    value = parsed.value_or(value);
+    return parsed.has_value();
+  });
+}
+
+void Settings::limit(std::string_view key, std::optional<double>& value, double least,
+                     double most) {
+  custom(key, value ? hal::format_number(*value) : "unlimited",
+         number_rule(least, most) + ", or unlimited", [&](const Setting& setting) {
+           value = number_within(setting, least, most);
+           const std::string word = hal::lower_case(setting.text);
+           return value || word == "unlimited" || word == ".inf";
+         });
+}
+
+void Settings::choice(std::string_view key, std::string& value,
+                      std::initializer_list<std::string_view> names) {
+  std::string list;
+  for (const std::string_view name : names) list.append(list.empty() ? "" : ", ").append(name);
+  custom(key, value, "one of " + list, [&](const Setting& setting) {
+    value = hal::lower_case(hal::trimmed(setting.text));
+    return std::ranges::find(names, value) != names.end();
+  });
+}
+
+void Settings::text(std::string_view key, std::string& value) {
+  custom(key, value, "one line of text", [&](const Setting& setting) {
+    value = hal::trimmed(setting.text);
+    return !setting.is_list && value == hal::printable(value);
+  });
+}
+
+void Settings::path(std::string_view key, fs::path& value) {
+  if (!value.empty()) value = resolved(value, folder_);
+  custom(key, value, "one path (in single quotes, if it has backslashes)",
+         [&](const Setting& setting) {
+           const std::string name(hal::trimmed(setting.text));
+           value = resolved(name, setting.folder);
+           return !setting.is_list && !name.empty() && name == hal::printable(name);
+         });
+}
+
+void Settings::require_known_keys() const {
+  for (const auto& [key, setting] : given_) {
+    if (declared_.contains(key)) continue;
+    const auto inner = declared_.lower_bound(key + ".");
+    if (inner != declared_.end() && inner->first.starts_with(key + ".")) {
+      require(setting.text.empty(), setting.origin, ": ", key, " is ", hal::in_quotes(setting.text),
+              ", but it is a section, with keys such as ", inner->first);
+      continue;
+    }
+    const std::string written = hal::lower_case(key.substr(0, 100));
+    const auto nearest = std::ranges::min_element(
+        declared_, {}, [&](const auto& known) { return unlikeness(written, known.first); });
+    throw std::invalid_argument(join_text(setting.origin, ": unknown key ", hal::in_quotes(key),
+                                          "; did you mean ", nearest->first, "?"));
+  }
+}
+
+}  // namespace swathe::config

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "config/yaml_file.hpp"
+
+namespace swathe::config {
+
+/// Checks settings and puts them into option structs.
+///
+/// Each call declares one key. Where the key has no value, `value` stays as it is: the default.
+/// A bad value throws std::invalid_argument naming its place, the key, the value and the limit.
+class Settings {
+ public:
+  Settings() = default;
+
+  /// Each override is KEY=VALUE, and wins over the file and over those before it. Its value is
+  /// plain text, not YAML.
+  Settings(const std::optional<std::filesystem::path>& file,
+           std::span<const std::string> overrides);
+
+  void count(std::string_view key, std::size_t& value, std::size_t least, std::size_t most);
+  void number(std::string_view key, double& value, double least, double most);
+  /// A number, or "unlimited" for none.
+  void limit(std::string_view key, std::optional<double>& value, double least, double most);
+  void choice(std::string_view key, std::string& value,
+              std::initializer_list<std::string_view> names);
+  void text(std::string_view key, std::string& value);
+  /// Makes the path absolute. A relative default starts at the file's folder too.
+  void path(std::string_view key, std::filesystem::path& value);
+
+  /// For any other kind of value. `parse` stores the text's meaning, or returns false if it breaks
+  /// the `rule`. `current` is the value so far, as text.
+  void custom(std::string_view key, std::string current, const std::string& rule,
+              const std::function<bool(const Setting&)>& parse);
+
+  /// Refuses a key that no call declared, and suggests the nearest.
+  void require_known_keys() const;
+
+  /// Every declared key, with the text of the value that it had when it was declared.
+  const std::map<std::string, std::string, std::less<>>& declared() const { return declared_; }
+
+ private:
+  SettingMap given_;
+  std::filesystem::path folder_;
+  std::map<std::string, std::string, std::less<>> declared_;
+};
+
+}  // namespace swathe::config

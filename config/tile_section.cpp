@@ -1,0 +1,10 @@
+#include "config/sections.hpp"
+
+namespace swathe::config {
+
+void read_tile(Settings& settings, TileOptions& tile) {
+  settings.count("tile.lines", tile.lines, 1, 4096);
+  settings.count("tile.slots", tile.slots, 2, 1024);
+}
+
+}  // namespace swathe::config

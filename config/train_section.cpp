@@ -1,0 +1,29 @@
+#include "config/sections.hpp"
+
+namespace swathe::config {
+
+void read_train(Settings& settings, pipeline::TrainOptions& train) {
+  settings.count("train.seed", train.seed, 0, UINT64_MAX);
+
+  settings.choice("train.whitening", train.whitening, {"mnf", "pca"});
+  settings.count("train.components", train.components, 1, hal::kMostBands);
+
+  settings.choice("train.embedding", train.embedding,
+                  {"landmark-isomap", "isomap", "lle", "laplacian", "pca", "mnf", "none"});
+  settings.count("train.anchors", train.anchors, 2, 1U << 20U);
+  settings.count("train.landmarks", train.landmarks, 2, 1U << 16U);
+  settings.count("train.neighbors", train.neighbors, 1, 1024);
+  settings.count("train.dimensions", train.dimensions, 1, 1024);
+  settings.number("train.heat_width", train.heat_width, 0, 1e30);
+
+  settings.choice("train.classifier", train.classifier, {"opf", "dann", "knn"});
+  settings.count("train.samples", train.samples, 1, 1U << 24U);
+  settings.count("train.voters", train.voters, 1, 1024);
+  settings.count("train.neighborhood", train.neighborhood, 1, 1024);
+  settings.number("train.epsilon", train.epsilon, 0, 1e6);
+
+  settings.count("train.region_pixels", train.region_pixels, 0, 4096);
+  settings.number("train.spectral_weight", train.spectral_weight, 0, 1);
+}
+
+}  // namespace swathe::config

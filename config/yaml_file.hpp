@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace swathe::config {
+
+inline constexpr std::size_t kMostFileBytes = std::size_t{256} << 10U;
+inline constexpr std::size_t kMostNesting = 8;
+inline constexpr std::size_t kMostKeys = 4096;
+inline constexpr std::size_t kMostValueBytes = 4096;
+
+/// One value, as someone wrote it.
+struct Setting {
+  std::string text;                   ///< Empty for no value. A list has commas between its items.
+  std::string origin;                 ///< "FILE:LINE" or "--set", for messages.
+  std::filesystem::path folder = {};  ///< Where a relative path starts.
+  bool is_list = false;
+};
+
+/// Values by their full keys, such as "budget.memory_mib".
+using SettingMap = std::map<std::string, Setting, std::less<>>;
+
+/// Reads a file of nested keys, whose values are single or plain lists. An alias may stand for a
+/// value but not for a section, so none can blow up. Throws std::invalid_argument naming the file,
+/// the line and the cause.
+SettingMap read_yaml_file(const std::filesystem::path& path);
+
+}  // namespace swathe::config
