@@ -1,0 +1,47 @@
+#include "kernels/manifold/mds.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace swathe::kernels {
+namespace {
+
+/// As a share of the highest eigenvalue. The distances are floats.
+constexpr double kEigenvalueFloor = 1e-6;
+
+Matrix<double> centred_products(MatrixView<const float> distances) {
+  const std::size_t count = distances.rows;
+  Matrix<double> products(count, count);
+  std::vector<double> means(count);
+  double mean = 0;
+  for (std::size_t a = 0; a < count; ++a) {
+    for (std::size_t b = 0; b < count; ++b) {
+      // A path rounds differently in its two directions.
+      products(a, b) = -0.5 * distances(a, b) * distances(b, a);
+      means[a] += products(a, b) / static_cast<double>(count);
+    }
+    mean += means[a] / static_cast<double>(count);
+  }
+  for (std::size_t a = 0; a < count; ++a) {
+    for (std::size_t b = 0; b < count; ++b) products(a, b) += mean - (means[a] + means[b]);
+  }
+  return products;
+}
+
+EigenPairs significant(EigenPairs pairs, std::size_t dimensions) {
+  const double floor = kEigenvalueFloor * std::max(pairs.values.front(), 0.0);
+  std::size_t kept = 0;
+  while (kept < std::min(dimensions, pairs.values.size()) && pairs.values[kept] > floor) ++kept;
+  pairs.values.resize(kept);
+  pairs.vectors = leading_columns<double>(pairs.vectors, kept);
+  fix_signs(pairs.vectors.view());
+  return pairs;
+}
+
+}  // namespace
+
+EigenPairs classical_mds(MatrixView<const float> distances, std::size_t dimensions) {
+  return significant(symmetric_eigen(centred_products(distances)), dimensions);
+}
+
+}  // namespace swathe::kernels
