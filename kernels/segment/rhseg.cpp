@@ -1,0 +1,140 @@
+#include "kernels/segment/rhseg.hpp"
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+#include <utility>
+
+#include "kernels/core/disjoint_sets.hpp"
+#include "kernels/core/require.hpp"
+#include "kernels/segment/segmentation.hpp"
+
+namespace swathe::kernels {
+namespace {
+
+constexpr std::string_view kTask = "segmenting";
+
+/// Merges level by level, from `depth` up to the top.
+Hierarchy merge_upwards(Executor& exec, const Segmentation& segmentation, int depth) {
+  constexpr std::size_t kSectionsPerReport = 4096;
+  const double levels = segmentation.deepest() + 1;
+  for (; depth > 0; --depth) {
+    const std::size_t sections = segmentation.grid(depth).count();
+    for (std::size_t first = 0; first < sections; first += kSectionsPerReport) {
+      const double within = static_cast<double>(first) / static_cast<double>(sections);
+      exec.report_progress(kTask, (segmentation.deepest() - depth + within) / levels);
+      segmentation.merge_sections(exec, depth, first,
+                                  std::min(kSectionsPerReport, sections - first));
+    }
+  }
+  Hierarchy hierarchy = segmentation.merge_top();
+  exec.report_progress(kTask, 1);
+  return hierarchy;
+}
+
+/// The sections of one depth. Whoever takes one also does all the smaller sections inside it.
+class SectionQueue {
+ public:
+  SectionQueue(int depth, std::size_t sections) : depth_(depth), sections_(sections) {}
+
+  /// Works until the queue is empty, and returns the areas it did. A GPU is only full with many
+  /// sections, so it takes half of those left each time.
+  std::vector<Rectangle> work(Executor& exec, const Segmentation& segmentation, bool takes_half) {
+    std::vector<Rectangle> done;
+    while (true) {
+      const auto [first, count] = take(takes_half);
+      if (count == 0) return done;
+      for (int depth = segmentation.deepest(); depth >= depth_; --depth) {
+        const int shift = 2 * (depth - depth_);
+        segmentation.merge_sections(exec, depth, first << shift, count << shift);
+      }
+      exec.wait();
+      for (std::size_t i = 0; i < count; ++i)
+        done.push_back(segmentation.grid(depth_).section(first + i));
+      exec.report_progress(
+          kTask, static_cast<double>(first + count) / static_cast<double>(sections_) *
+                     (segmentation.deepest() - depth_ + 1) / (segmentation.deepest() + 1));
+    }
+  }
+
+ private:
+  std::pair<std::size_t, std::size_t> take(bool half) {
+    const std::scoped_lock lock(mutex_);
+    const std::size_t left = sections_ - next_;
+    const std::size_t count = half ? divide_up(left, 2) : std::min<std::size_t>(left, 1);
+    return {std::exchange(next_, next_ + count), count};
+  }
+
+  int depth_;
+  std::size_t sections_;
+  std::mutex mutex_;
+  std::size_t next_ = 0;
+};
+
+/// The executor and the CPU threads each merge in their own memory, and the CPU then finishes the
+/// few large sections, whose merges are too serial for a GPU to help.
+Hierarchy merge_hybrid(Executor& exec, const Segmentation& on_device, const ImageView& image,
+                       const RhsegOptions& options, std::span<const std::int32_t> presegmentation) {
+  constexpr std::size_t kSectionsPerThread = 8;
+  Executor host({.backend = Backend::cpu,
+                 .threads = exec.threads(),
+                 .on_progress = [&](auto task, double done) { exec.report_progress(task, done); }});
+  const Segmentation on_host(host, image, options, presegmentation);
+  int depth = 1;
+  while (depth < on_host.deepest() &&
+         on_host.grid(depth).count() < kSectionsPerThread * exec.threads())
+    ++depth;
+
+  SectionQueue queue(depth, on_host.grid(depth).count());
+  std::vector<std::future<void>> helpers(exec.threads());
+  for (auto& helper : helpers) {
+    helper = std::async(std::launch::async, [&] {
+      Executor alone({.backend = Backend::cpu, .threads = 1});
+      queue.work(alone, on_host, false);
+    });
+  }
+  const std::vector<Rectangle> areas = queue.work(exec, on_device, true);
+  for (auto& helper : helpers) helper.get();
+  on_host.adopt(on_device, areas);
+  return merge_upwards(host, on_host, depth - 1);
+}
+
+}  // namespace
+
+std::vector<std::int32_t> Hierarchy::labels(std::size_t regions) const {
+  DisjointSets sets(first_regions.size());
+  const std::size_t applied = most_regions - std::clamp(regions, fewest_regions(), most_regions);
+  for (const Merge& merge : std::span(merges).first(applied)) sets.join(merge.kept, merge.absorbed);
+  std::vector<std::int32_t> labels(first_regions.size());
+  std::int32_t count = 0;
+  for (std::int32_t pixel = 0; pixel < std::ssize(labels); ++pixel) {
+    if (first_regions[pixel] == kNoRegion) continue;
+    const std::int32_t id = sets.find(first_regions[pixel]);
+    labels[pixel] = id == pixel ? ++count : labels[id];
+  }
+  return labels;
+}
+
+Hierarchy segment(Executor& exec, const ImageView& image, const RhsegOptions& options,
+                  std::span<const std::int32_t> presegmentation) {
+  require_image(image);
+  const std::size_t pixels = image.pixels.rows;
+  require(image.mask.empty() || image.mask.size() == pixels,
+          "the mask needs an entry for each pixel");
+  require(presegmentation.empty() || presegmentation.size() == pixels, "the pre-segmentation has ",
+          presegmentation.size(), " pixels, but the image has ", pixels);
+  require(options.levels >= 1 && options.levels <= kMostLevels, "levels is ", options.levels,
+          "; the limits are 1 and ", kMostLevels);
+  require(options.regions >= 1 && options.section_regions >= 1, "region counts must be at least 1");
+  const double copies = options.hybrid || !presegmentation.empty() ? 2 : 1;
+  exec.require_memory(copies * Segmentation::bytes({image.lines, image.samples, image.pixels.cols}),
+                      join_text("segmenting ", pixels, " pixels"), "use a crop, or fewer bands");
+
+  const Segmentation segmentation(exec, image, options, presegmentation);
+  if (options.hybrid && segmentation.deepest() > 0) {
+    return merge_hybrid(exec, segmentation, image, options, presegmentation);
+  }
+  return merge_upwards(exec, segmentation, segmentation.deepest());
+}
+
+}  // namespace swathe::kernels

@@ -1,0 +1,163 @@
+#include "kernels/segment/segmentation.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "kernels/core/require.hpp"
+
+namespace swathe::kernels {
+namespace {
+
+RegionMap laid_out(std::byte* memory, ImageShape shape, std::int32_t* regions) {
+  Carver carver(memory);
+  RegionMap map(carver, shape);
+  map.regions = regions;
+  return map;
+}
+
+std::vector<std::uint8_t> usable_mask(const ImageView& image) {
+  std::vector<std::uint8_t> mask(image.pixels.rows);
+  for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
+    unsigned faults = !image.mask.empty() && image.mask[pixel] == 0 ? 1 : 0;
+    for (const float value : image.pixels.slice(pixel, 1).flat())
+      faults += is_usable(value) ? 0 : 1;
+    mask[pixel] = faults == 0 ? 1 : 0;
+  }
+  return mask;
+}
+
+/// How many of the depths, from the top, have both pixels in one section.
+std::uint8_t depths_together(Rectangle area, int a, int b) {
+  const int samples = area.samples;
+  const auto quadrant_of = [&](int pixel) {
+    const Rectangle last = area.quadrant(3);
+    return (pixel / samples >= last.line ? 2 : 0) + (pixel % samples >= last.sample ? 1 : 0);
+  };
+  std::uint8_t depths = 1;
+  for (; depths < kMostLevels && quadrant_of(a) == quadrant_of(b); ++depths) {
+    area = area.quadrant(quadrant_of(a));
+  }
+  return depths;
+}
+
+}  // namespace
+
+Segmentation::Segmentation(Executor& exec, const ImageView& image, const RhsegOptions& options,
+                           std::span<const std::int32_t> presegmentation)
+    : exec_(exec),
+      shape_{image.lines, image.samples, image.pixels.cols},
+      options_(options),
+      memory_(exec.allocate<std::byte>(workspace_bytes<RegionMap>(shape_))),
+      regions_(exec.allocate<std::int32_t>(image.pixels.rows)),
+      map_(laid_out(memory_.data(), shape_, regions_.data())) {
+  while (deepest_ + 1 < static_cast<int>(options.levels) &&
+         static_cast<std::size_t>(grid(deepest_ + 1).section(0).area()) > options.section_regions) {
+    ++deepest_;
+  }
+  const std::vector<std::uint8_t> mask = usable_mask(image);
+  const auto pixels = exec.share(image.pixels);
+  const auto shared_mask = exec.share(std::span(mask));
+  dispatch(exec, [&](auto on) {
+    start_regions(on, exec, {pixels.view(), image.lines, image.samples, shared_mask.flat()}, map_);
+  });
+  if (!presegmentation.empty()) start_from(image, presegmentation);
+  exec.wait();
+}
+
+double Segmentation::bytes(ImageShape shape) {
+  // The image itself, the map, and the hierarchy with its log.
+  return static_cast<double>(workspace_bytes<RegionMap>(shape)) +
+         static_cast<double>(shape.lines * shape.samples) *
+             static_cast<double>(4 * shape.bands + 16);
+}
+
+SectionGrid Segmentation::grid(int depth) const {
+  const auto lines = static_cast<int>(shape_.lines);
+  const auto samples = static_cast<int>(shape_.samples);
+  return {lines, samples, lines, samples, depth};
+}
+
+void Segmentation::start_from(const ImageView& image,
+                              std::span<const std::int32_t> presegmentation) {
+  std::vector<std::int32_t> regions = exec_.download(regions_.flat());
+  std::vector<std::int32_t> sizes(regions.size(), 1);
+  std::vector<std::uint8_t> limits(regions.size(), kMostLevels);
+  Matrix<float> means = exec_.download(map_.means);
+  std::unordered_map<std::int32_t, std::int32_t> ids;
+  for (std::int32_t pixel = 0; pixel < std::ssize(regions); ++pixel) {
+    if (regions[pixel] == kNoRegion || presegmentation[pixel] <= 0) continue;
+    const std::int32_t id = ids.try_emplace(presegmentation[pixel], pixel).first->second;
+    if (id == pixel) continue;
+    regions[pixel] = id;
+    limits[id] = std::min(limits[id], depths_together(grid(0).section(0), id, pixel));
+    const auto size = static_cast<float>(++sizes[id]);
+    for (std::size_t band = 0; band < shape_.bands; ++band) {
+      means(id, band) += (image.pixels(pixel, band) - means(id, band)) / size;
+    }
+  }
+  for (std::size_t pixel = 0; pixel < regions.size(); ++pixel) {
+    if (regions[pixel] != kNoRegion) limits[pixel] = limits[regions[pixel]];
+  }
+  depth_limits_ = exec_.allocate<std::uint8_t>(limits.size());
+  map_.depth_limits = depth_limits_.data();
+  exec_.copy(std::span(limits), depth_limits_.data());
+  exec_.copy(std::span(regions), map_.regions);
+  exec_.copy(std::span(sizes), map_.sizes);
+  exec_.copy(means.flat(), map_.means.data);
+  exec_.wait();
+}
+
+SectionBatch Segmentation::plan_batch(Executor& exec, int depth, std::size_t first,
+                                      std::size_t count) const {
+  const std::size_t target = depth == 0 ? options_.regions : options_.section_regions;
+  SectionBatch batch{
+      .grid = grid(depth),
+      .first = first,
+      .count = count,
+      .rules = merge_rules(options_.criterion, options_.threshold, options_.spectral_weight),
+      .target_regions = static_cast<int>(std::min(target, regions_.size()))};
+  dispatch(exec, [&](auto on) {
+    batch.most_regions = batch.usual_regions = most_regions(on, exec, map_, batch);
+    exec.require_memory(static_cast<double>(merge_scratch_bytes(on, exec, batch)),
+                        join_text("merging a section of ", batch.most_regions, " regions"),
+                        "use more levels, fewer section regions, or a spectral weight of 0");
+  });
+  return batch;
+}
+
+void Segmentation::merge_sections(Executor& exec, int depth, std::size_t first,
+                                  std::size_t count) const {
+  const SectionBatch batch = plan_batch(exec, depth, first, count);
+  dispatch(exec, [&](auto on) { kernels::merge_sections(on, exec, map_, batch); });
+}
+
+Hierarchy Segmentation::merge_top() const {
+  SectionBatch batch = plan_batch(exec_, 0, 0, 1);
+  Hierarchy hierarchy{
+      exec_.download(regions_.flat()), static_cast<std::size_t>(batch.most_regions), {}};
+  const auto log = exec_.allocate<Merge>(hierarchy.most_regions);
+  batch.log = log.data();
+  const int left = dispatch(exec_, [&](auto on) {
+    kernels::merge_sections(on, exec_, map_, batch);
+    return most_regions(on, exec_, map_, batch);
+  });
+  hierarchy.merges = exec_.download(log.flat().first(batch.most_regions - left));
+  return hierarchy;
+}
+
+void Segmentation::adopt(const Segmentation& other, std::span<const Rectangle> areas) const {
+  const auto regions = other.exec_.download(other.regions_.flat());
+  const auto sizes = other.exec_.download(std::span(other.map_.sizes, regions.size()));
+  const auto means = other.exec_.download(other.map_.means);
+  for (const Rectangle area : areas) {
+    for (int i = 0; i < area.area(); ++i) {
+      const int pixel = area.pixel(i, map_.samples);
+      map_.regions[pixel] = regions[pixel];
+      if (regions[pixel] != pixel) continue;
+      map_.sizes[pixel] = sizes[pixel];
+      std::copy_n(means.row(pixel), means.cols(), map_.means.row(pixel));
+    }
+  }
+}
+
+}  // namespace swathe::kernels
