@@ -1,7 +1,5 @@
 #include "hal/sensor/replay_sensor.hpp"
 
-#include <vector>
-
 namespace swathe::hal {
 namespace {
 
@@ -24,11 +22,7 @@ ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
       info_(describe(reader_, options.line_rate_hz > 0)),
       line_rate_hz_(options.line_rate_hz),
       clock_(clock) {
-  // Damage to a zipped file shows only at its end, which must not come in mid-flight.
-  if (file().storage.gzip) {
-    std::vector<std::byte> last(info_.format.line_bytes());
-    reader_.read_line(reader_.header().lines - 1, last);
-  }
+  reader_.require_readable();
 }
 
 void ReplaySensor::seek(std::uint64_t line) {

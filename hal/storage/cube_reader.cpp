@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #include <zlib.h>
 
@@ -28,9 +29,9 @@ bool lines_are_whole(const Storage& storage) {
 
 }  // namespace
 
-CubeReader::CubeReader(const std::filesystem::path& path, std::optional<Crop> crop,
+CubeReader::CubeReader(CubeFile file, std::optional<Crop> crop,
                        std::size_t chunk_bytes)
-    : file_(inspect_cube(path)),
+    : file_(std::move(file)),
       crop_(crop.value_or(Crop{0, 0, file_.header.lines, file_.header.format.samples})),
       header_(header_of_crop(file_, crop_)),
       frames_(file_.header, file_.storage),
@@ -144,6 +145,11 @@ void CubeReader::cut_to_crop(std::span<std::byte> bytes) const {
                 &full_line_[(row * full.samples + crop_.sample) * step_bytes],
                 crop_.samples * step_bytes);
   }
+}
+
+void CubeReader::require_readable() {
+  std::byte last{};
+  fetch(frames_.end() - 1, {&last, 1});
 }
 
 std::string CubeReader::fingerprint() const {

@@ -22,7 +22,9 @@ class CubeReader {
   static constexpr std::size_t kChunkBytes = std::size_t{16} << 20U;
 
   explicit CubeReader(const std::filesystem::path& path, std::optional<Crop> crop = {},
-                      std::size_t chunk_bytes = kChunkBytes);
+                      std::size_t chunk_bytes = kChunkBytes)
+      : CubeReader(inspect_cube(path), crop, chunk_bytes) {}
+  explicit CubeReader(CubeFile file, std::optional<Crop> crop = {}, std::size_t chunk_bytes = kChunkBytes);
 
   /// The whole cube, as it is stored.
   const CubeFile& file() const { return file_; }
@@ -35,6 +37,9 @@ class CubeReader {
   /// One line as pixels, each with its bands together. No-data values become NaN.
   void read_pixels(std::size_t line, std::span<float> pixels);
   void read_pixels(std::size_t line, std::span<double> pixels);
+
+  /// Finds damage to a zipped file now, which otherwise shows only when its last line is read.
+  void require_readable();
 
   /// Tells these lines from others, by their layout, their file's size and its contents: all of
   /// them up to 16 MiB, and beyond that as much, in pieces spread evenly.

@@ -1,0 +1,75 @@
+#include "ground/cli/console.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+#include <utility>
+
+#include <unistd.h>
+
+#include "hal/storage/text.hpp"
+
+namespace swathe::ground {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kBarColumns = 24;
+constexpr std::size_t kTaskColumns = 44;  // A line that wraps cannot be redrawn.
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+struct Console {
+  bool is_terminal = isatty(STDERR_FILENO) != 0;
+  Clock::time_point quiet_until = Clock::now() + (is_terminal ? 200ms : 2000ms);
+  bool shows_bar = false;
+  const ProgressStretch* stretch = nullptr;
+};
+
+Console& console() {
+  static Console state;
+  return state;
+}
+
+}  // namespace
+
+void show_progress(std::string_view task, double fraction) {
+  Console& state = console();
+  fraction = fraction > 0 ? std::min(fraction, 1.0) : 0;
+  for (const ProgressStretch* stretch = state.stretch; stretch != nullptr; stretch = stretch->outer_) {
+    task = stretch->task_;
+    fraction = stretch->from_ + fraction * (stretch->to_ - stretch->from_);
+  }
+  if (Clock::now() < state.quiet_until) return;
+  state.quiet_until = Clock::now() + (state.is_terminal ? 100ms : 5000ms);
+
+  const int percent = static_cast<int>(100 * fraction);
+  if (!state.is_terminal) {
+    std::cerr << task << ": " << percent << "%\n";
+    return;
+  }
+  std::string bar(static_cast<std::size_t>(kBarColumns * fraction), '#');
+  bar.resize(kBarColumns, '.');
+  std::cerr << kEraseLine << '[' << bar << "] " << percent << "% " << task.substr(0, kTaskColumns);
+  state.shows_bar = true;
+}
+
+void clear_progress() {
+  if (std::exchange(console().shows_bar, false)) std::cerr << kEraseLine;
+}
+
+void warn(std::string_view message) {
+  clear_progress();
+  std::cerr << "swathe: warning: " << hal::printable(message) << '\n';
+}
+
+ProgressStretch::ProgressStretch(std::string task, double from, double to)
+    : task_(std::move(task)), from_(from), to_(to), outer_(std::exchange(console().stretch, this)) {
+  show_progress(task_, 0);
+}
+
+ProgressStretch::~ProgressStretch() {
+  console().stretch = outer_;
+}
+
+}  // namespace swathe::ground

@@ -1,0 +1,48 @@
+#include "ground/cli/files.hpp"
+
+#include <algorithm>
+
+#include "ground/cli/console.hpp"
+#include "hal/storage/envi_writer.hpp"
+
+namespace swathe::ground {
+
+namespace fs = std::filesystem;
+
+hal::CubeFile Files::input_cube(const fs::path& path) {
+  hal::CubeFile cube = hal::inspect_cube(path);
+  for (const std::string& warning : cube.warnings) warn(cube.header_path.string() + ": " + warning);
+  input(cube.header_path);
+  input(cube.data_path);
+  return cube;
+}
+
+void Files::input(const fs::path& path) {
+  inputs_.push_back(path);
+}
+
+fs::path Files::output(const fs::path& path) {
+  const hal::OutputFile trial(path);
+  std::error_code missing;
+  if (std::ranges::any_of(inputs_, [&](const auto& input) { return fs::equivalent(input, path, missing); })) {
+    hal::refuse_file(path, "is an input, and would be lost; give the output another name");
+  }
+  const fs::path place = fs::weakly_canonical(fs::absolute(path));
+  if (std::ranges::count(outputs_, place) > 0) hal::refuse_file(path, "is named for two outputs");
+  outputs_.push_back(place);
+  return path;
+}
+
+fs::path Files::output_envi(const fs::path& path, std::string_view suffix) {
+  hal::EnviPaths paths = hal::envi_paths(path);
+  if (!suffix.empty()) paths = hal::envi_paths(paths.header.replace_extension().concat(suffix).concat(".hdr"));
+  output(paths.header);
+  output(hal::envi_paths(paths.header).data);
+  return paths.header;
+}
+
+fs::path Files::output_picture(const fs::path& envi_path) {
+  return output(hal::envi_paths(envi_path).header.replace_extension(".png"));
+}
+
+}  // namespace swathe::ground

@@ -1,0 +1,70 @@
+#include "ground/cli/console.hpp"
+#include "ground/cli/files.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/commands/commands.hpp"
+#include "ground/maps/labels.hpp"
+#include "hal/storage/envi_writer.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::ground {
+namespace {
+
+class ConvertCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.path("FILE", input_, "An ENVI or .npy cube or label map").required();
+    options.path("-o,--output", output_, "The ENVI header to write").required();
+    options.text("--class-names", class_names_, "Names for labels 1, 2 and so on, with commas between");
+    options.crop(crop_);
+    options.json(json_);
+  }
+
+  void run() override {
+    Files files;
+    hal::CubeReader reader(files.input_cube(input_), crop_);
+    hal::CubeHeader header = reader.header();
+    if (!class_names_.empty()) header.classes = named_classes(reader.file());
+
+    const std::filesystem::path output = files.output_envi(output_);
+    hal::EnviWriter writer(output, header);
+    std::vector<std::byte> bytes(header.format.line_bytes());
+    for (std::size_t line = 0; line < header.lines; ++line) {
+      reader.read_line(line, bytes);
+      writer.write(bytes);
+      show_progress("converting", static_cast<double>(line) / static_cast<double>(header.lines));
+    }
+    writer.commit();
+    Report().add("lines", header.lines).add("samples", header.format.samples).add("bands", header.format.bands)
+        .add("output", output).print(json_);
+  }
+
+ private:
+  std::vector<hal::ClassEntry> named_classes(const hal::CubeFile& map) const {
+    const std::string text = hal::decode_text(class_names_);
+    const auto names = hal::split(text, ",");
+    const std::size_t highest = highest_label(LabelReader(map, crop_).count());
+    kernels::require(names.size() >= highest, "--class-names has ", names.size(), " names, but ", input_.string(),
+                     " has labels up to ", highest);
+    Legend legend = stated_legend(map.header);
+    legend.resize(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) legend[i].name = names[i];
+    legend = completed(legend, 0);
+    legend.insert(legend.begin(), hal::ClassEntry{"Unlabelled"});
+    return legend;
+  }
+
+  std::filesystem::path input_;
+  std::filesystem::path output_;
+  std::string class_names_;
+  std::optional<hal::Crop> crop_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> convert_command() {
+  return std::make_unique<ConvertCommand>();
+}
+
+}  // namespace swathe::ground

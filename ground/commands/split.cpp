@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ground/cli/files.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/commands/commands.hpp"
+#include "ground/maps/labels.hpp"
+#include "hal/storage/envi_writer.hpp"
+#include "kernels/core/random.hpp"
+
+namespace swathe::ground {
+namespace {
+
+/// Draws an exact number of each class's pixels as they go by, every choice being equally likely
+/// (Knuth's Algorithm S).
+class Draw {
+ public:
+  Draw(std::vector<std::size_t> counts, double share, std::uint64_t seed)
+      : to_come_(std::move(counts)), wanted_(to_come_.size()), random_(seed) {
+    for (std::size_t label = 1; label < kernels::kUnknown; ++label) {
+      const std::size_t size = to_come_[label];
+      const auto rounded = static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
+      // Both sides get a pixel of any class that has two.
+      wanted_[label] = size < 2 ? size : std::clamp<std::size_t>(rounded, 1, size - 1);
+    }
+  }
+
+  bool takes(Label label) {
+    const bool taken = random_.below(to_come_[label]--) < wanted_[label];
+    if (taken) --wanted_[label];
+    return taken;
+  }
+
+ private:
+  std::vector<std::size_t> to_come_;
+  std::vector<std::size_t> wanted_;
+  kernels::Random random_;
+};
+
+/// One side of the split.
+struct Part {
+  hal::EnviWriter writer;
+  std::vector<Label> line;
+  std::size_t pixels = 0;
+
+  Part(const std::filesystem::path& path, const hal::CubeHeader& header)
+      : writer(path, header), line(header.format.samples) {}
+
+  void end_line() {
+    writer.write(std::as_bytes(std::span(line)));
+    std::ranges::fill(line, kernels::kNoData);
+  }
+};
+
+class SplitCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.path("LABELS", labels_, "The label map; 0 is unlabelled").required();
+    options.path("--train", train_, "The ENVI header to write the training pixels to").required();
+    options.path("--test", test_, "The ENVI header to write the others to").required();
+    options.number("--share", share_, 0, 1, "Of each class, for training");
+    options.seed(seed_);
+    options.json(json_);
+  }
+
+  void run() override {
+    Files files;
+    LabelReader labels(files.input_cube(labels_));
+    const std::vector<std::size_t> counts = labels.count();
+    if (highest_label(counts) == 0) hal::refuse_file(labels_, "has no labelled pixel");
+    const hal::CubeHeader& source = labels.header();
+    hal::CubeHeader header = hal::classification_header(
+        source.lines, source.format.samples, completed(stated_legend(source), highest_label(counts)), source.georeference);
+    header.classes[0].name = "Unlabelled";
+    train_ = files.output_envi(train_);
+    test_ = files.output_envi(test_);
+
+    Part train(train_, header);
+    Part test(test_, header);
+    Draw draw(counts, share_, seed_);
+    for (std::size_t line = 0; line < source.lines; ++line) {
+      const std::span<const Label> row = labels.read_line(line);
+      for (std::size_t sample = 0; sample < row.size(); ++sample) {
+        if (row[sample] == kernels::kNoData || row[sample] == kernels::kUnknown) continue;
+        Part& part = draw.takes(row[sample]) ? train : test;
+        part.line[sample] = row[sample];
+        ++part.pixels;
+      }
+      train.end_line();
+      test.end_line();
+    }
+    train.writer.commit();
+    test.writer.commit();
+    Report().add("train_pixels", train.pixels).add("test_pixels", test.pixels).add("train", train_).add("test", test_).print(json_);
+  }
+
+ private:
+  std::filesystem::path labels_;
+  std::filesystem::path train_;
+  std::filesystem::path test_;
+  double share_ = 0.1;
+  std::size_t seed_ = 1;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> split_command() {
+  return std::make_unique<SplitCommand>();
+}
+
+}  // namespace swathe::ground

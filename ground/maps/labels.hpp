@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ground/maps/legend.hpp"
+#include "hal/storage/cube_reader.hpp"
+#include "kernels/core/views.hpp"
+
+namespace swathe::ground {
+
+using kernels::Label;
+
+/// Reads a map of labels, stored in any type, line by line. NaN and the no-data value read as 0.
+/// Several bands, or a value that is negative, fractional or over 65535, is refused.
+class LabelReader {
+ public:
+  explicit LabelReader(hal::CubeFile file, std::optional<hal::Crop> crop = {});
+
+  /// A map of the pixels of `image`. It must have the shape of the image or of its crop.
+  static LabelReader over(const hal::CubeFile& image, std::optional<hal::Crop> crop, hal::CubeFile map);
+
+  const hal::CubeHeader& header() const { return reader_.header(); }
+
+  /// Lasts until the next call.
+  std::span<const Label> read_line(std::size_t line);
+
+  /// All of it, in raster order, with unknown as 0. A map too large for memory is refused.
+  std::vector<Label> read_known();
+
+  /// How many pixels have each label, from 0 to 65535.
+  std::vector<std::size_t> count();
+
+ private:
+  hal::CubeReader reader_;
+  hal::Crop crop_;
+  std::vector<double> values_;
+  std::vector<Label> labels_;
+};
+
+/// The highest label that occurs, unknown aside; 0 if none does.
+std::size_t highest_label(std::span<const std::size_t> counts);
+
+}  // namespace swathe::ground

@@ -1,0 +1,114 @@
+#include "ground/maps/picture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "ground/maps/legend.hpp"
+#include "ground/maps/png_writer.hpp"
+#include "hal/storage/cube_reader.hpp"
+#include "kernels/core/views.hpp"
+
+namespace swathe::ground {
+namespace {
+
+constexpr std::size_t kSurveyPixelsASide = 1024;
+
+std::size_t divide_up(std::size_t count, std::size_t step) {
+  return (count + step - 1) / step;
+}
+
+/// Calls `visit(values)` for every `line_step`th line's every `sample_step`th pixel.
+template <class Visit>
+void visit_pixels(hal::CubeReader& reader, std::size_t line_step, std::size_t sample_step, const Visit& visit) {
+  const hal::LineFormat& format = reader.header().format;
+  std::vector<float> values(format.samples * format.bands);
+  for (std::size_t line = 0; line < reader.header().lines; line += line_step) {
+    reader.read_pixels(line, values);
+    for (std::size_t sample = 0; sample < format.samples; sample += sample_step) {
+      visit(&values[sample * format.bands]);
+    }
+  }
+}
+
+template <class Color>
+void draw(hal::CubeReader& reader, const std::filesystem::path& picture, const Color& color_of) {
+  const std::size_t lines = reader.header().lines;
+  const std::size_t samples = reader.header().format.samples;
+  const std::size_t step = divide_up(std::max(lines, samples), kMostPicturePixelsASide);
+  const std::size_t width = divide_up(samples, step);
+  PngWriter writer(picture, divide_up(lines, step), width);
+  std::vector<Rgb> row;
+  visit_pixels(reader, step, step, [&](const float* values) {
+    row.push_back(color_of(values));
+    if (row.size() < width) return;
+    writer.write_row(row);
+    row.clear();
+  });
+  writer.commit();
+}
+
+/// Turns one band's values into levels.
+class Scale {
+ public:
+  Scale(std::vector<float> values, Stretch stretch) {
+    if (values.empty()) return;
+    std::ranges::sort(values);
+    const auto count = [&](double share) { return static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)); };
+    dark_ = values[count(stretch.dark_share)];
+    bright_ = values[values.size() - 1 - count(stretch.bright_share)];
+  }
+
+  std::uint8_t level(double value) const {
+    if (!std::isfinite(value)) return 0;
+    if (bright_ == dark_) return value > dark_ ? 255 : 128;
+    return static_cast<std::uint8_t>(255 * std::clamp((value - dark_) / (bright_ - dark_), 0.0, 1.0));
+  }
+
+ private:
+  double dark_ = 0;
+  double bright_ = 0;
+};
+
+std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
+  const hal::CubeHeader& header = reader.header();
+  std::vector<std::vector<float>> seen(std::min<std::size_t>(header.format.bands, 3));
+  visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide), divide_up(header.format.samples, kSurveyPixelsASide),
+               [&](const float* values) {
+                 for (std::size_t band = 0; band < seen.size(); ++band) {
+                   if (std::isfinite(values[band])) seen[band].push_back(values[band]);
+                 }
+               });
+  std::vector<Scale> scales;
+  for (auto& values : seen) scales.emplace_back(std::move(values), stretch);
+  return scales;
+}
+
+}  // namespace
+
+void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture) {
+  hal::CubeReader reader(map);
+  const Legend legend = stated_legend(reader.header());
+  const bool has_unknown = reader.header().format.type == hal::SampleType::uint16;
+  draw(reader, picture, [&](const float* value) {
+    if (!(*value >= 1 && *value <= 0x1p32F)) return kNoDataColor;
+    const auto label = static_cast<std::size_t>(*value);
+    if (has_unknown && label == kernels::kUnknown) return kUnknownColor;
+    return label <= legend.size() && legend[label - 1].rgb ? *legend[label - 1].rgb : label_color(label);
+  });
+}
+
+void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture, Stretch stretch) {
+  hal::CubeReader reader(cube);
+  const std::vector<Scale> scales = survey(reader, stretch);
+  draw(reader, picture, [&](const float* values) {
+    Rgb color{};
+    for (std::size_t channel = 0; channel < color.size(); ++channel) {
+      const std::size_t band = std::min(channel, scales.size() - 1);
+      color[channel] = scales[band].level(values[band]);
+    }
+    return color;
+  });
+}
+
+}  // namespace swathe::ground
