@@ -49,6 +49,9 @@ Model load_model(const std::filesystem::path& path);
 /// Whether the file begins as a model does.
 bool is_model_file(const std::filesystem::path& path);
 
+/// Throws std::invalid_argument unless every tier leads from raw lines to labels.
+void require_flyable(const Model& model);
+
 /// Throws std::invalid_argument if the sensor's band count or wavelengths are not the expected.
 void require_same_bands(const BandLayout& expected, const hal::SensorInfo& sensor);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "pipeline/train.hpp"
+#include "pipeline/training.hpp"
+
+namespace swathe::pipeline {
+
+/// Reads each scene once, and keeps a seeded sample whose size does not depend on their length.
+/// Where labelled pixels exceed `options.samples`, only the largest classes are thinned.
+TrainingSet sample_scenes(kernels::Executor& exec, std::span<const TrainingScene> scenes,
+                          std::size_t classes, const TrainOptions& options);
+
+}  // namespace swathe::pipeline

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "pipeline/stage.hpp"
+
+namespace swathe::pipeline {
+
+using StageTable = std::map<std::string, std::unique_ptr<const Stage>, std::less<>>;
+
+void add_spectral_stages(StageTable& table);
+void add_embedding_stages(StageTable& table);
+void add_classifier_stages(StageTable& table);
+void add_region_stages(StageTable& table);
+
+}  // namespace swathe::pipeline

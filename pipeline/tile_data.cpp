@@ -1,0 +1,49 @@
+#include "pipeline/tile_data.hpp"
+
+#include <stdexcept>
+
+namespace swathe::pipeline {
+namespace {
+
+kernels::RawType raw_type(hal::SampleType type) {
+  using hal::SampleType;
+  using kernels::RawType;
+  switch (type) {
+    case SampleType::uint8:
+      return RawType::uint8;
+    case SampleType::int16:
+      return RawType::int16;
+    case SampleType::uint16:
+      return RawType::uint16;
+    case SampleType::int32:
+      return RawType::int32;
+    case SampleType::uint32:
+      return RawType::uint32;
+    case SampleType::int64:
+      return RawType::int64;
+    case SampleType::uint64:
+      return RawType::uint64;
+    case SampleType::float32:
+      return RawType::float32;
+    case SampleType::float64:
+      return RawType::float64;
+  }
+  throw std::logic_error("a sample type has no raw type");
+}
+
+}  // namespace
+
+kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
+                            const std::uint8_t* valid_lines) {
+  kernels::RawLines raw{.bytes = bytes,
+                        .type = raw_type(format.line.type),
+                        .lines = lines,
+                        .samples = format.line.samples,
+                        .bands = format.line.bands,
+                        .band_rows = format.line.orientation == hal::Orientation::band_rows,
+                        .valid_lines = valid_lines};
+  if (format.no_data) raw.no_data = static_cast<float>(*format.no_data);
+  return raw;
+}
+
+}  // namespace swathe::pipeline

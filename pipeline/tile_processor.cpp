@@ -1,0 +1,154 @@
+#include "pipeline/tile_processor.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "kernels/core/device.hpp"
+#include "pipeline/chain.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+using kernels::Buffer;
+using kernels::Executor;
+using kernels::require;
+
+constexpr std::size_t kMostTilePixels = std::size_t{1} << 26U;
+
+std::size_t depth_on(const Executor& exec) {
+  return exec.on_gpu() ? 2 : 1;
+}
+
+TileLayout input_layout(const Model& model, const TileFormat& format) {
+  require_same_bands(model.bands, {.format = format.line});
+  require(format.pixels() >= 1 && format.pixels() <= kMostTilePixels, "a tile has ",
+          format.pixels(), " pixels; the limits are 1 and ", kMostTilePixels);
+  return {format.lines, format.line.samples, format.line.bands, model.legend.size()};
+}
+
+/// Tiers run one at a time, so they share the tile's data and the scratch.
+ChainPlan largest_needs(const Executor& exec, const Model& model, const TileFormat& format) {
+  require_flyable(model);
+  ChainPlan largest;
+  for (const Tier& tier : model.tiers) {
+    const ChainPlan plan = plan_chain(exec, tier.stages, input_layout(model, format));
+    largest.data_bytes = std::max(largest.data_bytes, plan.data_bytes);
+    largest.scratch_bytes = std::max(largest.scratch_bytes, plan.scratch_bytes);
+  }
+  return largest;
+}
+
+/// What one started tile holds until it is finished.
+struct Slot {
+  Buffer<std::uint8_t> valid_lines;
+  Buffer<Label> classes;
+  // The GPU's copies. The CPU reads a tile where it lies.
+  Buffer<std::byte> uploaded_bytes;
+  Buffer<std::uint8_t> uploaded_valid_lines;
+  std::unique_ptr<kernels::Fence> done;
+  TileProducts products;
+
+  Slot(Executor& exec, const TileFormat& format)
+      : valid_lines(exec.allocate_pinned<std::uint8_t>(format.lines)),
+        classes(exec.allocate_pinned<Label>(format.lines, format.line.samples)),
+        uploaded_bytes(exec.allocate<std::byte>(exec.on_gpu() ? format.bytes() : 0)),
+        uploaded_valid_lines(exec.allocate<std::uint8_t>(exec.on_gpu() ? format.lines : 0)),
+        done(exec.device().make_fence()) {}
+
+  kernels::RawLines take(Executor& exec, const Tile& tile) const {
+    const std::size_t lines = tile.lines.size();
+    std::ranges::transform(tile.lines, valid_lines.data(), &hal::LineInfo::valid);
+    if (!exec.on_gpu()) return raw_lines(tile.format, lines, tile.bytes.data(), valid_lines.data());
+    exec.device().upload_ahead(tile.bytes.data(), uploaded_bytes.data(),
+                               lines * tile.format.line.line_bytes());
+    exec.device().upload_ahead(valid_lines.data(), uploaded_valid_lines.data(), lines);
+    return raw_lines(tile.format, lines, uploaded_bytes.data(), uploaded_valid_lines.data());
+  }
+};
+
+}  // namespace
+
+MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileFormat& format) {
+  const ChainPlan needs = largest_needs(exec, model, format);
+  std::size_t model_bytes = 0;
+  for (const Tier& tier : model.tiers) {
+    for (const FittedStage& stage : tier.stages) model_bytes += stage.array_bytes();
+  }
+  const auto on_gpu = [&](std::size_t bytes) { return exec.on_gpu() ? bytes : 0; };
+  const auto on_cpu = [&](std::size_t bytes) { return exec.on_gpu() ? 0 : bytes; };
+  return {{{"model", model_bytes, on_gpu(model_bytes)},
+           {"tiles in work", depth_on(exec) * (format.lines + format.pixels() * sizeof(Label)),
+            on_gpu(depth_on(exec) * (format.lines + format.bytes()))},
+           {"stage outputs", on_cpu(needs.data_bytes), on_gpu(needs.data_bytes)},
+           {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}}};
+}
+
+class TileProcessor::State {
+ public:
+  State(Executor& exec, const Model& model, const TileFormat& format)
+      : exec_(exec), format_(format) {
+    const ChainPlan needs = largest_needs(exec, model, format);
+    for (const Tier& tier : model.tiers)
+      tiers_.emplace_back(exec, tier.stages, input_layout(model, format));
+    for (std::size_t i = 0; i < depth_on(exec); ++i) slots_.emplace_back(exec, format);
+    data_ = exec.allocate<std::byte>(needs.data_bytes);
+    exec.scratch().seal(needs.scratch_bytes);
+  }
+  ~State() { exec_.scratch().unseal(); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  std::size_t depth() const { return slots_.size(); }
+
+  void start(const Tile& tile, std::size_t tier) {
+    const std::size_t lines = tile.lines.size();
+    require(tier < tiers_.size(), "there is no tier ", tier, "; the model has ", tiers_.size());
+    require(tile.format.line == format_.line && lines >= 1 && lines <= format_.lines &&
+                tile.bytes.size() >= lines * format_.line.line_bytes(),
+            "the tile is not of the format that was planned");
+    if (started_ - finished_ == depth()) throw std::logic_error("too many tiles were started");
+
+    Slot& slot = slots_[started_ % depth()];
+    const TileData data = tiers_[tier].run(exec_, slot.take(exec_, tile), data_.data());
+    exec_.copy(data.labels, slot.classes.data());
+    slot.done->record();
+    slot.products = {tile.lines.front().sequence, tier, slot.classes.view().slice(0, lines)};
+    ++started_;
+  }
+
+  TileProducts finish() {
+    if (started_ == finished_) throw std::logic_error("no tile was started");
+    const Slot& slot = slots_[finished_++ % depth()];
+    slot.done->wait();
+    return slot.products;
+  }
+
+ private:
+  Executor& exec_;
+  TileFormat format_;
+  std::vector<Chain> tiers_;
+  std::vector<Slot> slots_;
+  Buffer<std::byte> data_;
+  std::size_t started_ = 0;
+  std::size_t finished_ = 0;
+};
+
+TileProcessor::TileProcessor(Executor& exec, const Model& model, const TileFormat& format)
+    : state_(std::make_unique<State>(exec, model, format)) {}
+
+TileProcessor::~TileProcessor() = default;
+
+std::size_t TileProcessor::depth() const {
+  return state_->depth();
+}
+
+void TileProcessor::start(const Tile& tile, std::size_t tier) {
+  state_->start(tile, tier);
+}
+
+TileProducts TileProcessor::finish() {
+  return state_->finish();
+}
+
+}  // namespace swathe::pipeline

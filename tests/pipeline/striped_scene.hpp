@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/tile_processor.hpp"
+#include "pipeline/train.hpp"
+
+namespace swathe::test {
+
+/// Three noisy materials in stripes along the flight, as 16-bit BIL lines in memory.
+struct StripedScene {
+  StripedScene(std::size_t lines, std::size_t samples, std::size_t bands);
+
+  /// All of it as one tile.
+  pipeline::Tile tile() const;
+  pipeline::TrainingScene for_training() const;
+  double accuracy(const std::vector<pipeline::Label>& map) const;
+
+  pipeline::TileFormat format;
+  std::vector<hal::LineInfo> line_infos;
+  std::vector<std::uint16_t> values;
+  std::vector<pipeline::Label> truth;
+};
+
+/// The default chain, with counts to suit a small scene.
+pipeline::TrainOptions small_options();
+
+pipeline::Model train_on(kernels::Executor& exec, const StripedScene& scene,
+                         const pipeline::TrainOptions& options = small_options());
+
+std::vector<pipeline::Label> process(pipeline::TileProcessor& processor, const pipeline::Tile& tile,
+                                     std::size_t tier = 0);
+std::vector<pipeline::Label> process(kernels::Executor& exec, const pipeline::Model& model,
+                                     const StripedScene& scene);
+
+}  // namespace swathe::test

@@ -1,0 +1,153 @@
+#include "pipeline/tile_processor.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/core/device.hpp"
+#include "tests/pipeline/allocation_counter.hpp"
+#include "tests/pipeline/striped_scene.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+using kernels::Backend;
+using kernels::Executor;
+using test::process;
+using test::StripedScene;
+
+constexpr std::size_t kBands = 9;
+
+/// A tier for each embedding and each classifier, the default chain first.
+const Model& model_of_every_stage() {
+  static const Model model = [] {
+    Executor exec({.backend = Backend::cpu});
+    const StripedScene scene(30, 60, kBands);
+    Model all = train_on(exec, scene);
+    for (const auto& [embedding, classifier] : std::vector<std::pair<std::string, std::string>>{
+             {"pca", "dann"}, {"mnf", "opf"}, {"none", "dann"}}) {
+      TrainOptions options = test::small_options();
+      options.embedding = embedding;
+      options.classifier = classifier;
+      options.region_pixels = embedding == "mnf" ? 0 : 64;
+      options.spectral_weight = embedding == "pca" ? 0.3 : 0;
+      all.tiers.push_back({embedding, train_on(exec, scene, options).tiers.front().stages});
+    }
+    return all;
+  }();
+  return model;
+}
+
+SWATHE_BACKEND_SUITE(Processing);
+
+TEST_P(Processing, every_chain_maps_an_unseen_scene_as_one_cpu_thread_does) {
+  const Model& model = model_of_every_stage();
+  const StripedScene scene(21, 131, kBands);
+  Executor plain({.backend = Backend::cpu, .threads = 1});
+  TileProcessor reference(plain, model, scene.format);
+  TileProcessor processor(exec(), model, scene.format);
+  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+    const std::vector<Label> map = process(processor, scene.tile(), tier);
+    EXPECT_GE(scene.accuracy(map), 0.99) << model.tiers[tier].name;
+    EXPECT_TRUE(map == process(reference, scene.tile(), tier)) << model.tiers[tier].name;
+  }
+}
+
+TEST_P(Processing, exactly_the_lost_lines_are_no_data) {
+  StripedScene scene(8, 70, kBands);
+  for (const std::set<std::size_t>& lost :
+       {std::set<std::size_t>{0, 4, 5}, {0, 1, 2, 3, 4, 5, 6, 7}}) {
+    for (const std::size_t line : lost) scene.line_infos[line].valid = false;
+    const std::vector<Label> map = process(exec(), model_of_every_stage(), scene);
+    for (std::size_t p = 0; p < map.size(); ++p)
+      ASSERT_EQ(map[p] == kNoData, lost.contains(p / 70));
+  }
+}
+
+TEST_P(Processing, a_short_tile_maps_as_if_it_had_been_planned) {
+  for (const std::size_t samples : {1U, 65U}) {
+    const StripedScene one_line(1, samples, kBands);
+    TileProcessor processor(exec(), model_of_every_stage(), {one_line.format.line, 200});
+    Executor plain({.backend = Backend::cpu});
+    const std::vector<Label> map = process(processor, one_line.tile());
+    EXPECT_EQ(map, process(plain, model_of_every_stage(), one_line));
+    EXPECT_EQ(std::ranges::count(map, kNoData), 0);
+  }
+}
+
+TEST_P(Processing, a_constant_tile_gets_one_class_from_every_chain) {
+  StripedScene scene(10, 66, kBands);
+  TileProcessor processor(exec(), model_of_every_stage(), scene.format);
+  for (const std::uint16_t value : {0, 65535}) {
+    std::ranges::fill(scene.values, value);
+    for (std::size_t tier = 0; tier < model_of_every_stage().tiers.size(); ++tier) {
+      const std::vector<Label> map = process(processor, scene.tile(), tier);
+      EXPECT_TRUE(map.front() >= 1 && map.front() <= 3);
+      EXPECT_EQ(std::ranges::count(map, map.front()), std::ssize(map));
+    }
+  }
+}
+
+TEST_P(Processing, tiles_in_flight_together_finish_in_order_and_apart) {
+  const StripedScene whole(9, 40, kBands);
+  StripedScene lost(9, 40, kBands);
+  for (hal::LineInfo& line : lost.line_infos)
+    line = {.sequence = line.sequence + 9, .valid = false};
+  TileProcessor processor(exec(), model_of_every_stage(), whole.format);
+  const std::vector<Label> expected = process(processor, whole.tile());
+  for (std::size_t started = 0, finished = 0; finished < 6; ++finished) {
+    for (; started - finished < processor.depth(); ++started)
+      processor.start((started % 2 == 0 ? whole : lost).tile());
+    const TileProducts products = processor.finish();
+    EXPECT_EQ(products.first_line, finished % 2 * 9);
+    EXPECT_TRUE(std::ranges::equal(
+        products.classes.flat(), finished % 2 == 0 ? expected : std::vector<Label>(360, kNoData)));
+  }
+}
+
+TEST_P(Processing, stages_allocate_nothing_after_start_up) {
+  const Model& model = model_of_every_stage();
+  const StripedScene scene(20, 70, kBands);
+  const StripedScene shorter(3, 70, kBands);
+  TileProcessor processor(exec(), model, scene.format);
+  const auto run_every_tier = [&](const Tile& tile) {
+    for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+      processor.start(tile, tier);
+      processor.finish();
+    }
+  };
+  // OpenMP starts its threads, and CUDA loads its kernels, on first use.
+  run_every_tier(scene.tile());
+
+  const std::size_t allocations = test::allocations_so_far().count;
+  const std::size_t available_bytes = exec().device().available_bytes();
+  run_every_tier(shorter.tile());
+  run_every_tier(scene.tile());
+  EXPECT_EQ(exec().device().available_bytes(), available_bytes);
+  // The CUDA driver keeps its own books on the host's heap.
+  if (!exec().on_gpu()) {
+    EXPECT_EQ(test::allocations_so_far().count, allocations);
+  }
+}
+
+TEST(MemoryPlan, is_what_the_processor_allocates) {
+  Executor exec({.backend = Backend::cpu});
+  const Model& model = model_of_every_stage();
+  const TileFormat format{{1000, kBands}};
+  const MemoryPlan plan = plan_memory(exec, model, format);
+  const std::size_t before = test::allocations_so_far().bytes;
+  const TileProcessor processor(exec, model, format);
+  const auto planned = static_cast<double>(plan.total_bytes() - plan.items.front().host_bytes);
+  EXPECT_NEAR(static_cast<double>(test::allocations_so_far().bytes - before), planned,
+              planned / 100);
+}
+
+TEST(MemoryPlan, refuses_a_model_for_another_band_count) {
+  const Executor exec({.backend = Backend::cpu});
+  EXPECT_TRUE(test::refuses([&] { plan_memory(exec, model_of_every_stage(), {{10, 224}}); },
+                            {"9 bands", "224"}));
+}
+
+}  // namespace
+}  // namespace swathe::pipeline
