@@ -37,9 +37,10 @@ install_packages() {
   say "Installing with apt-get: ${missing[*]}"
   # One unreachable source fails the update, though the others may have all that is needed.
   as_root apt-get update -qq || say "Some package lists could not be updated."
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
-    fail 1 "apt-get could not install: ${missing[*]}"
+  local output
+  output=$(as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -q --no-install-recommends "${missing[@]}" 2>&1) ||
+    fail 1 "apt-get could not install them:"$'\n'"$output"
 }
 
 # Ubuntu 22.04, under JetPack 6, has zmq.hpp in libzmq3-dev and has no clang 19.
