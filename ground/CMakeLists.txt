@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
 swathe_library(ground EXCLUDE "^main\\.cpp$"
-               PUBLIC swathe::config swathe::sim
+               PUBLIC swathe::pipeline swathe::config swathe::sim
                PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
 
 add_executable(swathe main.cpp)

@@ -7,11 +7,16 @@
 
 namespace swathe::ground {
 
+std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> split_command();
 std::unique_ptr<Command> scene_command();
+std::unique_ptr<Command> knn_command();
+std::unique_ptr<Command> segment_command();
+std::unique_ptr<Command> classify_command();
+std::unique_ptr<Command> quantize_command();
 
 struct CommandEntry {
   const char* name;
@@ -21,11 +26,16 @@ struct CommandEntry {
 
 /// In the order that --help lists them.
 inline constexpr auto kCommands = std::to_array<CommandEntry>({
+    {"train", "Fit a model to labelled cubes", train_command},
     {"score", "Compare a class map with the truth", score_command},
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},
     {"split", "Divide a label map into training and test pixels", split_command},
     {"scene", "Generate a cube with known truth", scene_command},
+    {"knn", "Find each pixel's nearest neighbours", knn_command},
+    {"segment", "Divide a cube into regions by RHSEG", segment_command},
+    {"classify", "Label every pixel from examples: OPF, DANN or kNN", classify_command},
+    {"quantize", "Replace each spectrum by one from a small codebook", quantize_command},
 });
 
 }  // namespace swathe::ground

@@ -5,6 +5,7 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/commands/model_report.hpp"
 #include "ground/maps/labels.hpp"
 #include "hal/storage/samples.hpp"
 #include "hal/storage/text.hpp"
@@ -95,7 +96,9 @@ class InfoCommand final : public Command {
 
   void run() override {
     const std::string extension = hal::lower_case(file_.extension().string());
-    if (extension == ".yaml" || extension == ".yml") {
+    if (pipeline::is_model_file(file_) || extension == ".model") {
+describe_model(pipeline::load_model(file_)).print(json_);
+} else if (extension == ".yaml" || extension == ".yml") {
       print_mission(file_, json_);
     } else {
       describe_cube(file_).print(json_);

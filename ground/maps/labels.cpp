@@ -15,12 +15,12 @@ using kernels::kNoData;
 using kernels::kUnknown;
 
 LabelReader::LabelReader(hal::CubeFile file, std::optional<hal::Crop> crop)
-    : reader_(std::move(file), crop),
+    : reader_(std::make_unique<hal::CubeReader>(std::move(file), crop)),
       crop_(crop.value_or(hal::Crop{})),
       values_(header().format.samples),
       labels_(header().format.samples) {
   if (header().format.bands == 1) return;
-  hal::refuse_file(reader_.file().header_path, join_text("has ", header().format.bands, " bands; a map of labels has 1"));
+  hal::refuse_file(path(), join_text("has ", header().format.bands, " bands; a map of labels has 1"));
 }
 
 LabelReader LabelReader::over(const hal::CubeFile& image, std::optional<hal::Crop> crop, hal::CubeFile map) {
@@ -34,24 +34,37 @@ LabelReader LabelReader::over(const hal::CubeFile& image, std::optional<hal::Cro
   hal::refuse_file(map.header_path, join_text("has ", map_shape, ", but ", image.header_path.string(), " has ", image_shape));
 }
 
-std::span<const Label> LabelReader::read_line(std::size_t line) {
-  reader_.read_pixels(line, values_);
+void LabelReader::read_values(std::size_t line, std::int32_t most) {
+  reader_->read_pixels(line, values_);
   for (std::size_t sample = 0; sample < values_.size(); ++sample) {
-    const double value = std::isnan(values_[sample]) ? kNoData : values_[sample];
-    if (value < 0 || value > kUnknown || value != std::floor(value)) {
-      hal::refuse_file(reader_.file().header_path,
-                       join_text("the label at line ", crop_.line + line, ", sample ", crop_.sample + sample, " is ",
-                                 hal::format_number(value), "; it must be a whole number from 0 (unlabelled) to ", kUnknown));
-    }
-    labels_[sample] = static_cast<Label>(value);
+    double& value = values_[sample];
+    if (std::isnan(value)) value = kNoData;
+    if (value >= 0 && value <= most && value == std::floor(value)) continue;
+    hal::refuse_file(path(), join_text("the label at line ", crop_.line + line, ", sample ", crop_.sample + sample, " is ",
+                                 hal::format_number(value), "; it must be a whole number from 0 (unlabelled) to ", most));
   }
+}
+
+std::span<const Label> LabelReader::read_line(std::size_t line) {
+  read_values(line, kUnknown);
+  labels_.assign(values_.begin(), values_.end());
   return labels_;
+}
+
+std::vector<std::int32_t> LabelReader::read_regions() {
+  std::vector<std::int32_t> all;
+  all.reserve(header().pixels());
+  for (std::size_t line = 0; line < header().lines; ++line) {
+    read_values(line, INT32_MAX);
+    all.insert(all.end(), values_.begin(), values_.end());
+  }
+  return all;
 }
 
 std::vector<Label> LabelReader::read_known() {
   const std::size_t bytes = header().pixels() * sizeof(Label);
   if (const std::size_t limit = memory_limit_bytes(); bytes > limit) {
-    hal::refuse_file(reader_.file().header_path,
+    hal::refuse_file(path(),
                      join_text("needs ", bytes, " bytes of memory, but ", limit, " are available; use --crop"));
   }
   std::vector<Label> all(header().pixels());

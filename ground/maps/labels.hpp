@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -22,7 +24,8 @@ class LabelReader {
   /// A map of the pixels of `image`. It must have the shape of the image or of its crop.
   static LabelReader over(const hal::CubeFile& image, std::optional<hal::Crop> crop, hal::CubeFile map);
 
-  const hal::CubeHeader& header() const { return reader_.header(); }
+  const hal::CubeHeader& header() const { return reader_->header(); }
+  const std::filesystem::path& path() const { return reader_->file().header_path; }
 
   /// Lasts until the next call.
   std::span<const Label> read_line(std::size_t line);
@@ -30,11 +33,16 @@ class LabelReader {
   /// All of it, in raster order, with unknown as 0. A map too large for memory is refused.
   std::vector<Label> read_known();
 
+  /// All of it as region numbers, which may have 31 bits.
+  std::vector<std::int32_t> read_regions();
+
   /// How many pixels have each label, from 0 to 65535.
   std::vector<std::size_t> count();
 
  private:
-  hal::CubeReader reader_;
+  void read_values(std::size_t line, std::int32_t most);
+
+  std::unique_ptr<hal::CubeReader> reader_;
   hal::Crop crop_;
   std::vector<double> values_;
   std::vector<Label> labels_;

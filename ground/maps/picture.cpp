@@ -48,28 +48,6 @@ void draw(hal::CubeReader& reader, const std::filesystem::path& picture, const C
   writer.commit();
 }
 
-/// Turns one band's values into levels.
-class Scale {
- public:
-  Scale(std::vector<float> values, Stretch stretch) {
-    if (values.empty()) return;
-    std::ranges::sort(values);
-    const auto count = [&](double share) { return static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)); };
-    dark_ = values[count(stretch.dark_share)];
-    bright_ = values[values.size() - 1 - count(stretch.bright_share)];
-  }
-
-  std::uint8_t level(double value) const {
-    if (!std::isfinite(value)) return 0;
-    if (bright_ == dark_) return value > dark_ ? 255 : 128;
-    return static_cast<std::uint8_t>(255 * std::clamp((value - dark_) / (bright_ - dark_), 0.0, 1.0));
-  }
-
- private:
-  double dark_ = 0;
-  double bright_ = 0;
-};
-
 std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
   const hal::CubeHeader& header = reader.header();
   std::vector<std::vector<float>> seen(std::min<std::size_t>(header.format.bands, 3));
@@ -85,6 +63,20 @@ std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
 }
 
 }  // namespace
+
+Scale::Scale(std::vector<float> values, Stretch stretch) {
+  if (values.empty()) return;
+  std::ranges::sort(values);
+  const auto count = [&](double share) { return static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)); };
+  dark_ = values[count(stretch.dark_share)];
+  bright_ = values[values.size() - 1 - count(stretch.bright_share)];
+}
+
+std::uint8_t Scale::level(double value) const {
+  if (!std::isfinite(value)) return 0;
+  if (bright_ == dark_) return value > dark_ ? 255 : 128;
+  return static_cast<std::uint8_t>(255 * std::clamp((value - dark_) / (bright_ - dark_), 0.0, 1.0));
+}
 
 void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture) {
   hal::CubeReader reader(map);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <vector>
 
 /// PNG pictures of ENVI files, made line by line. No data is black.
 namespace swathe::ground {
@@ -16,6 +18,18 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
 struct Stretch {
   double dark_share = 0.02;
   double bright_share = 0.02;
+};
+
+/// Turns values into levels from 0 to 255, stretched to suit a sample of them.
+class Scale {
+ public:
+  Scale(std::vector<float> values, Stretch stretch);
+
+  std::uint8_t level(double value) const;
+
+ private:
+  double dark_ = 0;
+  double bright_ = 0;
 };
 
 /// Shows the first three bands as red, green and blue; a single band as grey.

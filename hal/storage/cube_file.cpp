@@ -40,18 +40,6 @@ CubeFile parse_file(const InputFile& file, std::string_view bytes,
   }
 }
 
-fs::path find_header(const fs::path& data) {
-  const fs::path stem = fs::path(data).replace_extension();
-  const fs::path unzipped = extension_of(data) == ".gz" ? fs::path(stem).replace_extension() : stem;
-  for (const fs::path& base : {data, stem, unzipped}) {
-    for (const char* extension : {".hdr", ".HDR", ".Hdr"}) {
-      if (is_file(base.string() + extension)) return base.string() + extension;
-    }
-  }
-  refuse_file(data, "is not a NumPy file, and no ENVI header (" +
-                        printable(stem.filename().string()) + ".hdr) lies beside it");
-}
-
 /// The files beside a header that have its name, in any case, with another extension or none.
 std::vector<fs::path> namesakes(const fs::path& header) {
   const std::string stem = lower_case(header.stem().string());
@@ -152,6 +140,17 @@ Frames::Frames(const CubeHeader& header, const Storage& storage) {
   first_ = storage.offset_bytes + storage.major.before + storage.minor.before;
 }
 
+std::optional<fs::path> envi_header_beside(const fs::path& data) {
+  const fs::path stem = fs::path(data).replace_extension();
+  const fs::path unzipped = extension_of(data) == ".gz" ? fs::path(stem).replace_extension() : stem;
+  for (const fs::path& base : {data, stem, unzipped}) {
+    for (const char* extension : {".hdr", ".HDR", ".Hdr"}) {
+      if (is_file(base.string() + extension)) return base.string() + extension;
+    }
+  }
+  return std::nullopt;
+}
+
 CubeFile inspect_cube(const fs::path& path) {
   const InputFile named(path);
   CubeFile cube;
@@ -161,9 +160,11 @@ CubeFile inspect_cube(const fs::path& path) {
   } else if (extension_of(path) == ".hdr") {
     cube = inspect_envi(path);
     cube.data_path = find_data(cube);
-  } else {
-    cube = inspect_envi(find_header(path));
+  } else if (const auto header = envi_header_beside(path)) {
+    cube = inspect_envi(*header);
     cube.data_path = path;
+  } else {
+    refuse_file(path, "is not a NumPy file, and no ENVI header (" + printable(path.stem().string()) + ".hdr) lies beside it");
   }
   require_all_values(cube);
   return cube;

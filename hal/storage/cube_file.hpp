@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -69,6 +70,9 @@ struct CubeFile {
   Storage storage = {};
   std::vector<std::string> warnings = {};  ///< What in the header was doubtful and left out.
 };
+
+/// The ENVI header that belongs to a data file, if there is one.
+std::optional<std::filesystem::path> envi_header_beside(const std::filesystem::path& data);
 
 /// Reads the header of an ENVI cube, named by either of its files, or of a NumPy .npy file.
 /// Throws std::invalid_argument, naming the file and the cause, unless the values can be read too.

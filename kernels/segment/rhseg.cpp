@@ -115,6 +115,10 @@ std::vector<std::int32_t> Hierarchy::labels(std::size_t regions) const {
   return labels;
 }
 
+double segment_bytes(ImageShape shape) {
+  return Segmentation::bytes(shape);
+}
+
 Hierarchy segment(Executor& exec, const ImageView& image, const RhsegOptions& options,
                   std::span<const std::int32_t> presegmentation) {
   require_image(image);

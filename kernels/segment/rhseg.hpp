@@ -82,6 +82,9 @@ struct ImageShape {
   std::size_t bands = 0;
 };
 
+/// The least memory that `segment` takes besides the image, so that a cube need not be read first.
+double segment_bytes(ImageShape shape);
+
 /// Also enough for an image of fewer lines.
 std::size_t segment_blocks_scratch_bytes(const Executor& exec, ImageShape shape,
                                          BlockOptions options);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "hal/storage/cube_file.hpp"
+
+namespace swathe::ground {
+
+/// A LibOPF sample file, seen as a cube and a label map with a line for each sample.
+///
+/// The file has three 32-bit counts (samples, classes, features), and then for each sample a 32-bit
+/// id, a 32-bit label and its features as floats, all little-endian.
+struct OpfSamples {
+  hal::CubeFile features;
+  hal::CubeFile labels;
+};
+
+/// Nothing unless the name ends in .dat or .opf and no ENVI header lies beside it. Such a file is
+/// refused if its size does not match its counts.
+std::optional<OpfSamples> inspect_libopf(const std::filesystem::path& path);
+
+}  // namespace swathe::ground
