@@ -50,8 +50,13 @@ Matrix<double> inverse_cholesky(MatrixView<const double> matrix) {
 
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right) {
   Matrix<double> result(left.rows, right.cols);
-  transposed_output(result.view()).noalias() = transposed(right) * transposed(left);
+  add_product(left, right, result.view());
   return result;
+}
+
+void add_product(MatrixView<const double> left, MatrixView<const double> right,
+                 MatrixView<double> sum) {
+  transposed_output(sum).noalias() += transposed(right) * transposed(left);
 }
 
 Matrix<double> transposed_product(MatrixView<const double> left, MatrixView<const double> right) {

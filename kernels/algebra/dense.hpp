@@ -23,6 +23,10 @@ Matrix<double> inverse_cholesky(MatrixView<const double> matrix);
 /// left * right.
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right);
 
+/// Adds left * right to `sum`.
+void add_product(MatrixView<const double> left, MatrixView<const double> right,
+                 MatrixView<double> sum);
+
 /// left^T * right.
 Matrix<double> transposed_product(MatrixView<const double> left, MatrixView<const double> right);
 

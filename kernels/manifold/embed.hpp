@@ -8,6 +8,11 @@
 
 namespace swathe::kernels {
 
+/// The iterative eigensolver takes time quadratic in the dimensions.
+inline constexpr std::size_t kMostDimensions = 256;
+/// Scaling the landmarks takes time cubic in their number: minutes, at this many.
+inline constexpr std::size_t kMostLandmarks = 4096;
+
 enum class GraphMethod { isomap, landmark_isomap, lle, laplacian };
 
 struct EmbedOptions {

@@ -41,13 +41,17 @@ IsomapModel fit_landmark_isomap(Executor& exec, MatrixView<const float> anchors,
                                 const LandmarkIsomapOptions& options);
 
 struct IsomapOptions {
-  std::size_t neighbors = 12;  ///< Fewer than the anchors.
-  std::size_t dimensions = 16;
+  std::size_t neighbors = 12;   ///< Fewer than the anchors.
+  std::size_t dimensions = 16;  ///< Fewer than the anchors.
 };
 
 /// Job: exact Isomap (Tenenbaum et al. 2000). Every anchor is a landmark, so memory is quadratic.
 IsomapModel fit_isomap(Executor& exec, MatrixView<const float> anchors,
                        const IsomapOptions& options);
+
+/// Job: only the coordinates of exact Isomap, in half the memory.
+Matrix<float> isomap_coordinates(Executor& exec, MatrixView<const float> points,
+                                 const IsomapOptions& options);
 
 std::size_t isomap_scratch_bytes(const Executor& exec, std::size_t landmarks,
                                  std::size_t dimensions);

@@ -2,10 +2,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/core/require.hpp"
+#include "kernels/manifold/embed.hpp"
 #include "kernels/manifold/isomap.hpp"
 #include "kernels/manifold/landmarks.hpp"
 #include "kernels/manifold/mds.hpp"
-#include "kernels/manifold/shapes.hpp"
 #include "kernels/manifold/shortest_paths.hpp"
 
 namespace swathe::kernels {
@@ -33,12 +34,14 @@ std::vector<float> column_mean_squares(MatrixView<const float> geodesics) {
   return {sums.begin(), sums.end()};
 }
 
-Matrix<double> pseudo_inverse(const EigenPairs& scaling) {
-  Matrix<double> inverse = scaling.vectors;
-  for (std::size_t r = 0; r < inverse.rows(); ++r) {
-    for (std::size_t d = 0; d < inverse.cols(); ++d) inverse(r, d) /= std::sqrt(scaling.values[d]);
+/// Each eigenvector times a power of its value: 1/2 gives coordinates, -1/2 the pseudo-inverse.
+Matrix<double> scaled_vectors(const EigenPairs& scaling, double power) {
+  Matrix<double> vectors = scaling.vectors;
+  for (std::size_t d = 0; d < vectors.cols(); ++d) {
+    const double scale = std::pow(scaling.values[d], power);
+    for (std::size_t r = 0; r < vectors.rows(); ++r) vectors(r, d) *= scale;
   }
-  return inverse;
+  return vectors;
 }
 
 /// Projects each anchor as a pixel whose one neighbour is itself. `geodesics` is in the executor's
@@ -65,14 +68,26 @@ void warn_if_flat(const Executor& exec, std::size_t filled, std::size_t dimensio
                       " dimensions asked for; the others are zero"));
 }
 
+EmbedOptions as_embedding(const IsomapOptions& options) {
+  return {GraphMethod::isomap, options.neighbors, options.dimensions};
+}
+
+Buffer<float> all_geodesics(Executor& exec, MatrixView<const float> points, std::size_t neighbors) {
+  const Graph graph = neighbor_graph(exec, points, neighbors);
+  std::vector<std::int32_t> sources(points.rows);
+  std::iota(sources.begin(), sources.end(), 0);
+  return shortest_paths(exec, graph.view(), sources);
+}
+
 }  // namespace
 
 IsomapModel fit_landmark_isomap(Executor& exec, MatrixView<const float> anchors,
                                 const LandmarkIsomapOptions& options) {
-  require_dimensions(options.dimensions);
-  require(options.landmarks >= 2 * options.dimensions, "the number of landmarks is ",
-          options.landmarks, "; ", options.dimensions, " dimensions need at least ",
-          2 * options.dimensions);
+  require_embeddable(exec, anchors.rows, anchors.cols,
+                     {.method = GraphMethod::landmark_isomap,
+                      .neighbors = options.neighbors,
+                      .dimensions = options.dimensions,
+                      .landmarks = options.landmarks});
   const Graph graph = neighbor_graph(exec, anchors, options.neighbors);
   const std::vector<std::int32_t> landmarks =
       choose_landmarks(HostGraph(exec, graph.view()).view(), options.landmarks, options.seed);
@@ -83,7 +98,7 @@ IsomapModel fit_landmark_isomap(Executor& exec, MatrixView<const float> anchors,
   model.mean_squared_geodesic = column_mean_squares(model.geodesics);
   const std::size_t wide = std::min(options.dimensions + kSpareDimensions, options.landmarks / 2);
   Matrix<double> inverse =
-      pseudo_inverse(classical_mds(take_rows(model.geodesics, landmarks), wide));
+      scaled_vectors(classical_mds(take_rows(model.geodesics, landmarks), wide), -0.5);
   warn_if_flat(exec, inverse.cols(), options.dimensions);
   const auto place = [&](const Matrix<float>& weights) {
     return place_anchors(exec, geodesics.view(), model.mean_squared_geodesic, weights);
@@ -98,6 +113,35 @@ IsomapModel fit_landmark_isomap(Executor& exec, MatrixView<const float> anchors,
   model.pseudo_inverse = leading_columns<float>(inverse, options.dimensions);
   model.coordinates = place(model.pseudo_inverse);
   return model;
+}
+
+IsomapModel fit_isomap(Executor& exec, MatrixView<const float> anchors,
+                       const IsomapOptions& options) {
+  require_embeddable(exec, anchors.rows, anchors.cols, as_embedding(options));
+  // The model is a second copy of the geodesics.
+  exec.require_memory(2 * embed_bytes(anchors.rows, anchors.cols, as_embedding(options)),
+                      join_text("an exact Isomap model of ", anchors.rows, " anchors"),
+                      "use landmark-isomap");
+  const Buffer<float> geodesics = all_geodesics(exec, anchors, options.neighbors);
+  const EigenPairs scaling = iterative_mds(exec, geodesics.view(), options.dimensions);
+  warn_if_flat(exec, scaling.values.size(), options.dimensions);
+
+  IsomapModel model;
+  model.geodesics = exec.download(geodesics.view());
+  model.mean_squared_geodesic = column_mean_squares(model.geodesics);
+  model.pseudo_inverse = leading_columns<float>(scaled_vectors(scaling, -0.5), options.dimensions);
+  model.coordinates =
+      place_anchors(exec, geodesics.view(), model.mean_squared_geodesic, model.pseudo_inverse);
+  return model;
+}
+
+Matrix<float> isomap_coordinates(Executor& exec, MatrixView<const float> points,
+                                 const IsomapOptions& options) {
+  require_embeddable(exec, points.rows, points.cols, as_embedding(options));
+  const Buffer<float> geodesics = all_geodesics(exec, points, options.neighbors);
+  const EigenPairs scaling = iterative_mds(exec, geodesics.view(), options.dimensions);
+  warn_if_flat(exec, scaling.values.size(), options.dimensions);
+  return leading_columns<float>(scaled_vectors(scaling, 0.5), options.dimensions);
 }
 
 }  // namespace swathe::kernels

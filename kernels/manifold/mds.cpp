@@ -1,7 +1,11 @@
 #include "kernels/manifold/mds.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
+
+#include "kernels/algebra/lobpcg.hpp"
+#include "kernels/manifold/mds_backends.hpp"
 
 namespace swathe::kernels {
 namespace {
@@ -42,6 +46,18 @@ EigenPairs significant(EigenPairs pairs, std::size_t dimensions) {
 
 EigenPairs classical_mds(MatrixView<const float> distances, std::size_t dimensions) {
   return significant(symmetric_eigen(centred_products(distances)), dimensions);
+}
+
+EigenPairs iterative_mds(Executor& exec, MatrixView<float> distances, std::size_t dimensions) {
+  dispatch(exec, [&](auto backend) { symmetrise(backend, exec, distances); });
+  const auto apply = [&](ConstVectors in, Vectors out) {
+    dispatch(exec, [&](auto backend) { multiply_by_squares(backend, exec, distances, in, out); });
+  };
+  // Excluding the constant vector is the centring.
+  EigenPairs pairs = lowest_eigenpairs(
+      exec, {"Isomap's eigenvectors", std::vector<double>(distances.rows, 1), apply}, dimensions);
+  for (double& value : pairs.values) value *= -0.5;
+  return significant(std::move(pairs), dimensions);
 }
 
 }  // namespace swathe::kernels

@@ -12,4 +12,8 @@ namespace swathe::kernels {
 /// values are negative; those, and any too small to tell from rounding, are left out.
 EigenPairs classical_mds(MatrixView<const float> distances, std::size_t dimensions);
 
+/// Job: the same by iteration, for a large matrix in the executor's memory and fewer dimensions
+/// than it has rows. It first makes the distances exactly symmetric, in place.
+EigenPairs iterative_mds(Executor& exec, MatrixView<float> distances, std::size_t dimensions);
+
 }  // namespace swathe::kernels

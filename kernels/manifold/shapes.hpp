@@ -5,17 +5,9 @@
 #include "kernels/core/require.hpp"
 #include "kernels/neighbors/knn.hpp"
 
-/// Checks that every graph method makes.
 namespace swathe::kernels {
 
-/// The iterative solvers hold several vectors, and take time quadratic, in the dimensions.
-inline constexpr std::size_t kMostDimensions = 256;
-
-inline void require_dimensions(std::size_t dimensions) {
-  require(dimensions >= 1 && dimensions <= kMostDimensions, "the number of dimensions is ",
-          dimensions, "; it must be from 1 to ", kMostDimensions);
-}
-
+/// The checks that every method's projection makes.
 inline void require_projection_shape(NeighborsView nearest, std::size_t dimensions,
                                      MatrixView<const float> coordinates) {
   const auto [indices, distances] = nearest;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/manifold/mds.hpp"
 #include "tests/kernels/manifold/surfaces.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/refusal.hpp"
@@ -76,6 +77,21 @@ TEST_P(Isomap, landmarks_unroll_a_sheet_and_new_points_land_on_it) {
   const test::RolledSheet other = test::rolled_sheet(200, 2);
   const test::NearestAnchors near(exec(), sheet.points, other.points, 12);
   EXPECT_LT(test::procrustes_disparity(projected(exec(), model, near), other.unrolled), 0.003);
+}
+
+TEST_P(Isomap, the_exact_form_equals_dense_scaling_of_every_geodesic) {
+  const Matrix<float> points = test::random_samples(131, 7, 6);
+  const IsomapModel model = fit_isomap(exec(), points, {.neighbors = 6, .dimensions = 5});
+  const EigenPairs scaling = classical_mds(model.geodesics, 5);
+  Matrix<float> expected(131, 5);
+  for (std::size_t i = 0; i < expected.flat().size(); ++i) {
+    expected.flat()[i] =
+        static_cast<float>(scaling.vectors.flat()[i] * std::sqrt(scaling.values[i % 5]));
+  }
+  EXPECT_TRUE(test::close_to(model.coordinates, expected, 1e-3));
+  EXPECT_TRUE(test::close_to(isomap_coordinates(exec(), points, {6, 5}), expected, 1e-3));
+  const test::NearestAnchors selves(exec(), points, points, 6);
+  EXPECT_TRUE(test::close_to(projected(exec(), model, selves), expected, 1e-3));
 }
 
 TEST_P(Isomap, a_landmark_model_is_the_same_on_any_back_end_and_thread_count) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tests/support/backends.hpp"
+#include "tests/support/data.hpp"
 #include "tests/support/refusal.hpp"
 #include "tests/support/samples.hpp"
 
@@ -153,6 +154,27 @@ TEST_P(Whitening, mnf_refuses_pixels_that_have_no_neighbours) {
   for (std::size_t p = 0; p < mask.size(); p += 2) mask[p] = 1;
   const BandStatistics statistics = band_statistics(exec(), {pixels, kSide, kSide, mask});
   EXPECT_TRUE(test::refuses([&] { fit_mnf(exec(), statistics, 2); }, {"side by side", "pca"}));
+}
+
+SWATHE_BACKEND_SUITE(WhiteningReference);
+
+TEST_P(WhiteningReference, mnf_of_indian_pines_matches_up_to_sign) {
+  SWATHE_NEED_DATA();
+  const auto [lines, samples, pixels] = test::load_cube("indian_pines/cube.hdr");
+  const Matrix<float> expected = test::load_cube("indian_pines/expected/mnf16.hdr").pixels;
+  const BandStatistics statistics = band_statistics(exec(), {pixels, lines, samples, {}});
+  const Matrix<float> actual = project(exec(), fit_mnf(exec(), statistics, 16), pixels);
+  for (std::size_t c = 0; c < 16; ++c) {
+    double norm = 0;
+    double error = 0;
+    double mirrored_error = 0;
+    for (std::size_t p = 0; p < pixels.rows(); ++p) {
+      norm += std::pow(expected(p, c), 2);
+      error += std::pow(actual(p, c) - expected(p, c), 2);
+      mirrored_error += std::pow(actual(p, c) + expected(p, c), 2);
+    }
+    EXPECT_LE(std::sqrt(std::min(error, mirrored_error) / norm), 1e-2) << "component " << c;
+  }
 }
 
 }  // namespace
