@@ -51,6 +51,9 @@ class LineSensor {
 
   virtual const SensorInfo& info() const = 0;
 
+  /// Makes `line` the next one, for a resumed flight. A sensor that cannot may start earlier.
+  virtual void seek(std::uint64_t /*line*/) {}
+
   /// Waits up to `timeout` for the next line, and fills `bytes` (one line's worth) and `line`.
   virtual ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
                           std::chrono::nanoseconds timeout) = 0;

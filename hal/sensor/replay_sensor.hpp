@@ -28,8 +28,8 @@ class ReplaySensor final : public LineSensor {
   const SensorInfo& info() const override { return info_; }
   const CubeFile& file() const { return reader_.file(); }
 
-  /// Makes `line` the next one, as for a resumed flight. The pace starts anew at the next read.
-  void seek(std::uint64_t line);
+  /// The pace starts anew at the next read.
+  void seek(std::uint64_t line) override;
 
   /// A paced line is stamped with the time it was due, even if it is read late.
   ReadStatus read(std::span<std::byte> bytes, LineInfo& line,

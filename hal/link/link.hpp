@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace swathe::hal {
+
+inline constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();
+
+/// The vehicle's end of a link that carries whole messages and may lose any of them. One thread
+/// uses it, and only `wait` blocks.
+class VehicleLink {
+ public:
+  virtual ~VehicleLink() = default;
+
+  /// 0 while the link is down, and a new number each time it comes up. What was sent under an
+  /// earlier number may never have arrived.
+  virtual std::uint64_t connection() = 0;
+
+  /// False if the link is down or full.
+  virtual bool send(std::string_view message) = 0;
+  virtual std::optional<std::string> receive() = 0;
+
+  /// Sleeps until a message arrives, the connection changes, a refused `send` may be tried again,
+  /// `wake` is called or the time is up.
+  virtual void wait(std::chrono::nanoseconds timeout) = 0;
+  /// Ends the current or the next `wait`. Any thread may call it.
+  virtual void wake() = 0;
+};
+
+/// The ground's end, which hears any number of vehicles. The same rules hold.
+class StationLink {
+ public:
+  struct Incoming {
+    std::string peer;  ///< Where to reply.
+    std::string message;
+  };
+
+  virtual ~StationLink() = default;
+
+  /// Where it listens, with a wildcard port filled in.
+  virtual std::string endpoint() const = 0;
+
+  virtual std::optional<Incoming> receive() = 0;
+  /// Drops the message if the peer has gone.
+  virtual void reply(std::string_view peer, std::string_view message) = 0;
+
+  virtual void wait(std::chrono::nanoseconds timeout) = 0;
+  virtual void wake() = 0;
+};
+
+}  // namespace swathe::hal

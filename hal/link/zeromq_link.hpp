@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "hal/link/link.hpp"
+
+namespace swathe::hal {
+
+struct ZeroMqOptions {
+  std::string endpoint;            ///< tcp://HOST:PORT or ipc://PATH.
+  std::size_t most_message_bytes;  ///< A peer that sends more is disconnected.
+};
+
+/// A DEALER that connects in the background, and again whenever the connection drops.
+std::unique_ptr<VehicleLink> connect_zeromq(const ZeroMqOptions& options);
+
+/// A ROUTER. The port `*` picks a free one.
+std::unique_ptr<StationLink> listen_zeromq(const ZeroMqOptions& options);
+
+}  // namespace swathe::hal
