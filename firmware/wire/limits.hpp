@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace swathe::firmware {
+
+// Both ends refuse whatever lies beyond these.
+inline constexpr std::size_t kMostPacketBytes = std::size_t{16} << 20U;
+inline constexpr std::size_t kMostVehicleNameBytes = 64;
+inline constexpr std::size_t kMostTilePixels = std::size_t{1} << 22U;
+inline constexpr std::size_t kMostTileLines = 65536;
+inline constexpr std::uint64_t kMostFlightLines = (std::uint64_t{1} << 31U) - 1;
+inline constexpr std::uint64_t kMostFlightPixels = std::uint64_t{1} << 38U;
+/// Of one list in a message: classes, tiers, lines or acknowledgements.
+inline constexpr std::size_t kMostListEntries = 65536;
+
+}  // namespace swathe::firmware

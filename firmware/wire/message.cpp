@@ -1,0 +1,195 @@
+#include "firmware/wire/message.hpp"
+
+#include "firmware/wire/limits.hpp"
+#include "firmware/wire/wire.pb.h"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+using kernels::require;
+using std::chrono::microseconds;
+
+void check_list(std::size_t entries, std::string_view name) {
+  require(entries <= kMostListEntries, "the message has ", entries, " ", name, "; the limit is ",
+          kMostListEntries);
+}
+
+void check(const UnknownMessage& /*message*/) {}
+
+void check(const Manifest& manifest) {
+  check_tile_size(manifest.tile_lines, manifest.samples);
+  check_flight_size(manifest.expected_lines, manifest.samples);
+  check_list(manifest.legend.size() + 2, "classes, counting no data and unknown");
+  check_list(manifest.tiers.size(), "tiers");
+}
+
+void check(const ClassTile& tile) {
+  check_tile_size(tile.lines, tile.samples);
+  check_flight_size(tile.first_line, tile.samples);
+  check_flight_size(tile.first_line + tile.lines, tile.samples);
+  require(tile.lost_lines.size() <= tile.lines && tile.fixes.size() <= tile.lines,
+          "the tile describes more lines than its ", tile.lines);
+  const auto check_line = [&tile](std::uint32_t line) {
+    require(line < tile.lines, "the tile describes line ", line, ", but has only ", tile.lines);
+  };
+  for (const std::uint32_t line : tile.lost_lines) check_line(line);
+  for (const ClassTile::Fix& fix : tile.fixes) check_line(fix.line);
+}
+
+void check(const FlightEnd& end) {
+  check_flight_size(end.lines, 1);
+  require(end.lines_lost <= end.lines, "the flight lost ", end.lines_lost, " of only ", end.lines,
+          " lines");
+}
+
+void check(const Ack& ack) {
+  check_list(ack.sequences.size(), "acknowledgements");
+}
+
+void write(const UnknownMessage& /*message*/, wire::Message& /*out*/) {}
+
+void write(const Manifest& manifest, wire::Message& out) {
+  wire::Manifest& proto = *out.mutable_manifest();
+  proto.set_samples(manifest.samples);
+  proto.set_bands(manifest.bands);
+  proto.set_tile_lines(manifest.tile_lines);
+  proto.set_expected_lines(manifest.expected_lines);
+  proto.set_start_unix_us(manifest.start.time_since_epoch().count());
+  for (const auto& [name, rgb] : manifest.legend) {
+    wire::Manifest::Class& entry = *proto.add_legend();
+    entry.set_name(name);
+    entry.set_rgb(rgb[0] << 16U | rgb[1] << 8U | rgb[2]);
+  }
+  for (const std::string& tier : manifest.tiers) proto.add_tiers(tier);
+  proto.set_map_info(manifest.map_info);
+  proto.set_coordinate_system(manifest.coordinate_system);
+}
+
+Manifest read(const wire::Manifest& proto) {
+  check_list(proto.legend_size(), "classes");
+  check_list(proto.tiers_size(), "tiers");
+  Manifest manifest{.samples = proto.samples(),
+                    .bands = proto.bands(),
+                    .tile_lines = proto.tile_lines(),
+                    .expected_lines = proto.expected_lines(),
+                    .start = UnixTime(microseconds(proto.start_unix_us())),
+                    .tiers = {proto.tiers().begin(), proto.tiers().end()},
+                    .map_info = proto.map_info(),
+                    .coordinate_system = proto.coordinate_system()};
+  for (const wire::Manifest::Class& entry : proto.legend()) {
+    const auto byte = [&entry](unsigned shift) { return std::uint8_t(entry.rgb() >> shift); };
+    manifest.legend.push_back({entry.name(), {byte(16), byte(8), byte(0)}});
+  }
+  return manifest;
+}
+
+void write(const hal::Pose& pose, wire::ClassTile::Pose& proto) {
+  proto.set_latitude_deg(pose.latitude_deg);
+  proto.set_longitude_deg(pose.longitude_deg);
+  proto.set_altitude_m(pose.altitude_m);
+  proto.set_roll_rad(pose.roll_rad);
+  proto.set_pitch_rad(pose.pitch_rad);
+  proto.set_yaw_rad(pose.yaw_rad);
+}
+
+hal::Pose read(const wire::ClassTile::Pose& proto) {
+  return {proto.latitude_deg(), proto.longitude_deg(), proto.altitude_m(),
+          proto.roll_rad(),     proto.pitch_rad(),     proto.yaw_rad()};
+}
+
+void write(const ClassTile& tile, wire::Message& out) {
+  wire::ClassTile& proto = *out.mutable_class_tile();
+  proto.set_first_line(tile.first_line);
+  proto.set_lines(tile.lines);
+  proto.set_samples(tile.samples);
+  proto.set_labels(tile.labels);
+  proto.mutable_lost_lines()->Add(tile.lost_lines.begin(), tile.lost_lines.end());
+  UnixTime before{};
+  for (const ClassTile::Fix& fix : tile.fixes) {
+    wire::ClassTile::Fix& entry = *proto.add_fixes();
+    entry.set_line(fix.line);
+    entry.set_time_us((fix.time - before).count());
+    if (fix.pose) write(*fix.pose, *entry.mutable_pose());
+    before = fix.time;
+  }
+}
+
+ClassTile read(const wire::ClassTile& proto) {
+  check_list(proto.fixes_size(), "fixes");
+  ClassTile tile{.first_line = proto.first_line(),
+                 .lines = proto.lines(),
+                 .samples = proto.samples(),
+                 .labels = proto.labels(),
+                 .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()}};
+  std::uint64_t time_us = 0;  // Unsigned, so that absurd steps wrap instead of overflowing.
+  for (const wire::ClassTile::Fix& entry : proto.fixes()) {
+    time_us += static_cast<std::uint64_t>(entry.time_us());
+    tile.fixes.push_back({entry.line(), UnixTime(microseconds(time_us))});
+    if (entry.has_pose()) tile.fixes.back().pose = read(entry.pose());
+  }
+  return tile;
+}
+
+void write(const FlightEnd& end, wire::Message& out) {
+  out.mutable_flight_end()->set_lines(end.lines);
+  out.mutable_flight_end()->set_lines_lost(end.lines_lost);
+}
+
+void write(const Ack& ack, wire::Message& out) {
+  out.mutable_ack()->mutable_sequences()->Add(ack.sequences.begin(), ack.sequences.end());
+}
+
+Message read(const wire::Message& proto) {
+  switch (proto.kind_case()) {
+    case wire::Message::kManifest:
+      return read(proto.manifest());
+    case wire::Message::kClassTile:
+      return read(proto.class_tile());
+    case wire::Message::kFlightEnd:
+      return FlightEnd{proto.flight_end().lines(), proto.flight_end().lines_lost()};
+    case wire::Message::kAck:
+      return Ack{{proto.ack().sequences().begin(), proto.ack().sequences().end()}};
+    default:
+      return UnknownMessage{};
+  }
+}
+
+}  // namespace
+
+std::string encode_message(const Message& message) {
+  wire::Message proto;
+  std::visit(
+      [&proto](const auto& kind) {
+        check(kind);
+        write(kind, proto);
+      },
+      message);
+  return proto.SerializeAsString();
+}
+
+Message decode_message(std::string_view payload) {
+  wire::Message proto;
+  require(payload.size() <= kMostPacketBytes &&
+              proto.ParseFromArray(payload.data(), static_cast<int>(payload.size())),
+          "the packet's message is malformed");
+  Message message = read(proto);
+  std::visit([](const auto& kind) { check(kind); }, message);
+  return message;
+}
+
+void check_tile_size(std::size_t lines, std::size_t samples) {
+  require(lines > 0 && samples > 0, "a tile of ", lines, " lines and ", samples,
+          " samples is empty");
+  require(lines <= kMostTileLines && samples <= kMostTilePixels / lines, "a tile has ", lines,
+          " lines of ", samples, " samples; the limits are ", kMostTileLines, " lines and ",
+          kMostTilePixels, " pixels");
+}
+
+void check_flight_size(std::uint64_t lines, std::size_t samples) {
+  require(lines <= kMostFlightLines && (lines == 0 || samples <= kMostFlightPixels / lines),
+          "a flight has ", lines, " lines of ", samples, " samples; the limits are ",
+          kMostFlightLines, " lines and ", kMostFlightPixels, " pixels");
+}
+
+}  // namespace swathe::firmware

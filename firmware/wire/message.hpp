@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "hal/sensor/line_sensor.hpp"
+
+// The plain forms of the messages in wire.proto, which describes their fields.
+namespace swathe::firmware {
+
+using UnixTime = std::chrono::sys_time<std::chrono::microseconds>;
+
+struct Manifest {
+  struct Class {
+    std::string name;
+    std::array<std::uint8_t, 3> rgb{};
+  };
+
+  std::size_t samples = 0;
+  std::size_t bands = 0;
+  std::size_t tile_lines = 0;
+  std::uint64_t expected_lines = 0;
+  UnixTime start{};
+  std::vector<Class> legend = {};
+  std::vector<std::string> tiers = {};
+  std::string map_info = {};
+  std::string coordinate_system = {};
+};
+
+struct ClassTile {
+  struct Fix {
+    std::uint32_t line = 0;
+    UnixTime time{};
+    std::optional<hal::Pose> pose = {};
+  };
+
+  std::uint64_t first_line = 0;
+  std::size_t lines = 0;
+  std::size_t samples = 0;
+  std::string labels = {};  ///< From encode_labels.
+  std::vector<std::uint32_t> lost_lines = {};
+  std::vector<Fix> fixes = {};
+};
+
+struct FlightEnd {
+  std::uint64_t lines = 0;
+  std::uint64_t lines_lost = 0;
+};
+
+struct Ack {
+  std::vector<std::uint64_t> sequences;
+};
+
+/// A kind of message that a later release added.
+struct UnknownMessage {};
+
+using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack>;
+
+/// Both throw std::invalid_argument for a message that breaks the protocol's limits.
+std::string encode_message(const Message& message);
+Message decode_message(std::string_view payload);
+
+/// Throws std::invalid_argument unless a tile, or a whole flight, of this size can be sent.
+void check_tile_size(std::size_t lines, std::size_t samples);
+void check_flight_size(std::uint64_t lines, std::size_t samples);
+
+}  // namespace swathe::firmware

@@ -1,0 +1,93 @@
+#include "firmware/wire/packet.hpp"
+
+#include <zlib.h>
+
+#include "firmware/wire/limits.hpp"
+#include "firmware/wire/wire.pb.h"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+using kernels::require;
+
+constexpr std::size_t kChecksumBytes = 4;
+
+std::string checksum_bytes(std::string_view bytes) {
+  const std::uint32_t value = checksum(bytes);
+  std::string little_endian;
+  for (std::size_t i = 0; i < kChecksumBytes; ++i) little_endian += char(value >> (8 * i));
+  return little_endian;
+}
+
+void check_size(std::size_t bytes) {
+  require(bytes <= kMostPacketBytes, "the packet has ", bytes, " bytes; the limit is ",
+          kMostPacketBytes);
+}
+
+void check_vehicle(const std::string& name) {
+  require(name.size() <= kMostVehicleNameBytes, "the vehicle's name has ", name.size(),
+          " bytes; the limit is ", kMostVehicleNameBytes);
+}
+
+}  // namespace
+
+std::string seal(const Packet& packet) {
+  const Envelope& envelope = packet.envelope;
+  check_vehicle(envelope.vehicle);
+  wire::Packet proto;
+  proto.set_vehicle(envelope.vehicle);
+  proto.set_flight(envelope.flight);
+  proto.set_sequence(envelope.sequence);
+  proto.set_priority(static_cast<std::uint32_t>(envelope.priority));
+  proto.set_model_id(envelope.model_id);
+  proto.set_tier(envelope.tier);
+  proto.set_fragment(envelope.fragment);
+  proto.set_last_fragment(envelope.last_fragment);
+  proto.set_payload(packet.payload);
+
+  std::string bytes(1, char{kProtocolVersion});
+  proto.AppendToString(&bytes);
+  bytes += checksum_bytes(bytes);
+  check_size(bytes.size());
+  return bytes;
+}
+
+Packet unseal(std::string_view bytes) {
+  check_size(bytes.size());
+  require(bytes.size() > kChecksumBytes, "the packet is damaged: it has ", bytes.size(), " bytes");
+  const std::string_view body = bytes.substr(0, bytes.size() - kChecksumBytes);
+  require(bytes.substr(body.size()) == checksum_bytes(body),
+          "the packet is damaged: its checksum is wrong");
+  const auto version = static_cast<std::uint8_t>(body.front());
+  require(version == kProtocolVersion, "the packet has protocol version ", version,
+          "; this program speaks version ", kProtocolVersion);
+
+  wire::Packet proto;
+  require(proto.ParseFromArray(body.data() + 1, static_cast<int>(body.size() - 1)),
+          "the packet's envelope is malformed");
+  check_vehicle(proto.vehicle());
+  return {{.vehicle = proto.vehicle(),
+           .flight = proto.flight(),
+           .sequence = proto.sequence(),
+           .priority = static_cast<Priority>(proto.priority()),
+           .model_id = proto.model_id(),
+           .tier = proto.tier(),
+           .fragment = proto.fragment(),
+           .last_fragment = proto.last_fragment()},
+          std::move(*proto.mutable_payload())};
+}
+
+std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+std::string flight_name(std::uint64_t flight) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string name;
+  for (int shift = 60; shift >= 0; shift -= 4) name += kDigits[(flight >> shift) & 15U];
+  return name;
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace swathe::firmware {
+
+inline constexpr std::uint8_t kProtocolVersion = 1;
+
+/// The most urgent first.
+enum class Priority : std::uint32_t { event, alert, map, bulk };
+
+struct Envelope {
+  std::string vehicle = {};
+  std::uint64_t flight = 0;
+  std::uint64_t sequence = 0;
+  Priority priority = Priority::event;
+  std::uint32_t model_id = 0;
+  std::uint32_t tier = 0;
+  std::uint32_t fragment = 0;
+  std::uint32_t last_fragment = 0;
+
+  bool operator==(const Envelope&) const = default;
+};
+
+struct Packet {
+  Envelope envelope;
+  std::string payload;  ///< An encoded Message.
+};
+
+/// The bytes for the link, with their version and checksum.
+std::string seal(const Packet& packet);
+
+/// Throws std::invalid_argument for a packet that is damaged, too large or of another version.
+Packet unseal(std::string_view bytes);
+
+/// CRC-32, as zlib computes it.
+std::uint32_t checksum(std::string_view bytes);
+
+/// Sixteen hexadecimal digits: how a flight appears in logs, reports and folder names.
+std::string flight_name(std::uint64_t flight);
+
+}  // namespace swathe::firmware
