@@ -5,7 +5,7 @@
 namespace swathe::config {
 namespace {
 
-/// The ground names files after the vehicle.
+/// Safe to show anywhere, and short enough for every packet.
 bool is_vehicle_name(std::string_view name) {
   constexpr std::string_view kAllowed =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";

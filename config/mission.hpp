@@ -17,6 +17,7 @@ namespace swathe::config {
 struct LinkOptions {
   std::string endpoint = {};                   ///< The vehicle connects; the station listens.
   std::optional<double> drain_timeout_s = {};  ///< Unlimited where absent.
+  double resend_after_s = 30;
 };
 
 struct StorageOptions {
@@ -31,7 +32,7 @@ struct Budget {
 
 struct TileOptions {
   std::size_t lines = pipeline::kDefaultTileLines;
-  std::size_t slots = 3;  ///< Of the ring: one fills while two are on the GPU.
+  std::size_t slots = 0;  ///< Of the ring; 0 suits it to the back end and the sensor.
 };
 
 /// Everything that a mission file can say. All programs read the same file, and each uses its part.

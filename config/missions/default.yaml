@@ -12,6 +12,7 @@ sensor:
 link:
   endpoint:                   # Where the station listens, as tcp://HOST:PORT. A flight needs it.
   drain_timeout_s: unlimited  # How long to wait for acknowledgements after the last line.
+  resend_after_s: 30          # Send again when nothing has been acknowledged for this long.
 
 storage:
   dir: swathe-storage         # Holds products until the ground has them.
@@ -28,7 +29,7 @@ compute:
 
 tile:
   lines: 64
-  slots: 3                    # Tiles held between capture and processing.
+  slots: 0                    # Tiles in the ring; 0 suits it to the back end and the sensor.
 
 # Read by `swathe train`, and kept in the model. Counts shrink to what a small scene has.
 train:

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+
+#include "hal/sensor/line_sensor.hpp"
+#include "pipeline/tile_ring.hpp"
+
+namespace swathe::firmware {
+
+struct CaptureReport {
+  std::optional<std::chrono::nanoseconds> first_line_time;
+  /// How many lines the sensor had, lost ones included; nothing if it was stopped before its end.
+  std::optional<std::uint64_t> lines;
+};
+
+/// The capture thread: reads lines straight into the ring, from `first_line` until the sensor ends
+/// or a stop is requested. Line n goes to tile n / (lines of a tile), whatever was lost before it.
+///
+/// A paced sensor is never kept waiting. Lines that find the ring full are marked as not valid in
+/// their tile, and a tile with none left is not published.
+CaptureReport run_capture(hal::LineSensor& sensor, pipeline::TileRing& ring,
+                          std::uint64_t first_line, const std::stop_token& stop);
+
+}  // namespace swathe::firmware

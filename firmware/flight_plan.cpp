@@ -1,0 +1,49 @@
+#include "firmware/flight_plan.hpp"
+
+#include <algorithm>
+
+#include "pipeline/tile_processor.hpp"
+#include "pipeline/tile_ring.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+/// One tile fills while the back end works on one, or the GPU on two and one waits to upload. A
+/// paced sensor gets at least one more, to ride out hiccups; more for an unpaced one would only add
+/// latency.
+std::size_t suitable_ring_tiles(bool on_gpu, bool paced, std::size_t tile_bytes) {
+  constexpr std::size_t kSlackBytes = std::size_t{32} << 20U;
+  constexpr std::size_t kMostSlackTiles = 16;
+  const std::size_t busy = on_gpu ? 4 : 2;
+  if (!paced) return busy;
+  return busy + std::clamp<std::size_t>(kSlackBytes / tile_bytes, 1, kMostSlackTiles);
+}
+
+std::size_t queue_bytes(const pipeline::TileFormat& format) {
+  // The codec's grid, and the few copies of a tile of pure noise on its way to the link.
+  const std::size_t tile_bytes = 6 * format.pixels() * sizeof(pipeline::Label);
+  // One batch is stored while the next one fills.
+  return 2 * ProductQueue::kFullBytes + Sender::kWindowBytes + tile_bytes +
+         format.line.line_bytes();
+}
+
+}  // namespace
+
+FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& model,
+                       const hal::SensorInfo& sensor, const FlightOptions& options) {
+  pipeline::require_same_bands(model.bands, sensor);
+  check_tile_size(options.tile_lines, sensor.format.samples);
+  check_flight_size(sensor.lines.value_or(0), sensor.format.samples);
+
+  const pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
+  FlightPlan plan{format, options.ring_tiles, pipeline::plan_memory(exec, model, format)};
+  if (plan.ring_tiles == 0) {
+    plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
+  }
+  plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
+  plan.memory.items.push_back({"queues", queue_bytes(format)});
+  plan.memory.items.push_back({"outbox cache", hal::Database::kCacheBytes});
+  return plan;
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,67 @@
+#include "firmware/product.hpp"
+
+#include <algorithm>
+
+#include "firmware/wire/label_codec.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+/// Lines come at a steady rate, so those between the first and the last get a fix of their own only
+/// if they have a pose.
+std::vector<ClassTile::Fix> fixes_of(std::span<const hal::LineInfo> lines, UnixTime clock_zero) {
+  std::vector<ClassTile::Fix> fixes;
+  for (std::uint32_t index = 0; index < lines.size(); ++index) {
+    const hal::LineInfo& line = lines[index];
+    if (!line.valid) continue;
+    if (fixes.size() > 1 && !fixes.back().pose) fixes.pop_back();
+    fixes.push_back(
+        {index, clock_zero + std::chrono::floor<UnixTime::duration>(line.time), line.pose});
+  }
+  return fixes;
+}
+
+}  // namespace
+
+Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& model,
+                         std::size_t tile_lines, UnixTime start) {
+  Manifest manifest{.samples = sensor.format.samples,
+                    .bands = sensor.format.bands,
+                    .tile_lines = tile_lines,
+                    .expected_lines = sensor.lines.value_or(0),
+                    .start = start,
+                    .map_info = sensor.map_info,
+                    .coordinate_system = sensor.coordinate_system};
+  for (const auto& [name, rgb] : model.legend) manifest.legend.push_back({name, rgb});
+  for (const pipeline::Tier& tier : model.tiers) manifest.tiers.push_back(tier.name);
+  return {encode_message(std::move(manifest))};
+}
+
+Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
+                     UnixTime clock_zero, Progress& progress) {
+  ClassTile message{.first_line = products.first_line,
+                    .lines = products.classes.rows,
+                    .samples = products.classes.cols,
+                    .labels = encode_labels(products.classes),
+                    .fixes = fixes_of(tile.lines, clock_zero)};
+  for (std::uint32_t index = 0; index < tile.lines.size(); ++index) {
+    if (!tile.lines[index].valid) message.lost_lines.push_back(index);
+  }
+  progress.skip_to(message.first_line);
+  progress.lines += message.lines;
+  progress.lines_lost += message.lost_lines.size();
+  return {.payload = encode_message(std::move(message)),
+          .priority = Priority::map,
+          .tier = static_cast<std::uint32_t>(products.tier),
+          .progress = progress,
+          .captured = std::ranges::max(tile.lines, {}, &hal::LineInfo::time).time};
+}
+
+Product end_product(std::uint64_t lines, Progress& progress) {
+  progress.skip_to(lines);
+  progress.ended = true;
+  return {.payload = encode_message(FlightEnd{progress.lines, progress.lines_lost}),
+          .progress = progress};
+}
+
+}  // namespace swathe::firmware

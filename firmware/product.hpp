@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "firmware/wire/message.hpp"
+#include "firmware/wire/packet.hpp"
+#include "pipeline/model.hpp"
+#include "pipeline/tile.hpp"
+
+namespace swathe::firmware {
+
+/// How far a flight has come.
+struct Progress {
+  std::uint64_t lines = 0;  ///< Every line before this one was either processed or lost.
+  std::uint64_t lines_lost = 0;
+  bool ended = false;
+
+  /// Counts the lines up to `line` as lost.
+  void skip_to(std::uint64_t line) {
+    lines_lost += line - lines;
+    lines = line;
+  }
+  bool operator==(const Progress&) const = default;
+};
+
+/// A message on its way to the outbox.
+struct Product {
+  std::string payload;
+  Priority priority = Priority::event;
+  std::uint32_t tier = 0;
+  /// Where a restart goes on from once this is stored.
+  std::optional<Progress> progress = {};
+  /// When the last line that it was made from was captured.
+  std::optional<std::chrono::nanoseconds> captured = {};
+};
+
+Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& model,
+                         std::size_t tile_lines, UnixTime start);
+
+/// Moves `progress` past the tile. `clock_zero` is the date at which the lines' clock read 0.
+Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
+                     UnixTime clock_zero, Progress& progress);
+
+/// Ends a flight of this many lines.
+Product end_product(std::uint64_t lines, Progress& progress);
+
+}  // namespace swathe::firmware

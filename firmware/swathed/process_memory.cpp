@@ -1,0 +1,55 @@
+#include "firmware/swathed/process_memory.hpp"
+
+#include "hal/storage/cube_reader.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+/// For the threads' stacks and heaps, and the code that has not run yet.
+constexpr std::size_t kGrowthBytes = 4 * kMebibyte;
+
+std::size_t count_of(std::size_t unit, std::size_t bytes) {
+  return (bytes + unit - 1) / unit;
+}
+
+/// Coarse, so that the plan is the same from run to run.
+std::size_t rounded_up(std::size_t bytes) {
+  return count_of(4 * kMebibyte, bytes) * 4 * kMebibyte;
+}
+
+}  // namespace
+
+ProcessMemory::ProcessMemory(kernels::Backend backend) {
+  if (backend != kernels::Backend::cpu) gpu_.emplace();
+}
+
+std::optional<std::size_t> ProcessMemory::device_bytes(const kernels::Executor& exec) const {
+  if (!gpu_ || !exec.on_gpu()) return {};
+  return gpu_->used_bytes();
+}
+
+pipeline::MemoryItem ProcessMemory::overhead(const kernels::Executor& exec,
+                                             const hal::Storage& replay) const {
+  const bool by_line =
+      replay.interleave == hal::Interleave::bil || replay.interleave == hal::Interleave::bip;
+  const std::size_t reader_bytes = by_line ? 0 : hal::CubeReader::kChunkBytes;
+  return {"program and libraries", rounded_up(hal::resident_bytes() + kGrowthBytes + reader_bytes),
+          rounded_up(device_bytes(exec).value_or(0))};
+}
+
+std::size_t ProcessMemory::peak_bytes(const kernels::Executor& exec,
+                                      const pipeline::MemoryPlan& plan) const {
+  std::size_t planned_bytes = 0;
+  for (const pipeline::MemoryItem& item : plan.items) planned_bytes += item.device_bytes;
+  return hal::peak_resident_bytes() + device_bytes(exec).value_or(planned_bytes);
+}
+
+void require_within_budget(const FlightPlan& plan, std::size_t budget_mib) {
+  const std::size_t needed_mib = count_of(kMebibyte, plan.memory.total_bytes());
+  kernels::require(needed_mib <= budget_mib, "budget.memory_mib is ", budget_mib,
+                   ", but this flight needs ", needed_mib, " MiB; raise it, or lower tile.lines (",
+                   plan.format.lines, ") or tile.slots (", plan.ring_tiles, ")");
+}
+
+}  // namespace swathe::firmware

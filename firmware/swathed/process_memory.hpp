@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "firmware/flight_plan.hpp"
+#include "hal/process/memory_meter.hpp"
+#include "hal/storage/cube_file.hpp"
+#include "kernels/core/executor.hpp"
+
+namespace swathe::firmware {
+
+inline constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
+
+/// The memory of the whole process, where a flight's plan knows only its own.
+class ProcessMemory {
+ public:
+  /// Make it before the executor.
+  explicit ProcessMemory(kernels::Backend backend);
+
+  /// Code, libraries, threads, the replay's buffers and the CUDA context. Ask before the flight
+  /// allocates.
+  pipeline::MemoryItem overhead(const kernels::Executor& exec, const hal::Storage& replay) const;
+
+  /// Peak resident memory plus device memory. Where the latter cannot be measured, `plan` gives it.
+  std::size_t peak_bytes(const kernels::Executor& exec, const pipeline::MemoryPlan& plan) const;
+
+ private:
+  std::optional<std::size_t> device_bytes(const kernels::Executor& exec) const;
+
+  std::optional<hal::GpuMemoryMeter> gpu_;
+};
+
+/// Throws std::invalid_argument with the figure needed.
+void require_within_budget(const FlightPlan& plan, std::size_t budget_mib);
+
+}  // namespace swathe::firmware

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace swathe::firmware {
+
+struct Arguments {
+  std::string mission;
+  std::vector<std::string> overrides;
+  bool check = false;
+  bool json = false;
+};
+
+/// Puts together what the mission names, then checks it or flies it. Throws std::invalid_argument
+/// for a mission that cannot fly, before anything is sent or logged as begun.
+void run_program(const Arguments& arguments, const std::stop_token& stop);
+
+}  // namespace swathe::firmware
