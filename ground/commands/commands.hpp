@@ -8,6 +8,8 @@
 namespace swathe::ground {
 
 std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> sim_command();
+std::unique_ptr<Command> ground_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
@@ -27,6 +29,8 @@ struct CommandEntry {
 /// In the order that --help lists them.
 inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"train", "Fit a model to labelled cubes", train_command},
+    {"sim", "Fly a recorded cube through swathed to a station, on this machine", sim_command},
+    {"ground", "Receive flights, and write their maps", ground_command},
     {"score", "Compare a class map with the truth", score_command},
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},

@@ -1,0 +1,117 @@
+#include <iostream>
+
+#include <nlohmann/json.hpp>
+
+#include "ground/cli/compute.hpp"
+#include "ground/cli/console.hpp"
+#include "ground/cli/files.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/commands/commands.hpp"
+#include "ground/station/simulation.hpp"
+#include "hal/process/stop_signals.hpp"
+
+namespace swathe::ground {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+Report report_of(const Json& object);
+
+Report::Value value_of(const Json& json) {
+  if (json.is_object()) return report_of(json);
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_unsigned()) return json.get<std::uint64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_null()) return nullptr;
+  Report::List items;
+  for (const Json& item : json) items.push_back(value_of(item));
+  return items;
+}
+
+Report report_of(const Json& object) {
+  Report report;
+  for (const auto& [key, value] : object.items()) report.add(key, value_of(value));
+  return report;
+}
+
+/// The vehicle's own account, with the time running on to the last product's arrival.
+Json account_of(const SimulationResult& result) {
+  Json account = Json::parse(result.outcome);
+  const std::chrono::nanoseconds first_line(account["first_line_monotonic_ns"].get<std::int64_t>());
+  const double seconds = std::chrono::duration<double>(result.last_arrival - first_line).count();
+  account["compute_seconds"] = seconds;
+  account["lines_per_second"] = account["lines_processed"].get<double>() / seconds;
+  for (const char* key : {"first_line_monotonic_ns", "resumed", "packets_waiting"}) {
+    account.erase(key);
+  }
+  return account;
+}
+
+class SimCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.path("CUBE", cube_, "The recorded cube to fly").required();
+    options.path("--model", model_, "From swathe train; without it, the mission's");
+    options.path("-o,--output", folder_, "The folder for classes.hdr, classes.png and report.json")
+        .required();
+    mission_.declare(options);
+    options.crop(crop_);
+    options.json(json_);
+  }
+
+  void run() override {
+    const hal::StopSignals signals;
+    if (model_.empty()) model_ = mission_.load().model;
+    if (model_.empty()) throw std::invalid_argument("--model is required; see --help");
+    protect_inputs();
+
+    const SimulationResult result =
+        simulate({mission_.file(), overrides(), folder_,
+                  [](double fraction) { show_progress("flying", fraction); }},
+                 signals.token());
+    clear_progress();
+    std::cerr << result.log;
+    const Json account = account_of(result);
+    if (!account["ended"].get<bool>()) warn("the flight was stopped, so the map is not whole");
+
+    Report report = report_of(account);
+    hal::write_file(folder_ / "report.json", report.json());
+    report.add("map", folder_ / "classes.hdr").add("picture", folder_ / "classes.png").print(json_);
+  }
+
+ private:
+  void protect_inputs() const {
+    const hal::CubeFile cube = hal::inspect_cube(cube_);
+    Files files;
+    for (const fs::path& input : {cube.header_path, cube.data_path, model_, mission_.file()}) {
+      if (!input.empty()) files.input(input);
+    }
+    files.output_picture(files.output_envi(folder_ / "classes.hdr"));
+    files.output(folder_ / "report.json");
+  }
+
+  std::vector<std::string> overrides() const {
+    std::vector<std::string> all = mission_.overrides();
+    all.push_back("model=" + fs::absolute(model_).string());
+    all.push_back("sensor.replay=" + fs::absolute(cube_).string());
+    if (crop_) all.push_back("sensor.crop=" + to_string(*crop_));
+    return all;
+  }
+
+  fs::path cube_;
+  fs::path model_;
+  fs::path folder_;
+  MissionArguments mission_;
+  std::optional<hal::Crop> crop_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> sim_command() {
+  return std::make_unique<SimCommand>();
+}
+
+}  // namespace swathe::ground

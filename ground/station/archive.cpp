@@ -1,0 +1,130 @@
+#include "ground/station/archive.hpp"
+
+#include <algorithm>
+
+#include "kernels/core/require.hpp"
+
+namespace swathe::ground {
+namespace {
+
+using kernels::require;
+
+constexpr hal::DatabaseFormat kFormat{"a station's archive", 0x53574753, Archive::kFormatVersion,
+                                      R"(
+  CREATE TABLE flights (number INTEGER PRIMARY KEY, id INTEGER UNIQUE, vehicle BLOB,
+                        samples INTEGER, expected_lines INTEGER, lines INTEGER,
+                        lines_received INTEGER, packets INTEGER, all_packets INTEGER,
+                        manifest BLOB);
+  CREATE TABLE packets (number INTEGER PRIMARY KEY, flight INTEGER, sequence INTEGER, bytes BLOB,
+                        UNIQUE (flight, sequence));
+  CREATE TABLE published (number INTEGER);
+  INSERT INTO published VALUES (0))"};
+
+void set_samples(FlightRecord& flight, std::size_t samples) {
+  require(flight.samples == 0 || flight.samples == samples, "the packet has ", samples,
+          " samples a line, but its flight has ", flight.samples);
+  flight.samples = samples;
+}
+
+/// A message of a kind that is not known here is kept all the same, for a later release to read.
+void count(FlightRecord& flight, const firmware::Envelope& envelope,
+           const firmware::Message& message) {
+  require(envelope.vehicle == flight.vehicle, "the packet's flight belongs to another vehicle");
+  require(!std::holds_alternative<firmware::Ack>(message), "a station takes no acknowledgements");
+  if (const auto* manifest = std::get_if<firmware::Manifest>(&message)) {
+    set_samples(flight, manifest->samples);
+    flight.expected_lines = manifest->expected_lines;
+  } else if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
+    set_samples(flight, tile->samples);
+    flight.lines = std::max(flight.lines, tile->first_line + tile->lines);
+    flight.lines_received += tile->lines - tile->lost_lines.size();
+  } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
+    flight.lines = std::max(flight.lines, end->lines);
+    flight.all_packets = envelope.sequence + 1;
+  }
+  firmware::check_flight_size(flight.lines, flight.samples);
+  ++flight.packets;
+}
+
+}  // namespace
+
+Archive::Archive(const std::filesystem::path& folder)
+    : database_(folder / "station.sqlite", kFormat) {}
+
+bool Archive::add(const firmware::Packet& packet, std::string_view bytes) {
+  const firmware::Envelope& envelope = packet.envelope;
+  require(envelope.fragment == 0 && envelope.last_fragment == 0,
+          "the packet is a fragment, and this station takes only whole messages");
+  if (database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", envelope.flight,
+                       envelope.sequence) != 0) {
+    return false;
+  }
+  const firmware::Message message = firmware::decode_message(packet.payload);
+  FlightRecord record =
+      flight(envelope.flight).value_or(FlightRecord{envelope.flight, envelope.vehicle});
+  count(record, envelope, message);
+
+  save(record);
+  if (std::holds_alternative<firmware::Manifest>(message)) {
+    database_.run("UPDATE flights SET manifest = ? WHERE id = ?", packet.payload, record.id);
+  }
+  database_.run("INSERT INTO packets (flight, sequence, bytes) VALUES (?, ?, ?)", envelope.flight,
+                envelope.sequence, bytes);
+  return true;
+}
+
+void Archive::save(const FlightRecord& flight) {
+  database_.run("INSERT OR IGNORE INTO flights (id, vehicle) VALUES (?, ?)", flight.id,
+                flight.vehicle);
+  database_.run(
+      "UPDATE flights SET samples = ?, expected_lines = ?, lines = ?, lines_received = ?, "
+      "packets = ?, all_packets = ? WHERE id = ?",
+      flight.samples, flight.expected_lines, flight.lines, flight.lines_received, flight.packets,
+      flight.all_packets, flight.id);
+}
+
+std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number) {
+  hal::Rows row = database_.query(
+      "SELECT number, bytes FROM packets WHERE number > ? ORDER BY number LIMIT 1", number);
+  if (!row.next()) return {};
+  return Entry{row.number(0), row.bytes(1)};
+}
+
+std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
+  hal::Rows row = database_.query(
+      "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, all_packets "
+      "FROM flights WHERE id = ?",
+      id);
+  if (!row.next()) return {};
+  return FlightRecord{id,
+                      row.bytes(0),
+                      row.number(1),
+                      row.number(2),
+                      row.number(3),
+                      row.number(4),
+                      row.number(5),
+                      row.number(6)};
+}
+
+std::optional<FlightRecord> Archive::latest_flight() {
+  hal::Rows row = database_.query("SELECT id FROM flights ORDER BY number DESC LIMIT 1");
+  if (!row.next()) return {};
+  return flight(row.number(0));
+}
+
+firmware::Manifest Archive::manifest(std::uint64_t flight) {
+  hal::Rows row =
+      database_.query("SELECT manifest FROM flights WHERE id = ? AND manifest NOT NULL", flight);
+  if (!row.next()) return {};
+  return std::get<firmware::Manifest>(firmware::decode_message(row.bytes(0)));
+}
+
+std::uint64_t Archive::published() {
+  return database_.number("SELECT number FROM published");
+}
+
+void Archive::set_published(std::uint64_t number) {
+  database_.run("UPDATE published SET number = ?", number);
+}
+
+}  // namespace swathe::ground

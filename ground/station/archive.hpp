@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "firmware/wire/message.hpp"
+#include "firmware/wire/packet.hpp"
+#include "hal/database/database.hpp"
+
+namespace swathe::ground {
+
+/// What has arrived of one flight.
+struct FlightRecord {
+  std::uint64_t id = 0;
+  std::string vehicle = {};
+  std::size_t samples = 0;           ///< 0 until a manifest or a tile has come.
+  std::uint64_t expected_lines = 0;  ///< 0 where unknown.
+  std::uint64_t lines = 0;           ///< Of the map so far, gaps included.
+  std::uint64_t lines_received = 0;  ///< Those that have labels.
+  std::uint64_t packets = 0;
+  std::uint64_t all_packets = 0;  ///< 0 until the end of the flight has come.
+
+  bool complete() const { return packets == all_packets; }
+};
+
+/// Every packet that a station has accepted, once, in an SQLite file. The maps are drawn from it,
+/// so they can be drawn again after a crash.
+class Archive {
+ public:
+  static constexpr std::int32_t kFormatVersion = 1;
+
+  struct Entry {
+    std::uint64_t number = 0;  ///< From 1, in order of arrival.
+    std::string bytes;
+  };
+
+  explicit Archive(const std::filesystem::path& folder);
+
+  /// What `body` adds is on disk when this returns.
+  template <class Body>
+  void transaction(const Body& body) {
+    database_.transaction(body);
+  }
+
+  /// Returns false for a duplicate. Throws std::invalid_argument, and adds nothing, if the packet
+  /// cannot be decoded or contradicts its flight.
+  bool add(const firmware::Packet& packet, std::string_view bytes);
+
+  std::optional<Entry> entry_after(std::uint64_t number);
+  std::optional<FlightRecord> flight(std::uint64_t id);
+  /// The flight that began to arrive last.
+  std::optional<FlightRecord> latest_flight();
+  /// An empty one if it has not come.
+  firmware::Manifest manifest(std::uint64_t flight);
+
+  /// The last entry that the maps on disk are known to show.
+  std::uint64_t published();
+  void set_published(std::uint64_t number);
+
+ private:
+  void save(const FlightRecord& flight);
+
+  hal::Database database_;
+};
+
+}  // namespace swathe::ground

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <utility>
+
+#include "firmware/wire/message.hpp"
+
+namespace swathe::ground {
+
+/// One flight's classes.img, classes.hdr and classes.png. The map is never held in memory.
+class MapFolder {
+ public:
+  explicit MapFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  /// Writes the tile's labels in their place. Lines never drawn read as no data.
+  void draw(const firmware::ClassTile& tile) const;
+
+  /// Makes what was drawn durable, and writes its header and picture.
+  void publish(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
+
+  /// Makes the published files appear in another folder too, in place of any map there.
+  void show_in(const std::filesystem::path& folder) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace swathe::ground

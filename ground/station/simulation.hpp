@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace swathe::ground {
+
+struct SimulationOptions {
+  std::filesystem::path mission;       ///< Empty for the defaults.
+  std::vector<std::string> overrides;  ///< KEY=VALUE. They must name the model and the sensor.
+  std::filesystem::path folder;        ///< Gets the map. It must exist.
+  std::function<void(double fraction)> on_progress;
+};
+
+struct SimulationResult {
+  std::string outcome;                      ///< The JSON that swathed printed.
+  std::string log;                          ///< Its warnings.
+  std::chrono::nanoseconds last_arrival{};  ///< On the monotonic clock.
+};
+
+/// Flies the real swathed, on a new flight, against a station on loopback. What swathed refuses is
+/// thrown as std::invalid_argument with its message. A stop keeps the map so far.
+SimulationResult simulate(const SimulationOptions& options, const std::stop_token& stop);
+
+}  // namespace swathe::ground

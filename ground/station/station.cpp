@@ -1,0 +1,123 @@
+#include "ground/station/station.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <stdexcept>
+#include <tuple>
+
+#include "kernels/core/require.hpp"
+
+namespace swathe::ground {
+namespace {
+
+/// Packets share one wait for the disk, and one acknowledgement, up to these amounts.
+constexpr std::size_t kBatchPackets = 64;
+constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
+
+std::vector<hal::StationLink::Incoming> take_batch(hal::StationLink& link) {
+  std::vector<hal::StationLink::Incoming> batch;
+  for (std::size_t bytes = 0; batch.size() < kBatchPackets && bytes < kBatchBytes;) {
+    std::optional<hal::StationLink::Incoming> incoming = link.receive();
+    if (!incoming) break;
+    bytes += incoming->message.size();
+    batch.push_back(std::move(*incoming));
+  }
+  return batch;
+}
+
+}  // namespace
+
+Station::Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock)
+    : options_(std::move(options)),
+      link_(link),
+      clock_(clock),
+      archive_(options_.folder),
+      drawn_(archive_.published()) {
+  draw_new_packets();
+}
+
+void Station::receive() {
+  const std::vector<hal::StationLink::Incoming> batch = take_batch(link_);
+  if (batch.empty()) return;
+
+  std::map<std::tuple<std::string, std::string, std::uint64_t>, firmware::Ack> acks;
+  const std::uint64_t stored_before = counts_.stored;
+  archive_.transaction([&] {
+    for (const auto& [peer, bytes] : batch) {
+      if (const std::optional<firmware::Envelope> envelope = store(bytes)) {
+        acks[{peer, envelope->vehicle, envelope->flight}].sequences.push_back(envelope->sequence);
+      }
+    }
+  });
+  if (counts_.stored > stored_before) counts_.last_arrival = clock_.now();
+
+  for (const auto& [sender, ack] : acks) {
+    const auto& [peer, vehicle, flight] = sender;
+    const firmware::Envelope envelope{vehicle, flight};
+    link_.reply(peer, firmware::seal({envelope, firmware::encode_message(ack)}));
+  }
+  draw_new_packets();
+}
+
+std::optional<firmware::Envelope> Station::store(std::string_view bytes) {
+  counts_.bytes += bytes.size();
+  try {
+    const firmware::Packet packet = firmware::unseal(bytes);
+    ++(archive_.add(packet, bytes) ? counts_.stored : counts_.duplicates);
+    return packet.envelope;
+  } catch (const std::invalid_argument& fault) {
+    refuse(fault.what());
+    return {};
+  }
+}
+
+void Station::draw_new_packets() {
+  while (const std::optional<Archive::Entry> entry = archive_.entry_after(drawn_)) {
+    try {
+      const firmware::Packet packet = firmware::unseal(entry->bytes);
+      changed_.insert(packet.envelope.flight);
+      const firmware::Message message = firmware::decode_message(packet.payload);
+      if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
+        map_of(packet.envelope.flight).draw(*tile);
+      }
+    } catch (const std::invalid_argument& fault) {
+      refuse(fault.what());
+    }
+    drawn_ = entry->number;
+  }
+}
+
+void Station::refuse(std::string_view cause) {
+  // Ever more rarely, so that a stream of rubbish cannot fill the log.
+  if (std::has_single_bit(++counts_.refused) && options_.on_warning) {
+    options_.on_warning(
+        kernels::join_text("refused a packet (", counts_.refused, " so far): ", cause));
+  }
+}
+
+std::vector<FlightRecord> Station::publish() {
+  std::vector<FlightRecord> flights;
+  if (changed_.empty()) return flights;
+  const std::uint64_t latest = archive_.latest_flight().value().id;
+  for (const std::uint64_t id : changed_) {
+    const FlightRecord& flight = flights.emplace_back(archive_.flight(id).value());
+    if (flight.lines == 0 || flight.samples == 0) continue;
+    map_of(id).publish(flight.lines, flight.samples, archive_.manifest(id));
+    if (id == latest) map_of(id).show_in(options_.folder);
+  }
+  archive_.set_published(drawn_);
+  changed_.clear();
+  return flights;
+}
+
+bool Station::has_newly_complete() {
+  return std::ranges::any_of(
+      changed_, [this](std::uint64_t id) { return archive_.flight(id).value().complete(); });
+}
+
+MapFolder Station::map_of(std::uint64_t flight) const {
+  return MapFolder(options_.folder / "flights" / firmware::flight_name(flight));
+}
+
+}  // namespace swathe::ground

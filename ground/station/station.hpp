@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "ground/station/archive.hpp"
+#include "ground/station/map_folder.hpp"
+#include "hal/clock/clock.hpp"
+#include "hal/link/link.hpp"
+
+namespace swathe::ground {
+
+struct StationOptions {
+  std::filesystem::path folder;
+  std::function<void(std::string_view message)> on_warning = {};
+};
+
+/// Since the station started.
+struct StationCounts {
+  std::uint64_t bytes = 0;
+  std::uint64_t stored = 0;
+  std::uint64_t duplicates = 0;
+  std::uint64_t refused = 0;
+  /// When the last new packet was stored.
+  std::optional<std::chrono::nanoseconds> last_arrival = {};
+};
+
+/// Takes packets from any number of vehicles, in any order, and turns them into maps.
+///
+/// Each flight's map is in flights/ID/ under the folder, and the latest one in the folder itself.
+class Station {
+ public:
+  /// Carries on from what the folder holds. `link` and `clock` must outlive it.
+  Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock);
+
+  /// Stores, then acknowledges, then draws some of the packets that have arrived. Never waits for
+  /// the link.
+  void receive();
+
+  /// Brings headers and pictures up to date, and returns the flights that had changed.
+  std::vector<FlightRecord> publish();
+  bool has_unpublished() const { return !changed_.empty(); }
+  /// Whether a flight is complete, and not yet published so.
+  bool has_newly_complete();
+
+  std::optional<FlightRecord> latest_flight() { return archive_.latest_flight(); }
+  MapFolder map_of(std::uint64_t flight) const;
+  const StationCounts& counts() const { return counts_; }
+
+ private:
+  std::optional<firmware::Envelope> store(std::string_view bytes);
+  void draw_new_packets();
+  void refuse(std::string_view cause);
+
+  StationOptions options_;
+  hal::StationLink& link_;
+  const hal::Clock& clock_;
+  Archive archive_;
+  std::uint64_t drawn_;
+  std::set<std::uint64_t> changed_;
+  StationCounts counts_;
+};
+
+}  // namespace swathe::ground
