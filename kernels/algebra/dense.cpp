@@ -4,6 +4,9 @@
 #include <cmath>
 #include <stdexcept>
 
+// Eigen's shortcut for small products fuses its multiply-adds only where the result happens to be
+// aligned, so equal inputs could round differently from one call to the next.
+#define EIGEN_GEMM_TO_COEFFBASED_THRESHOLD 0
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
