@@ -1,0 +1,1 @@
+swathe_tests(firmware swathe::firmware)

@@ -1,0 +1,57 @@
+#include "firmware/product.hpp"
+
+#include <gtest/gtest.h>
+
+#include "firmware/latency_histogram.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<hal::LineInfo> five_lines_from(std::uint64_t first) {
+  std::vector<hal::LineInfo> lines;
+  for (int i = 0; i < 5; ++i) lines.push_back({first + i, 1ms * (i + 1), {}, true});
+  return lines;
+}
+
+Product product_of(const std::vector<hal::LineInfo>& lines, Progress& progress) {
+  const kernels::Matrix<kernels::Label> map(lines.size(), 3);
+  return tile_product({{}, lines, {}}, {lines[0].sequence, 0, map}, UnixTime(100s), progress);
+}
+
+TEST(Product, every_line_is_counted_as_processed_or_lost) {
+  std::vector<hal::LineInfo> lines = five_lines_from(10);
+  lines[4] = {14};
+  Progress progress{5, 1};
+  const Product product = product_of(lines, progress);
+  EXPECT_EQ(product.progress, (Progress{15, 7}));
+  EXPECT_EQ(product.captured, 4ms);
+  EXPECT_EQ(std::get<ClassTile>(decode_message(product.payload)).lost_lines, std::vector{4U});
+  EXPECT_EQ(end_product(17, progress).progress, (Progress{17, 9, true}));
+}
+
+TEST(Product, the_first_and_last_lines_and_those_with_a_pose_have_fixes) {
+  std::vector<hal::LineInfo> lines = five_lines_from(0);
+  lines[2].pose = hal::Pose{1, 2};
+  Progress progress;
+  const auto tile = std::get<ClassTile>(decode_message(product_of(lines, progress).payload));
+  ASSERT_EQ(tile.fixes.size(), 3U);
+  EXPECT_EQ(tile.fixes[0].time, UnixTime(100s + 1ms));
+  EXPECT_EQ(tile.fixes[1].pose.value().longitude_deg, 2);
+  EXPECT_EQ(tile.fixes[2].line, 4U);
+}
+
+TEST(LatencyHistogram, percentiles_are_within_one_percent) {
+  LatencyHistogram histogram;
+  EXPECT_EQ(histogram.quantile(0.5), 0ms);
+  for (int i = 1000; i > 0; --i) histogram.add(1ms * i);
+  EXPECT_GE(histogram.quantile(0.5), 500ms);
+  EXPECT_LE(histogram.quantile(0.5), 505ms);
+  EXPECT_GE(histogram.quantile(0.99), 990ms);
+  EXPECT_LE(histogram.quantile(0.99), 1000ms);
+  EXPECT_EQ(histogram.quantile(1), 1000ms);
+}
+
+}  // namespace
+}  // namespace swathe::firmware

@@ -1,0 +1,162 @@
+#include "ground/station/station.hpp"
+
+#include <deque>
+#include <utility>
+
+#include <gtest/gtest.h>
+
+#include "firmware/wire/label_codec.hpp"
+#include "hal/storage/cube_file.hpp"
+#include "tests/support/data.hpp"
+
+namespace swathe::ground {
+namespace {
+
+using Labels = std::vector<kernels::Label>;
+using Sequences = std::vector<std::uint64_t>;
+
+struct FakeLink final : hal::StationLink {
+  std::string endpoint() const override { return {}; }
+  std::optional<Incoming> receive() override {
+    if (arrivals.empty()) return {};
+    Incoming incoming{"peer", arrivals.front()};
+    arrivals.pop_front();
+    return incoming;
+  }
+  void reply(std::string_view /*peer*/, std::string_view message) override {
+    const auto ack =
+        std::get<firmware::Ack>(firmware::decode_message(firmware::unseal(message).payload));
+    acknowledged.insert(acknowledged.end(), ack.sequences.begin(), ack.sequences.end());
+  }
+  void wait(std::chrono::nanoseconds /*timeout*/) override {}
+  void wake() override {}
+
+  std::deque<std::string> arrivals;
+  Sequences acknowledged;
+};
+
+std::string packet(std::uint64_t sequence, const firmware::Message& message,
+                   std::uint64_t flight = 1, const std::string& vehicle = "kite") {
+  return firmware::seal({{vehicle, flight, sequence}, firmware::encode_message(message)});
+}
+
+/// One line of two samples.
+firmware::ClassTile tile(std::uint64_t line, kernels::Label label, std::size_t samples = 2) {
+  return {line, 1, samples,
+          firmware::encode_labels(kernels::Matrix<kernels::Label>(1, samples, label))};
+}
+
+const firmware::Manifest kManifest{
+    .samples = 2,
+    .tile_lines = 1,
+    .legend = {{"Wheat", {200, 180, 0}}, {"Woods", {0, 90, 0}}},
+    .map_info = "UTM, 1, 1, 500000, 4000000, 20, 20, 16, North, WGS-84"};
+
+class StationTest : public testing::Test {
+ protected:
+  StationTest() { restart(); }
+
+  void restart() { station.emplace(StationOptions{folder.path()}, link, hal::monotonic_clock()); }
+
+  /// Gives the sequence numbers acknowledged.
+  Sequences deliver(std::deque<std::string> packets) {
+    link.arrivals = std::move(packets);
+    while (!link.arrivals.empty()) station->receive();
+    return std::exchange(link.acknowledged, {});
+  }
+
+  Labels map(const std::string& header = "classes.hdr") {
+    station->publish();
+    return test::load_labels(folder / header);
+  }
+
+  test::TemporaryFolder folder;
+  FakeLink link;
+  std::optional<Station> station;
+};
+
+TEST_F(StationTest, packets_may_come_in_any_order_and_more_than_once) {
+  EXPECT_EQ(deliver({packet(3, firmware::FlightEnd{2}), packet(2, tile(1, 2)),
+                     packet(2, tile(1, 2)), packet(1, tile(0, kernels::kUnknown))}),
+            (Sequences{3, 2, 2, 1}));
+  EXPECT_FALSE(station->has_newly_complete());
+  deliver({packet(0, kManifest)});
+  EXPECT_TRUE(station->has_newly_complete());
+  EXPECT_EQ(map(), (Labels{65535, 65535, 2, 2}));
+  EXPECT_EQ(station->counts().duplicates, 1U);
+  EXPECT_EQ(station->latest_flight().value().lines_received, 2U);
+}
+
+TEST_F(StationTest, the_header_has_names_colours_and_map_info) {
+  deliver({packet(0, kManifest), packet(1, tile(0, 1))});
+  station->publish();
+  const hal::CubeHeader header = hal::inspect_cube(folder / "classes.hdr").header;
+  ASSERT_EQ(header.classes.size(), 3U);
+  EXPECT_EQ(header.classes[2], (hal::ClassEntry{"Woods", {{0, 90, 0}}}));
+  EXPECT_EQ(header.georeference.map_info, kManifest.map_info);
+  EXPECT_TRUE(folder.read("classes.png").starts_with("\x89PNG"));
+}
+
+TEST_F(StationTest, lines_that_never_came_are_no_data) {
+  deliver({packet(0, kManifest), packet(1, tile(1, 2)), packet(2, firmware::FlightEnd{3, 2})});
+  EXPECT_EQ(map(), (Labels{0, 0, 2, 2, 0, 0}));
+}
+
+TEST_F(StationTest, a_tile_needs_no_manifest) {
+  deliver({packet(5, tile(0, 9))});
+  EXPECT_EQ(map(), (Labels{9, 9}));
+}
+
+TEST_F(StationTest, what_was_acknowledged_outlives_the_station_and_its_unsynced_map) {
+  deliver({packet(0, kManifest), packet(1, tile(0, 1))});
+  station.reset();
+  std::filesystem::remove_all(folder / "flights");
+  restart();
+  deliver({packet(1, tile(0, 1)), packet(2, tile(1, 2))});
+  EXPECT_EQ(map(), (Labels{1, 1, 2, 2}));
+  EXPECT_EQ(station->counts().duplicates, 1U);
+}
+
+TEST_F(StationTest, each_flight_has_its_own_map_and_the_latest_is_shown) {
+  deliver({packet(1, tile(0, 1), 0xB)});
+  station->publish();
+  deliver({packet(1, tile(0, 2, 3), 0xA), packet(2, tile(1, 1), 0xB)});
+  EXPECT_EQ(map(), (Labels{2, 2, 2}));
+  EXPECT_EQ(map("flights/000000000000000b/classes.hdr"), (Labels{1, 1, 1, 1}));
+}
+
+TEST_F(StationTest, names_stay_text) {
+  firmware::Manifest manifest = kManifest;
+  manifest.legend[0].name = "a, b}\nlines = 9";
+  deliver({packet(0, manifest, 1, "../kite"), packet(1, tile(0, 1), 1, "../kite")});
+  EXPECT_EQ(map(), (Labels{1, 1}));
+  EXPECT_EQ(hal::inspect_cube(folder / "classes.hdr").header.classes.size(), 3U);
+  station.reset();
+  EXPECT_EQ(folder.names(), (std::vector<std::string>{"classes.hdr", "classes.img", "classes.png",
+                                                      "flights", "station.sqlite"}));
+}
+
+TEST_F(StationTest, bad_packets_are_counted_and_not_acknowledged_and_service_goes_on) {
+  std::string damaged = packet(1, tile(0, 2));
+  damaged[9] ^= 4;
+  EXPECT_EQ(deliver({packet(0, kManifest), damaged, "", packet(2, tile(0, 2, 7)),
+                     packet(3, tile(0, 2), 1, "another"), packet(1, tile(0, 1))}),
+            (Sequences{0, 1}));
+  EXPECT_EQ(station->counts().refused, 4U);
+  EXPECT_EQ(map(), (Labels{1, 1}));
+}
+
+TEST_F(StationTest, a_kind_of_message_from_a_later_release_is_kept) {
+  EXPECT_EQ(deliver({packet(4, firmware::UnknownMessage{})}), Sequences{4});
+  EXPECT_EQ(station->publish().size(), 1U);
+}
+
+TEST_F(StationTest, a_very_long_map_gets_a_picture_that_viewers_open) {
+  deliver({packet(1, tile(59'999, 1, 4))});
+  EXPECT_EQ(map().size(), 240'000U);
+  // The width and the height, big-endian, in the first chunk: 2 by 30,000.
+  EXPECT_EQ(folder.read("classes.png").substr(16, 8), std::string("\0\0\0\2\0\0\x75\x30", 8));
+}
+
+}  // namespace
+}  // namespace swathe::ground
