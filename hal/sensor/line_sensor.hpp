@@ -20,6 +20,9 @@ struct Pose {
   float roll_rad = 0;
   float pitch_rad = 0;
   float yaw_rad = 0;
+  bool stale = false;  ///< No measurement was near enough in time, so this is an old one.
+
+  bool operator==(const Pose&) const = default;
 };
 
 struct LineInfo {
@@ -40,6 +43,10 @@ struct SensorInfo {
   std::string source = {};                  ///< Equal for two runs only if their lines are.
   /// True if lines come at the sensor's own pace, so that a slow reader loses them.
   bool paced = false;
+  std::vector<bool> bad_bands = {};  ///< True for a band to leave out. Empty where unknown.
+  /// A band's true value is gain x stored value + offset. Both are empty, or both full.
+  std::vector<double> gains = {};
+  std::vector<double> offsets = {};
 };
 
 enum class ReadStatus { line, timeout, end };

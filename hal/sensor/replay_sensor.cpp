@@ -4,18 +4,31 @@ namespace swathe::hal {
 namespace {
 
 SensorInfo describe(const CubeReader& reader, bool paced) {
-  const CubeHeader& header = reader.header();
-  return {.format = header.format,
-          .wavelengths_nm = header.wavelengths_nm,
-          .no_data = header.no_data,
-          .lines = header.lines,
-          .map_info = header.georeference.map_info,
-          .coordinate_system = header.georeference.coordinate_system,
-          .source = "replay:" + reader.fingerprint(),
-          .paced = paced};
+  SensorInfo info = describe_cube(reader.header());
+  info.source = "replay:" + reader.fingerprint();
+  info.paced = paced;
+  return info;
 }
 
 }  // namespace
+
+SensorInfo describe_cube(const CubeHeader& header) {
+  SensorInfo info{.format = header.format,
+                  .wavelengths_nm = header.wavelengths_nm,
+                  .no_data = header.no_data,
+                  .lines = header.lines,
+                  .map_info = header.georeference.map_info,
+                  .coordinate_system = header.georeference.coordinate_system,
+                  .bad_bands = header.good_bands};
+  info.bad_bands.flip();
+  if (header.gains.empty() && header.offsets.empty() && !header.reflectance_scale) return info;
+  const double scale = header.reflectance_scale.value_or(1);
+  for (std::size_t band = 0; band < header.format.bands; ++band) {
+    info.gains.push_back((header.gains.empty() ? 1 : header.gains[band]) / scale);
+    info.offsets.push_back((header.offsets.empty() ? 0 : header.offsets[band]) / scale);
+  }
+  return info;
+}
 
 ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
     : reader_(options.cube, options.crop),

@@ -19,6 +19,9 @@ struct ReplayOptions {
   bool operator==(const ReplayOptions&) const = default;
 };
 
+/// What a sensor that gives this cube's lines says of itself, but for its source and pace.
+SensorInfo describe_cube(const CubeHeader& header);
+
 /// Plays a recorded cube as if it were a camera.
 class ReplaySensor final : public LineSensor {
  public:

@@ -41,6 +41,10 @@ struct CubeHeader {
   std::vector<double> fwhm_nm = {};
   std::vector<bool> good_bands = {};   ///< ENVI's `bbl`.
   std::optional<double> no_data = {};  ///< The stored value that marks a missing sample.
+  /// A band's true value is (gain x stored value + offset) / reflectance_scale.
+  std::vector<double> gains = {};
+  std::vector<double> offsets = {};
+  std::optional<double> reflectance_scale = {};
   Georeference georeference = {};
   std::vector<ClassEntry> classes = {};  ///< Entry i describes the value i, from 0.
   /// The fields that mean nothing here, as they were written, so that a copy can keep them.

@@ -174,6 +174,20 @@ void take_wavelengths(EnviFields& fields, CubeFile& cube) {
   cube.header.fwhm_nm = std::move(widths);
 }
 
+void take_scaling(EnviFields& fields, CubeFile& cube) {
+  cube.header.gains = take_per_band(fields, "data gain values", cube);
+  cube.header.offsets = take_per_band(fields, "data offset values", cube);
+  const auto text = fields.take("reflectance scale factor");
+  if (!text) return;
+  const double scale = parse_number(*text).value_or(0);
+  if (std::isnormal(scale) && scale > 0) {
+    cube.header.reflectance_scale = scale;
+  } else {
+    cube.warnings.push_back("reflectance scale factor is left out: " + in_quotes(*text) +
+                            " is not a number above 0");
+  }
+}
+
 void take_classes(EnviFields& fields, CubeFile& cube) {
   fields.take("classes");
   std::vector<ClassEntry>& classes = cube.header.classes;
@@ -224,6 +238,7 @@ CubeFile parse_envi_header(std::string_view bytes) {
   take_wavelengths(fields, cube);
   for (const double good : take_per_band(fields, "bbl", cube))
     header.good_bands.push_back(good != 0);
+  take_scaling(fields, cube);
   take_classes(fields, cube);
   header.other_fields = fields.rest();
   return cube;

@@ -60,6 +60,8 @@ std::string band_fields(const CubeHeader& header) {
   return (header.wavelengths_nm.empty() ? "" : field("wavelength units", "Nanometers")) +
          list_field("wavelength", header.wavelengths_nm, format_number) +
          list_field("fwhm", header.fwhm_nm, format_number) +
+         list_field("data gain values", header.gains, format_number) +
+         list_field("data offset values", header.offsets, format_number) +
          list_field("bbl", header.good_bands, [](bool good) { return good ? "1" : "0"; });
 }
 
@@ -105,6 +107,9 @@ std::string format_envi_header(const CubeHeader& header) {
   std::string text =
       "ENVI\n" + braced_field("description", header.description) + layout_fields(header);
   if (header.no_data) text += field("data ignore value", format_number(*header.no_data));
+  if (header.reflectance_scale) {
+    text += field("reflectance scale factor", format_number(*header.reflectance_scale));
+  }
   text += braced_field("map info", header.georeference.map_info);
   text += braced_field("coordinate system string", header.georeference.coordinate_system);
   text += braced_field("projection info", header.georeference.projection_info);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 #include <stdexcept>
+#include <vector>
 
 namespace swathe::hal {
 namespace {
@@ -31,6 +32,12 @@ void decode(const LineFormat& format, std::span<const std::byte> bytes,
   if (bytes.size() != format.line_bytes() || pixels.size() != format.samples * format.bands) {
     throw std::logic_error("decode_line was not given one line");
   }
+  if (is_packed(format.type)) {
+    std::vector<std::uint16_t> values(format.values());
+    unpack_values(format.type, bytes, values);
+    return decode_as<std::uint16_t>(format, std::as_bytes(std::span(values)).data(),
+                                    no_data.value_or(-1), pixels.data());
+  }
   // In the order of SampleType.
   constexpr std::array kDecoders{&decode_as<std::uint8_t, Value>,  &decode_as<std::int16_t, Value>,
                                  &decode_as<std::uint16_t, Value>, &decode_as<std::int32_t, Value>,
@@ -55,8 +62,9 @@ void swap_words(std::span<std::byte> bytes, Swap swapped) {
 }  // namespace
 
 std::string_view to_string(SampleType type) {
-  constexpr std::array<std::string_view, 9> kNames{"uint8", "int16",  "uint16",  "int32",  "uint32",
-                                                   "int64", "uint64", "float32", "float64"};
+  constexpr std::array<std::string_view, 11> kNames{"uint8",   "int16",   "uint16",      "int32",
+                                                    "uint32",  "int64",   "uint64",      "float32",
+                                                    "float64", "mono12p", "mono12packed"};
   return kNames[static_cast<std::size_t>(type)];
 }
 
@@ -68,6 +76,31 @@ void decode_line(const LineFormat& format, std::span<const std::byte> bytes,
 void decode_line(const LineFormat& format, std::span<const std::byte> bytes,
                  std::optional<double> no_data, std::span<double> pixels) {
   decode(format, bytes, no_data, pixels);
+}
+
+void unpack_values(SampleType type, std::span<const std::byte> bytes,
+                   std::span<std::uint16_t> values) {
+  const auto byte = [&](std::size_t at) { return std::to_integer<unsigned>(bytes[at]); };
+  const bool low_first = type == SampleType::mono12p;
+  for (std::size_t i = 0, at = 0; i < values.size(); i += 2, at += 3) {
+    const unsigned nibble = byte(at + 1) & 15U;
+    values[i] = low_first ? byte(at) | nibble << 8U : byte(at) << 4U | nibble;
+    if (i + 1 < values.size()) values[i + 1] = byte(at + 2) << 4U | byte(at + 1) >> 4U;
+  }
+}
+
+void pack_values(SampleType type, std::span<const std::uint16_t> values,
+                 std::span<std::byte> bytes) {
+  const bool low_first = type == SampleType::mono12p;
+  for (std::size_t i = 0, at = 0; i < values.size(); i += 2, at += 3) {
+    const bool paired = i + 1 < values.size();
+    const unsigned first = values[i];
+    const unsigned second = paired ? values[i + 1] : 0;
+    bytes[at] = static_cast<std::byte>(low_first ? first : first >> 4U);
+    bytes[at + 1] =
+        static_cast<std::byte>(second << 4U | ((low_first ? first >> 8U : first) & 15U));
+    if (paired) bytes[at + 2] = static_cast<std::byte>(second >> 4U);
+  }
 }
 
 void swap_bytes(SampleType type, std::span<std::byte> bytes) {
