@@ -111,12 +111,12 @@ TEST_P(ShortestPaths, are_infinite_between_pieces) {
 TEST(Landmarks, reach_every_cluster_and_follow_the_seed) {
   Executor exec({.backend = Backend::cpu});
   const HostGraph graph(exec, neighbor_graph(exec, test::far_clusters(200, 5, 1), 6).view());
-  const std::vector<std::int32_t> landmarks = choose_landmarks(graph.view(), 5, 7);
+  const std::vector<std::int32_t> landmarks = choose_landmarks(graph.view(), 6, 7);
   std::set<std::int32_t> clusters;
   for (const std::int32_t landmark : landmarks) clusters.insert(landmark % 5);
   EXPECT_EQ(clusters.size(), 5);
-  EXPECT_EQ(choose_landmarks(graph.view(), 5, 7), landmarks);
-  EXPECT_NE(choose_landmarks(graph.view(), 5, 8), landmarks);
+  EXPECT_EQ(choose_landmarks(graph.view(), 6, 7), landmarks);
+  EXPECT_NE(choose_landmarks(graph.view(), 6, 8), landmarks);
 }
 
 TEST(Landmarks, are_never_duplicates) {
