@@ -1,5 +1,8 @@
 #include "firmware/wire/message.hpp"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
 #include "firmware/wire/limits.hpp"
 #include "firmware/wire/wire.pb.h"
 #include "kernels/core/require.hpp"
@@ -13,6 +16,29 @@ using std::chrono::microseconds;
 void check_list(std::size_t entries, std::string_view name) {
   require(entries <= kMostListEntries, "the message has ", entries, " ", name, "; the limit is ",
           kMostListEntries);
+}
+
+/// The parser makes an object of some fifty bytes for each entry of two, so the fields of a
+/// message's kind are counted before it sees them. Anything malformed is left for it to find.
+void check_field_count(std::string_view payload) {
+  using google::protobuf::internal::WireFormatLite;
+  constexpr std::size_t kMostFields = 4 * kMostListEntries;
+  google::protobuf::io::CodedInputStream input(
+      reinterpret_cast<const std::uint8_t*>(payload.data()), static_cast<int>(payload.size()));
+  std::size_t fields = 0;
+  int kind_end = 0;
+  while (const std::uint32_t tag = input.ReadTag()) {
+    require(++fields <= kMostFields, "the message has more than ", kMostFields, " fields");
+    if (input.CurrentPosition() > kind_end &&
+        WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED &&
+        WireFormatLite::GetTagFieldNumber(tag) <= wire::Message::kAckFieldNumber) {
+      int length = 0;
+      if (!input.ReadVarintSizeAsInt(&length) || length > std::ssize(payload)) return;
+      kind_end = input.CurrentPosition() + length;
+    } else if (!WireFormatLite::SkipField(&input, tag)) {
+      return;
+    }
+  }
 }
 
 void check(const UnknownMessage& /*message*/) {}
@@ -67,8 +93,6 @@ void write(const Manifest& manifest, wire::Message& out) {
 }
 
 Manifest read(const wire::Manifest& proto) {
-  check_list(proto.legend_size(), "classes");
-  check_list(proto.tiers_size(), "tiers");
   Manifest manifest{.samples = proto.samples(),
                     .bands = proto.bands(),
                     .tile_lines = proto.tile_lines(),
@@ -116,7 +140,7 @@ void write(const ClassTile& tile, wire::Message& out) {
 }
 
 ClassTile read(const wire::ClassTile& proto) {
-  check_list(proto.fixes_size(), "fixes");
+  check_list(proto.lost_lines_size(), "lost lines");
   ClassTile tile{.first_line = proto.first_line(),
                  .lines = proto.lines(),
                  .samples = proto.samples(),
@@ -149,6 +173,7 @@ Message read(const wire::Message& proto) {
     case wire::Message::kFlightEnd:
       return FlightEnd{proto.flight_end().lines(), proto.flight_end().lines_lost()};
     case wire::Message::kAck:
+      check_list(proto.ack().sequences_size(), "acknowledgements");
       return Ack{{proto.ack().sequences().begin(), proto.ack().sequences().end()}};
     default:
       return UnknownMessage{};
@@ -169,9 +194,11 @@ std::string encode_message(const Message& message) {
 }
 
 Message decode_message(std::string_view payload) {
+  require(payload.size() <= kMostPacketBytes, "the message has ", payload.size(),
+          " bytes; the limit is ", kMostPacketBytes);
+  check_field_count(payload);
   wire::Message proto;
-  require(payload.size() <= kMostPacketBytes &&
-              proto.ParseFromArray(payload.data(), static_cast<int>(payload.size())),
+  require(proto.ParseFromArray(payload.data(), static_cast<int>(payload.size())),
           "the packet's message is malformed");
   Message message = read(proto);
   std::visit([](const auto& kind) { check(kind); }, message);

@@ -17,6 +17,7 @@ namespace {
 using kernels::join_text;
 
 void announce(const FlightRecord& flight) {
+  if (flight.lines == 0) return;
   const std::string state =
       flight.complete() ? join_text("complete, ", flight.lines - flight.lines_received, " lost")
                         : std::string("so far");

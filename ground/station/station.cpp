@@ -90,10 +90,13 @@ void Station::draw_new_packets() {
 
 void Station::refuse(std::string_view cause) {
   // Ever more rarely, so that a stream of rubbish cannot fill the log.
-  if (std::has_single_bit(++counts_.refused) && options_.on_warning) {
-    options_.on_warning(
-        kernels::join_text("refused a packet (", counts_.refused, " so far): ", cause));
+  if (std::has_single_bit(++counts_.refused)) {
+    warn(kernels::join_text("refused a packet (", counts_.refused, " so far): ", cause));
   }
+}
+
+void Station::warn(std::string_view message) const {
+  if (options_.on_warning) options_.on_warning(message);
 }
 
 std::vector<FlightRecord> Station::publish() {
@@ -102,13 +105,22 @@ std::vector<FlightRecord> Station::publish() {
   const std::uint64_t latest = archive_.latest_flight().value().id;
   for (const std::uint64_t id : changed_) {
     const FlightRecord& flight = flights.emplace_back(archive_.flight(id).value());
-    if (flight.lines == 0 || flight.samples == 0) continue;
-    map_of(id).publish(flight.lines, flight.samples, archive_.manifest(id));
-    if (id == latest) map_of(id).show_in(options_.folder);
+    if (flight.lines > 0 && flight.samples > 0) publish_map(flight, id == latest);
   }
   archive_.set_published(drawn_);
   changed_.clear();
   return flights;
+}
+
+void Station::publish_map(const FlightRecord& flight, bool is_latest) {
+  const MapFolder map = map_of(flight.id);
+  try {
+    map.publish(flight.lines, flight.samples, archive_.manifest(flight.id));
+    if (is_latest) map.show_in(options_.folder);
+  } catch (const std::invalid_argument& fault) {
+    // One flight that ENVI cannot hold must not stop the others, now or at every restart.
+    warn(kernels::join_text("cannot publish a map: ", fault.what()));
+  }
 }
 
 bool Station::has_newly_complete() {

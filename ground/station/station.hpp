@@ -56,7 +56,9 @@ class Station {
  private:
   std::optional<firmware::Envelope> store(std::string_view bytes);
   void draw_new_packets();
+  void publish_map(const FlightRecord& flight, bool is_latest);
   void refuse(std::string_view cause);
+  void warn(std::string_view message) const;
 
   StationOptions options_;
   hal::StationLink& link_;

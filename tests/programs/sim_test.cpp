@@ -37,10 +37,12 @@ SWATHE_BACKEND_SUITE(Sim);
 TEST_P(Sim, a_generated_scene_arrives_accurate_small_and_accounted_for) {
   const Rig rig(GetParam());
   run({"swathe", "scene", "-o", rig.folder.path(), "--lines", "145", "--samples", "145"});
-  rig.train("cube.hdr", "truth.hdr");
+  run({"swathe", "split", rig.path("truth.hdr"), "--train", rig.path("train.hdr"), "--test",
+       rig.path("test.hdr")});
+  rig.train("cube.hdr", "train.hdr");
   Program sim(rig.sim());
   EXPECT_EQ(sim.text("/backend"), to_string(GetParam()));
-  EXPECT_GE(rig.accuracy("truth.hdr"), 0.9);
+  EXPECT_GE(rig.accuracy("test.hdr"), 0.9);
   EXPECT_LE(sim.number("/downlink_bytes"), 4200);
   EXPECT_EQ(sim.number("/packets_sent"), 5);
   EXPECT_EQ(sim.number("/lines_in"), 145);

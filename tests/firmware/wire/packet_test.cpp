@@ -98,6 +98,12 @@ TEST(Message, impossible_tiles_are_refused_at_both_ends) {
   EXPECT_TRUE(refuses([] { decode_message("\x12\x7f"); }, {"malformed"}));
 }
 
+TEST(Message, a_flood_of_empty_entries_is_refused_before_it_is_parsed) {
+  std::string tile = "\x12\x80\x80\x80\1";  // Two mebibytes follow.
+  for (int fix = 0; fix < 1 << 20; ++fix) tile += "\x32\0"s;
+  EXPECT_TRUE(refuses([&] { decode_message(tile); }, {"262144 fields"}));
+}
+
 TEST(Message, a_kind_from_a_later_release_is_not_an_error) {
   EXPECT_TRUE(std::holds_alternative<UnknownMessage>(decode_message("\x7a\2hi")));
 }

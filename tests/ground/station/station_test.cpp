@@ -146,6 +146,11 @@ TEST_F(StationTest, bad_packets_are_counted_and_not_acknowledged_and_service_goe
   EXPECT_EQ(map(), (Labels{1, 1}));
 }
 
+TEST_F(StationTest, a_map_too_wide_to_publish_does_not_stop_the_others) {
+  deliver({packet(1, tile(0, 1, hal::kMostSamples + 1), 7), packet(1, tile(0, 2))});
+  EXPECT_EQ(map(), (Labels{2, 2}));
+}
+
 TEST_F(StationTest, a_kind_of_message_from_a_later_release_is_kept) {
   EXPECT_EQ(deliver({packet(4, firmware::UnknownMessage{})}), Sequences{4});
   EXPECT_EQ(station->publish().size(), 1U);
