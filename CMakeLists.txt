@@ -7,9 +7,7 @@ include(Targets)
 
 # In layer order: a folder includes only from those before it.
 foreach(folder kernels hal pipeline config firmware sim ground)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 option(SWATHE_TESTS "Build the tests and benchmarks" ON)
@@ -17,3 +15,5 @@ if(SWATHE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(Bundle)

@@ -32,7 +32,8 @@ class MissionTest : public testing::Test {
 };
 
 TEST_F(MissionTest, the_default_mission_lists_every_key_at_its_default) {
-  fs::copy(SWATHE_SOURCE_DIR "/config/missions/default.yaml", folder_ / "default.yaml");
+  const fs::path programs = fs::canonical("/proc/self/exe").parent_path();
+  fs::copy(programs / "../share/swathe/missions/default.yaml", folder_ / "default.yaml");
   const auto defaults = describe_mission(load(""));
   EXPECT_EQ(describe_mission(load_mission(folder_ / "default.yaml")), defaults);
   const SettingMap listed = read_yaml_file(folder_ / "default.yaml");

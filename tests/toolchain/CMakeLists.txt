@@ -4,3 +4,9 @@ add_test(NAME Toolchain.layering_check_follows_the_architecture
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
 set_tests_properties(Toolchain.layering_check_follows_the_architecture
                      PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/toolchain/checks)
+
+# Only a release is bundled: other builds keep their symbols, or need a sanitizer's runtime.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SWATHE_SANITIZE)
+  add_test(NAME Bundle.moved_elsewhere_it_needs_no_packages_and_flies
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bundle_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endif()

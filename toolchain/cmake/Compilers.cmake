@@ -64,7 +64,8 @@ if(SWATHE_CUDA)
   enable_language(CUDA)
   # CMake 3.25.1 and older reject CUDA_STANDARD 20, so the flag is passed by hand.
   set(CMAKE_CUDA_STANDARD_DEFAULT "")
-  set(cuda_flags -std=c++20 --expt-relaxed-constexpr -fmad=false -lineinfo
+  # Uncompressed, the GPU code with its line tables would be most of every program.
+  set(cuda_flags -std=c++20 --expt-relaxed-constexpr -fmad=false -lineinfo -Xfatbin=-compress-all
                  -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
   if(SWATHE_WERROR)
     list(APPEND cuda_flags --Werror=all-warnings -Xcompiler=-Werror)

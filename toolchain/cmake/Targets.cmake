@@ -57,6 +57,7 @@ function(swathe_tests name)
   swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} "")
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE swathe::test_support GTest::gtest_main ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY SWATHE_TEST_PROGRAMS ${name}_tests)
   # Tests spend their time in the libraries; optimising them further only slows the build.
   target_compile_options(${name}_tests PRIVATE -O1)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
