@@ -2,12 +2,11 @@
 # The distribution's packages that each job needs, and how to get them. Source common.sh first.
 
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config
-  libeigen3-dev libspectra-dev
-  libzmq3-dev libprotobuf-dev protobuf-compiler libzstd-dev zlib1g-dev libsqlite3-dev
+  g++ cmake ninja-build ccache
+  libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3)
+test_packages=(libgtest-dev python3)
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 
 is_installed() {
