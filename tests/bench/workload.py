@@ -1,0 +1,70 @@
+"""The drone camera's lines, made from a real scene, and the little of ENVI that this needs."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+SAMPLES = 1024
+BANDS = 224
+LINES_PER_SECOND = 330
+MOST_NOISE_COUNTS = 3
+
+ENVI_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8", "12": "u2", "13": "u4"}
+ENVI_AXES = {"bil": "lbs", "bip": "lsb", "bsq": "bls"}
+
+
+def read_envi(header: Path) -> Array:
+    """Maps the .img file beside `header` as lines x samples x bands."""
+    fields = dict(re.findall(r"^([a-z ]+?) *= *(\w+)\s*$", header.read_text().lower(), re.M))
+    sizes = {name[0]: int(fields[name]) for name in ("lines", "samples", "bands")}
+    axes = ENVI_AXES[fields["interleave"]]
+    stored: Array = np.memmap(
+        header.with_suffix(".img"),
+        dtype="<>"[int(fields.get("byte order", 0))] + ENVI_TYPES[fields["data type"]],
+        mode="r",
+        offset=int(fields.get("header offset", 0)),
+        shape=tuple(sizes[axis] for axis in axes),
+    )
+    return stored.transpose([axes.index(axis) for axis in "lsb"])
+
+
+def mirrored(count: int, period: int) -> Array:
+    """`count` indices that run up to `period` and back, so that the picture has no seams."""
+    phase = np.arange(count) % (2 * period)
+    return np.where(phase < period, phase, 2 * period - 1 - phase)
+
+
+def resample(scene: Array) -> Array:
+    """The scene in the camera's bands and 16-bit words, with room left for the noise."""
+    position = np.linspace(0, scene.shape[2] - 1, BANDS)
+    below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
+    values = scene[..., below] * (1 - position + below) + scene[..., above] * (position - below)
+    words: Array = np.clip(np.rint(values), 0, 65535 - MOST_NOISE_COUNTS).astype("<u2")
+    return words
+
+
+def write_cube(header: Path, scene: Array, lines: int, samples: int, seed: int) -> Path:
+    """Writes the resampled `scene`, mirrored to the given size and with noise, as BIL."""
+    random = np.random.default_rng(seed)
+    frames = np.ascontiguousarray(scene[:, mirrored(samples, scene.shape[1])].transpose(0, 2, 1))
+    with header.with_suffix(".img").open("wb") as file:
+        for line in mirrored(lines, scene.shape[0]):
+            noise = random.integers(0, MOST_NOISE_COUNTS + 1, (BANDS, samples), dtype=np.uint8)
+            file.write((frames[line] + noise).tobytes())
+    header.write_text(
+        f"ENVI\nsamples = {samples}\nlines = {lines}\nbands = {BANDS}\nheader offset = 0\n"
+        "data type = 12\ninterleave = bil\nbyte order = 0\n"
+    )
+    return header
+
+
+def accuracy(classes: Array, truth: Array) -> float:
+    """The share of the mirrored `truth`'s labelled pixels that `classes` has right."""
+    rows, columns = (mirrored(classes.shape[axis], truth.shape[axis]) for axis in (0, 1))
+    expected = truth[rows][:, columns]
+    return float(np.mean(classes[expected > 0] == expected[expected > 0]))
