@@ -1,0 +1,4 @@
+# The manual's example, built and run so that it stays true.
+add_executable(library_example ${PROJECT_SOURCE_DIR}/docs/example.cpp)
+target_link_libraries(library_example PRIVATE swathe::kernels)
+add_test(NAME library_example_classifies_its_scene COMMAND library_example)
