@@ -11,14 +11,14 @@ void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.choice("train.embedding", train.embedding,
                   {"landmark-isomap", "isomap", "lle", "laplacian", "pca", "mnf", "none"});
   settings.count("train.anchors", train.anchors, 2, 1U << 20U);
-  settings.count("train.landmarks", train.landmarks, 2, 1U << 16U);
+  settings.count("train.landmarks", train.landmarks, 2, 4096);
   settings.count("train.neighbors", train.neighbors, 1, 1024);
   settings.count("train.dimensions", train.dimensions, 1, 256);
   settings.number("train.heat_width", train.heat_width, 0, 1e30);
 
   settings.choice("train.classifier", train.classifier, {"opf", "dann", "knn"});
   settings.count("train.samples", train.samples, 1, 1U << 24U);
-  settings.count("train.voters", train.voters, 1, 1024);
+  settings.count("train.voters", train.voters, 1, 256);
   settings.count("train.neighborhood", train.neighborhood, 1, 1024);
   settings.number("train.epsilon", train.epsilon, 1e-6, 1e6);
 

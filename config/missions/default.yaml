@@ -19,7 +19,7 @@ storage:
 
 budget:
   memory_mib: 2048            # Host and GPU together. A flight that needs more is refused.
-  latency_ms: unlimited       # From a tile's last line until its products are stored.
+  latency_ms: unlimited       # These two are checked and kept, but a flight does not act on them.
   power_w: unlimited
 
 compute:

@@ -16,8 +16,8 @@ struct OpfSamples {
   hal::CubeFile labels;
 };
 
-/// Nothing unless the name ends in .dat or .opf and no ENVI header lies beside it. Such a file is
-/// refused if its size does not match its counts.
+/// Nothing unless the name ends in .dat or .opf and the size matches the counts. ENVI data files
+/// are named .dat too, so one of another size is refused only if it has no ENVI header.
 std::optional<OpfSamples> inspect_libopf(const std::filesystem::path& path);
 
 }  // namespace swathe::ground

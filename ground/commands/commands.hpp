@@ -16,9 +16,11 @@ std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> split_command();
 std::unique_ptr<Command> scene_command();
 std::unique_ptr<Command> knn_command();
+std::unique_ptr<Command> embed_command();
 std::unique_ptr<Command> segment_command();
 std::unique_ptr<Command> classify_command();
 std::unique_ptr<Command> quantize_command();
+std::unique_ptr<Command> detect_command();
 
 struct CommandEntry {
   const char* name;
@@ -37,9 +39,11 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"split", "Divide a label map into training and test pixels", split_command},
     {"scene", "Generate a cube with known truth", scene_command},
     {"knn", "Find each pixel's nearest neighbours", knn_command},
+    {"embed", "Reduce the bands: PCA, MNF, Isomap, LLE or Laplacian eigenmaps", embed_command},
     {"segment", "Divide a cube into regions by RHSEG", segment_command},
     {"classify", "Label every pixel from examples: OPF, DANN or kNN", classify_command},
     {"quantize", "Replace each spectrum by one from a small codebook", quantize_command},
+    {"detect", "Score how anomalous each pixel is, by RX", detect_command},
 });
 
 }  // namespace swathe::ground

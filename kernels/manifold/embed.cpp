@@ -62,7 +62,6 @@ double embed_bytes(std::size_t points, std::size_t features, const EmbedOptions&
 
 void require_embeddable(const Executor& exec, std::size_t points, std::size_t features,
                         const EmbedOptions& options) {
-  require_settings(points, options);
   const double bytes = embed_bytes(points, features, options);
   if (options.method == GraphMethod::isomap) {
     exec.require_memory(bytes, join_text("exact Isomap of ", points, " pixels"),
@@ -71,6 +70,7 @@ void require_embeddable(const Executor& exec, std::size_t points, std::size_t fe
     exec.require_memory(bytes, join_text("a graph embedding of ", points, " pixels"),
                         "use a crop, or pca or mnf, which need no graph");
   }
+  require_settings(points, options);
 }
 
 Matrix<float> embed(Executor& exec, MatrixView<const float> points, const EmbedOptions& options) {

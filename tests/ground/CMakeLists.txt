@@ -1,1 +1,4 @@
-swathe_tests(ground swathe::ground)
+find_package(PNG REQUIRED)
+
+swathe_tests(ground swathe::ground PNG::PNG)
+add_dependencies(ground_tests swathe)

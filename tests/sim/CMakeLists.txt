@@ -1,0 +1,1 @@
+swathe_tests(sim swathe::sim)
