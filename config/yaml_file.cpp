@@ -45,6 +45,9 @@ class Flattener final : public YAML::EventHandler {
     }
     if (!sections_.empty() && !key_) {
       add_key(mark, text);
+    } else if (key_ && !list_ && mark.line > key_mark_.line && mark.column <= key_mark_.column) {
+      // yaml-cpp takes a line that lacks its ": " for the value of an empty key above it.
+      refuse(mark, hal::in_quotes(text) + ", where \"key: value\" should be");
     } else {
       add_value(mark, anchor, {text, {}});
     }
@@ -100,6 +103,7 @@ class Flattener final : public YAML::EventHandler {
 
   void add_key(const Mark& mark, const std::string& name) {
     key_ = sections_.back() + name;
+    key_mark_ = mark;
     require_short(mark, *key_);
     const auto [first, added] = lines_by_key_.emplace(*key_, mark.line);
     if (!added) {
@@ -130,15 +134,16 @@ class Flattener final : public YAML::EventHandler {
   int document_start_ = -1;
   std::vector<std::string> sections_;  // The prefix of each open section.
   std::optional<std::string> key_;     // The key that waits for its value.
+  Mark key_mark_;
   std::optional<List> list_;
   std::map<std::string, int> lines_by_key_;
   std::map<anchor_t, Setting> anchored_;
   SettingMap settings_;
 };
 
-/// Refuses the indents that yaml-cpp would take for part of a key, and removes those of blank lines
-/// and comments, where it wrongly forbids tabs.
-std::string with_plain_indents(const Flattener& flattener, const std::string& text) {
+/// Refuses what pasting leaves behind, which yaml-cpp would misread or reject with no hint. Removes
+/// the indents of blank lines and comments, where it wrongly forbids tabs.
+std::string tidied(const Flattener& flattener, const std::string& text) {
   std::istringstream lines(text);
   std::string plain;
   Mark mark;
@@ -149,8 +154,10 @@ std::string with_plain_indents(const Flattener& flattener, const std::string& te
       line.erase(0, first);
     } else if (line.find('\t') < first) {
       flattener.refuse(mark, "indented with a tab; YAML needs spaces");
-    } else if (line.compare(first, 2, "\xC2\xA0") == 0) {
-      flattener.refuse(mark, "indented with a no-break space; YAML needs plain spaces");
+    } else if (line.compare(first, 2, "\xC2\xA0") == 0 || line.find(":\xC2\xA0") < line.find('#')) {
+      flattener.refuse(mark, "a no-break space, where YAML needs a plain one");
+    } else if (line[first] == '`') {
+      flattener.refuse(mark, "a Markdown fence; remove this line");
     }
     plain.append(line).append("\n");
   }
@@ -163,7 +170,7 @@ SettingMap read_yaml_file(const std::filesystem::path& path) {
   const std::string text = hal::decode_text(hal::InputFile(path).contents(kMostFileBytes));
   Flattener flattener(path);
   // The comment is added because yaml-cpp accepts an unclosed quote if the text ends with a line.
-  std::istringstream stream(with_plain_indents(flattener, text) + "#");
+  std::istringstream stream(tidied(flattener, text) + "#");
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(flattener)) {

@@ -86,7 +86,7 @@ TEST_F(MissionTest, files_read_alike_however_they_were_saved) {
     big += {'\0', letter};
   }
   for (const std::string& yaml : std::vector<std::string>{
-           windows, little, big, "\xEF\xBB\xBFtile:\r  lines: '8'",
+           windows, little, big, "tile:\n  lines:\n    8", "\xEF\xBB\xBFtile:\r  lines: '8'",
            "---\ntile:\n  lines: 8.0\t\n...\n", "tile:\n\t\n  lines: 8\n\t# note\n---\n",
            R"({"tile": {"lines": 8}})"}) {
     EXPECT_EQ(load(yaml).tile.lines, 8U) << yaml;
@@ -126,6 +126,9 @@ TEST_F(MissionTest, a_damaged_file_is_refused_with_the_cause) {
   EXPECT_TRUE(refused("tile: {lines: 1", {"not valid YAML"}));
   EXPECT_TRUE(refused("just words", {"key: value"}));
   EXPECT_TRUE(refused(",", {"stray"}));
+  EXPECT_TRUE(refused("model:\nvehicle:kite", {"m.yaml:2", "key: value"}));
+  EXPECT_TRUE(refused("vehicle:\xC2\xA0kite", {"no-break space"}));
+  EXPECT_TRUE(refused("```yaml\nvehicle: kite\n```", {"Markdown"}));
   EXPECT_TRUE(refused(std::string("model: a\0b", 10), {"not a text file"}));
 }
 
