@@ -6,7 +6,7 @@ build_packages=(
   libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
 )
-test_packages=(libgtest-dev python3)
+test_packages=(libgtest-dev python3 chromium)
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 
 is_installed() {
