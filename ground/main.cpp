@@ -17,7 +17,8 @@ constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
 CLI::Option* add_option(CLI::App& parser, const Option& option) {
-  if (option.kind == Option::Kind::flag) return parser.add_flag(option.names)->description(option.help);
+  if (option.kind == Option::Kind::flag)
+    return parser.add_flag(option.names)->description(option.help);
   CLI::Option* added = parser.add_option(option.names)
                            ->description(option.help)
                            ->type_name(option.value_name)
@@ -35,7 +36,8 @@ class Subcommand {
   Subcommand(CLI::App& program, const CommandEntry& entry)
       : command_(entry.make()), parser_(program.add_subcommand(entry.name, entry.summary)) {
     command_->declare(options_);
-    for (const Option& option : options_.all()) parsed_.emplace_back(&option, add_option(*parser_, option));
+    for (const Option& option : options_.all())
+      parsed_.emplace_back(&option, add_option(*parser_, option));
   }
 
   bool chosen() const { return parser_->parsed(); }

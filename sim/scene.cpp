@@ -39,7 +39,8 @@ class Dice {
   /// Nearly normal, with mean 0 and variance 1: the sum of four even draws.
   double normal() {
     const std::uint64_t bits = next();
-    const std::uint64_t sum = (bits & 0xFFFFU) + (bits >> 16U & 0xFFFFU) + (bits >> 32U & 0xFFFFU) + (bits >> 48U);
+    const std::uint64_t sum =
+        (bits & 0xFFFFU) + (bits >> 16U & 0xFFFFU) + (bits >> 32U & 0xFFFFU) + (bits >> 48U);
     return (static_cast<double>(sum) / 0xFFFF - 2) * std::sqrt(3.0);
   }
 
@@ -58,14 +59,16 @@ double place_of(std::size_t band, std::size_t bands) {
 
 void draw_spectrum(Dice dice, std::span<float> spectrum) {
   for (std::size_t band = 0; band < spectrum.size(); ++band) {
-    spectrum[band] = static_cast<float>(1200 + 1600 * bell(place_of(band, spectrum.size()), 0.65, 0.3));
+    spectrum[band] =
+        static_cast<float>(1200 + 1600 * bell(place_of(band, spectrum.size()), 0.65, 0.3));
   }
   for (int feature = 0; feature < kFeaturesPerClass; ++feature) {
     const double centre = dice.between(0, 1);
     const double width = dice.between(0.04, 0.2);
     const double depth = dice.between(0.05, 0.2);
     for (std::size_t band = 0; band < spectrum.size(); ++band) {
-      spectrum[band] *= static_cast<float>(1 - depth * bell(place_of(band, spectrum.size()), centre, width));
+      spectrum[band] *=
+          static_cast<float>(1 - depth * bell(place_of(band, spectrum.size()), centre, width));
     }
   }
 }
@@ -85,14 +88,17 @@ Scene::Scene(const SceneOptions& options)
   }
   spectra_ = {options.classes, options.bands};
   for (std::size_t material = 0; material < options.classes; ++material) {
-    draw_spectrum({options.seed, Purpose::spectrum, material}, {spectra_.row(material), options.bands});
+    draw_spectrum({options.seed, Purpose::spectrum, material},
+                  {spectra_.row(material), options.bands});
   }
   // A small scene gets small fields, so that it has room for every class.
-  const double room = std::sqrt(static_cast<double>(header_.pixels()) / static_cast<double>(2 * options.classes));
+  const double room =
+      std::sqrt(static_cast<double>(header_.pixels()) / static_cast<double>(2 * options.classes));
   field_size_ = static_cast<std::size_t>(std::clamp(room, 1.0, kLargestFieldPixels));
 }
 
-Scene::Field Scene::field_at(std::size_t row, std::size_t column, double line, double sample) const {
+Scene::Field Scene::field_at(std::size_t row, std::size_t column, double line,
+                             double sample) const {
   const std::size_t index = row * (options_.samples / field_size_ + 2) + column;
   Dice dice(options_.seed, Purpose::field, index);
   const auto size = static_cast<double>(field_size_);
@@ -100,18 +106,23 @@ Scene::Field Scene::field_at(std::size_t row, std::size_t column, double line, d
   const double across = (static_cast<double>(column) + dice.between(0.15, 0.85)) * size - sample;
   // Each run of as many fields as there are classes has every class once.
   const std::size_t classes = options_.classes;
-  const std::size_t turn = Dice(options_.seed, Purpose::crop_rotation, index / classes).next() % classes;
-  return {std::sqrt(down * down + across * across), (index + turn) % classes, dice.between(0.94, 1.06)};
+  const std::size_t turn =
+      Dice(options_.seed, Purpose::crop_rotation, index / classes).next() % classes;
+  return {std::sqrt(down * down + across * across), (index + turn) % classes,
+          dice.between(0.94, 1.06)};
 }
 
-std::pair<Scene::Field, Scene::Field> Scene::nearest_fields(std::size_t line, std::size_t sample) const {
+std::pair<Scene::Field, Scene::Field> Scene::nearest_fields(std::size_t line,
+                                                            std::size_t sample) const {
   Field nearest{std::numeric_limits<double>::infinity()};
   Field second = nearest;
   const std::size_t own_row = line / field_size_;
   const std::size_t own_column = sample / field_size_;
   for (std::size_t row = own_row > 0 ? own_row - 1 : 0; row <= own_row + 1; ++row) {
-    for (std::size_t column = own_column > 0 ? own_column - 1 : 0; column <= own_column + 1; ++column) {
-      const Field field = field_at(row, column, static_cast<double>(line) + 0.5, static_cast<double>(sample) + 0.5);
+    for (std::size_t column = own_column > 0 ? own_column - 1 : 0; column <= own_column + 1;
+         ++column) {
+      const Field field =
+          field_at(row, column, static_cast<double>(line) + 0.5, static_cast<double>(sample) + 0.5);
       if (field.distance < second.distance) second = field;
       if (second.distance < nearest.distance) std::swap(nearest, second);
     }
@@ -119,7 +130,8 @@ std::pair<Scene::Field, Scene::Field> Scene::nearest_fields(std::size_t line, st
   return {nearest, second};
 }
 
-void Scene::draw_line(std::size_t line, std::span<std::uint16_t> counts, std::span<kernels::Label> truth) const {
+void Scene::draw_line(std::size_t line, std::span<std::uint16_t> counts,
+                      std::span<kernels::Label> truth) const {
   const std::size_t samples = options_.samples;
   kernels::require(counts.size() == samples * options_.bands && truth.size() == samples,
                    "a line of the scene has ", samples, " samples and ", options_.bands, " bands");
@@ -129,12 +141,14 @@ void Scene::draw_line(std::size_t line, std::span<std::uint16_t> counts, std::sp
 
     Dice dice(options_.seed, Purpose::pixel, line * samples + sample);
     const double light = 1 + 0.02 * dice.normal();
-    const double own_share = std::min(1.0, 0.5 + 0.5 * (other.distance - own.distance) / kBorderPixels);
+    const double own_share =
+        std::min(1.0, 0.5 + 0.5 * (other.distance - own.distance) / kBorderPixels);
     const double own_weight = light * own.brightness * own_share;
     const double other_weight = light * other.brightness * (1 - own_share);
     for (std::size_t band = 0; band < options_.bands; ++band) {
       const double value = kDarkCounts + own_weight * spectra_(own.material, band) +
-                           other_weight * spectra_(other.material, band) + options_.noise_counts * dice.normal();
+                           other_weight * spectra_(other.material, band) +
+                           options_.noise_counts * dice.normal();
       counts[band * samples + sample] = static_cast<std::uint16_t>(std::clamp(value, 0.0, 65535.0));
     }
   }

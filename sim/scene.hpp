@@ -51,7 +51,7 @@ class Scene {
 
   SceneOptions options_;
   hal::CubeHeader header_;
-  std::size_t field_size_ = 1;       // In pixels: the pitch of the grid that holds a centre a cell.
+  std::size_t field_size_ = 1;      // In pixels: the pitch of the grid that holds a centre a cell.
   kernels::Matrix<float> spectra_;  // A row for each class.
 };
 

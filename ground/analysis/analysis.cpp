@@ -22,7 +22,8 @@ void Analysis::declare(Options& options) {
 void Analysis::run() {
   cube_.emplace(inspect(cube_path_), crop_);
   kernels::Backend backend = kernels::Backend::automatic;
-  if (backend_ != "auto") backend = backend_ == "cpu" ? kernels::Backend::cpu : kernels::Backend::cuda;
+  if (backend_ != "auto")
+    backend = backend_ == "cpu" ? kernels::Backend::cpu : kernels::Backend::cuda;
   exec_.emplace(for_console({.backend = backend, .threads = threads_}));
 
   const Report own = analyse();
@@ -54,7 +55,9 @@ LabelReader Analysis::labels_over_cube(const std::filesystem::path& path) {
 
 Pixels Analysis::read_all(double job_bytes, std::string_view advice) {
   exec().require_memory(pixels_bytes(header()) + job_bytes,
-                        kernels::join_text(cube_path_.string(), ": work on all ", header().pixels(), " pixels at once"), advice);
+                        kernels::join_text(cube_path_.string(), ": work on all ", header().pixels(),
+                                           " pixels at once"),
+                        advice);
   Pixels pixels = read_all_pixels(cube());
   pixels_with_data_ = pixels.count_with_data();
   return pixels;
@@ -65,21 +68,25 @@ void Analysis::stream(const std::string& task, const std::function<void(Pixels&)
 }
 
 kernels::BandStatistics Analysis::gather_statistics(kernels::Noise noise) {
-  auto sums = compute([&] { return kernels::StatisticsAccumulator(exec(), header().format.bands, noise); });
-  stream("gathering statistics", [&](const Pixels& pixels) { compute([&] { sums.add(pixels.image()); }); });
+  auto sums =
+      compute([&] { return kernels::StatisticsAccumulator(exec(), header().format.bands, noise); });
+  stream("gathering statistics",
+         [&](const Pixels& pixels) { compute([&] { sums.add(pixels.image()); }); });
   return compute([&] { return sums.result(); });
 }
 
 hal::CubeHeader Analysis::values_header(std::size_t bands, std::string description) const {
   return {.lines = header().lines,
-          .format = {header().format.samples, bands, hal::SampleType::float32, hal::Orientation::pixel_rows},
+          .format = {header().format.samples, bands, hal::SampleType::float32,
+                     hal::Orientation::pixel_rows},
           .description = std::move(description),
           .no_data = kNoValue,
           .georeference = header().georeference};
 }
 
 hal::CubeHeader Analysis::labels_header(Legend legend, std::string description) const {
-  hal::CubeHeader labels = hal::classification_header(header().lines, header().format.samples, std::move(legend), header().georeference);
+  hal::CubeHeader labels = hal::classification_header(header().lines, header().format.samples,
+                                                      std::move(legend), header().georeference);
   labels.description = std::move(description);
   return labels;
 }

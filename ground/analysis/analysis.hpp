@@ -34,7 +34,9 @@ class Analysis : public Command {
   virtual Report analyse() = 0;
 
   virtual bool offers_hybrid() const { return false; }
-  virtual hal::CubeFile inspect(const std::filesystem::path& path) { return files_.input_cube(path); }
+  virtual hal::CubeFile inspect(const std::filesystem::path& path) {
+    return files_.input_cube(path);
+  }
 
   kernels::Executor& exec() { return *exec_; }
   Files& files() { return files_; }

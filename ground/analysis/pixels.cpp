@@ -14,10 +14,15 @@ double share_of(std::size_t lines, const hal::CubeReader& cube) {
   return static_cast<double>(lines) / static_cast<double>(cube.header().lines);
 }
 
-Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t lines, bool shows_progress) {
+Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t lines,
+                   bool shows_progress) {
   const hal::LineFormat& format = cube.header().format;
   const std::size_t samples = format.samples;
-  Pixels pixels{first_line, lines, samples, {lines * samples, format.bands}, std::vector<std::uint8_t>(lines * samples)};
+  Pixels pixels{first_line,
+                lines,
+                samples,
+                {lines * samples, format.bands},
+                std::vector<std::uint8_t>(lines * samples)};
   std::vector<std::byte> bytes(format.line_bytes());
   kernels::RawLines raw{.bytes = bytes.data(),
                         .type = static_cast<kernels::RawType>(format.type),
@@ -37,8 +42,9 @@ Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t li
 
 void require_data(const hal::CubeReader& cube, std::size_t pixels_with_data) {
   if (pixels_with_data > 0) return;
-  hal::refuse_file(cube.file().header_path,
-                   "no pixel has data: in some band, each is the data ignore value, not finite, or beyond 1e15");
+  hal::refuse_file(
+      cube.file().header_path,
+      "no pixel has data: in some band, each is the data ignore value, not finite, or beyond 1e15");
 }
 
 }  // namespace
@@ -58,7 +64,8 @@ kernels::MatrixView<const float> Pixels::pack() {
 }
 
 double pixels_bytes(const hal::CubeHeader& header) {
-  return static_cast<double>(header.pixels()) * static_cast<double>(header.format.bands * sizeof(float) + 1);
+  return static_cast<double>(header.pixels()) *
+         static_cast<double>(header.format.bands * sizeof(float) + 1);
 }
 
 Pixels read_all_pixels(hal::CubeReader& cube) {
@@ -67,9 +74,11 @@ Pixels read_all_pixels(hal::CubeReader& cube) {
   return pixels;
 }
 
-std::size_t stream_pixels(hal::CubeReader& cube, const std::string& task, const std::function<void(Pixels&)>& visit) {
+std::size_t stream_pixels(hal::CubeReader& cube, const std::string& task,
+                          const std::function<void(Pixels&)>& visit) {
   const hal::CubeHeader& header = cube.header();
-  const std::size_t step = std::max<std::size_t>(kValuesPerBlock / (header.format.samples * header.format.bands), 1);
+  const std::size_t step =
+      std::max<std::size_t>(kValuesPerBlock / (header.format.samples * header.format.bands), 1);
   std::size_t with_data = 0;
   for (std::size_t first = 0; first < header.lines; first += step) {
     const std::size_t lines = std::min(step, header.lines - first);

@@ -44,6 +44,7 @@ Pixels read_all_pixels(hal::CubeReader& cube);
 
 /// Reads a cube of any length some lines at a time, showing progress as `task`. Returns how many
 /// pixels have data, and refuses a cube in which none has.
-std::size_t stream_pixels(hal::CubeReader& cube, const std::string& task, const std::function<void(Pixels&)>& visit);
+std::size_t stream_pixels(hal::CubeReader& cube, const std::string& task,
+                          const std::function<void(Pixels&)>& visit);
 
 }  // namespace swathe::ground

@@ -17,16 +17,18 @@ void MissionArguments::declare(Options& options) {
   options.path("-c,--config", file_, "The mission file; without one, the defaults");
   options
       .custom("--set", "KEY=VALUE", "Change one key of the mission", "KEY=VALUE",
-              [this](const std::string& text) { return overrides_.emplace_back(text).find('=') != text.npos; })
+              [this](const std::string& text) {
+                return overrides_.emplace_back(text).find('=') != text.npos;
+              })
       .repeated();
-  options.custom("--backend", "auto|cpu|cuda", "Short for --set compute.backend=...", "one of auto, cpu, cuda",
-                 [this](const std::string& text) {
+  options.custom("--backend", "auto|cpu|cuda", "Short for --set compute.backend=...",
+                 "one of auto, cpu, cuda", [this](const std::string& text) {
                    const std::string name = hal::lower_case(text);
                    overrides_.push_back("compute.backend=" + name);
                    return name == "auto" || name == "cpu" || name == "cuda";
                  });
-  options.custom("--threads", "N", "Short for --set compute.threads=...", "a whole number from 0 to 1024",
-                 [this](const std::string& text) {
+  options.custom("--threads", "N", "Short for --set compute.threads=...",
+                 "a whole number from 0 to 1024", [this](const std::string& text) {
                    overrides_.push_back("compute.threads=" + text);
                    return hal::parse_count(text).value_or(SIZE_MAX) <= 1024;
                  });

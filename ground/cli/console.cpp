@@ -36,7 +36,8 @@ Console& console() {
 void show_progress(std::string_view task, double fraction) {
   Console& state = console();
   fraction = fraction > 0 ? std::min(fraction, 1.0) : 0;
-  for (const ProgressStretch* stretch = state.stretch; stretch != nullptr; stretch = stretch->outer_) {
+  for (const ProgressStretch* stretch = state.stretch; stretch != nullptr;
+       stretch = stretch->outer_) {
     task = stretch->task_;
     fraction = stretch->from_ + fraction * (stretch->to_ - stretch->from_);
   }

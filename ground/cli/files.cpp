@@ -24,7 +24,8 @@ void Files::input(const fs::path& path) {
 fs::path Files::output(const fs::path& path) {
   const hal::OutputFile trial(path);
   std::error_code missing;
-  if (std::ranges::any_of(inputs_, [&](const auto& input) { return fs::equivalent(input, path, missing); })) {
+  if (std::ranges::any_of(
+          inputs_, [&](const auto& input) { return fs::equivalent(input, path, missing); })) {
     hal::refuse_file(path, "is an input, and would be lost; give the output another name");
   }
   const fs::path place = fs::weakly_canonical(fs::absolute(path));
@@ -35,7 +36,8 @@ fs::path Files::output(const fs::path& path) {
 
 fs::path Files::output_envi(const fs::path& path, std::string_view suffix) {
   hal::EnviPaths paths = hal::envi_paths(path);
-  if (!suffix.empty()) paths = hal::envi_paths(paths.header.replace_extension().concat(suffix).concat(".hdr"));
+  if (!suffix.empty())
+    paths = hal::envi_paths(paths.header.replace_extension().concat(suffix).concat(".hdr"));
   output(paths.header);
   output(hal::envi_paths(paths.header).data);
   return paths.header;

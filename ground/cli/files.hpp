@@ -18,7 +18,8 @@ class Files {
 
   /// Each gives back the path to write; for ENVI, the header's. `suffix` is added to the name.
   std::filesystem::path output(const std::filesystem::path& path);
-  std::filesystem::path output_envi(const std::filesystem::path& path, std::string_view suffix = "");
+  std::filesystem::path output_envi(const std::filesystem::path& path,
+                                    std::string_view suffix = "");
   /// The PNG beside an ENVI output.
   std::filesystem::path output_picture(const std::filesystem::path& envi_path);
 

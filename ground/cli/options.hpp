@@ -49,9 +49,11 @@ class Options {
   Option& path(std::string names, std::filesystem::path& value, std::string help);
   Option& paths(std::string names, std::vector<std::filesystem::path>& values, std::string help);
   /// A default outside the limits stands for "not given", and is not shown.
-  Option& count(std::string names, std::size_t& value, std::size_t least, std::size_t most, std::string help);
+  Option& count(std::string names, std::size_t& value, std::size_t least, std::size_t most,
+                std::string help);
   Option& number(std::string names, double& value, double least, double most, std::string help);
-  Option& choice(std::string names, std::string& value, const std::vector<std::string>& choices, std::string help);
+  Option& choice(std::string names, std::string& value, const std::vector<std::string>& choices,
+                 std::string help);
 
   template <class Value>
   Option& choice(std::string names, Value& value, const Choices<Value>& choices, std::string help) {

@@ -50,8 +50,11 @@ std::string cell(const Json& value) {
   } else if (value.is_structured()) {
     std::size_t index = 0;
     for (const auto& [key, item] : value.items()) {
-      const bool shown = value.is_object() || value.size() <= kMostListedItems || index < 2 || index + 1 == value.size();
-      if (shown) text << (index > 0 ? ", " : "") << (value.is_object() ? spoken(key) + " " : "") << cell(item);
+      const bool shown = value.is_object() || value.size() <= kMostListedItems || index < 2 ||
+                         index + 1 == value.size();
+      if (shown)
+        text << (index > 0 ? ", " : "") << (value.is_object() ? spoken(key) + " " : "")
+             << cell(item);
       if (!shown && index == 2) text << ", ...";
       ++index;
     }
@@ -81,7 +84,10 @@ std::string text_of(const Json& report) {
     if (value.is_array() && value.front().is_object()) {
       tables.append("\n").append(spoken(key)).append("\n").append(table_of(value));
     } else {
-      lines.append(spoken(key)).append(key_width + 2 - key.size(), ' ').append(cell(value)).append("\n");
+      lines.append(spoken(key))
+          .append(key_width + 2 - key.size(), ' ')
+          .append(cell(value))
+          .append("\n");
     }
   }
   return lines + tables;
@@ -123,7 +129,8 @@ std::string format_table(const Rows& rows, std::string_view indent) {
     columns.resize(std::max(columns.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
       columns[i].width = std::max(columns[i].width, width_of(row[i]));
-      if (&row != rows.data() && row[i].find_first_not_of("0123456789.%e+-") != std::string::npos) columns[i].numeric = false;
+      if (&row != rows.data() && row[i].find_first_not_of("0123456789.%e+-") != std::string::npos)
+        columns[i].numeric = false;
     }
   }
   std::string text;

@@ -49,6 +49,7 @@ struct Report::Value {
 };
 
 /// Rows of cells in aligned columns: numbers to the right, text to the left.
-std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view indent = "");
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::string_view indent = "");
 
 }  // namespace swathe::ground

@@ -55,11 +55,16 @@ Examples gather_examples(const kernels::Executor& exec, hal::CubeReader& cube, L
 
 class ClassifyCommand final : public Analysis {
   void declare_own(Options& options) override {
-    options.path("--labels", labels_, "The training labels: a map, or a LibOPF file of other samples").required();
+    options
+        .path("--labels", labels_, "The training labels: a map, or a LibOPF file of other samples")
+        .required();
     options.choice("--method", method_, {"opf", "dann", "knn"}, "The classifier");
-    options.count("-k,--voters", dann_.voters, 1, kernels::kMostVoters, "dann and knn: the nearest samples that vote");
-    options.count("--neighborhood", dann_.neighborhood, 1, kernels::kMostDannNeighborhood, "dann: the samples that shape the metric");
-    options.number("--epsilon", epsilon_, 1e-6, 1e6, "dann: the larger, the less a neighbourhood stretches");
+    options.count("-k,--voters", dann_.voters, 1, kernels::kMostVoters,
+                  "dann and knn: the nearest samples that vote");
+    options.count("--neighborhood", dann_.neighborhood, 1, kernels::kMostDannNeighborhood,
+                  "dann: the samples that shape the metric");
+    options.number("--epsilon", epsilon_, 1e-6, 1e6,
+                   "dann: the larger, the less a neighbourhood stretches");
     options.path("--truth", truth_path_, "Report the accuracy against this map or LibOPF file");
   }
 
@@ -71,22 +76,27 @@ class ClassifyCommand final : public Analysis {
 
   Report analyse() override {
     const auto other_samples = inspect_libopf(labels_);
-    LabelReader labels = other_samples ? LabelReader(other_samples->labels) : labels_over_cube(labels_);
+    LabelReader labels =
+        other_samples ? LabelReader(other_samples->labels) : labels_over_cube(labels_);
     files().input(labels_);
     std::optional<LabelReader> truth = open_truth();
     claim_output_and_picture();
 
     std::optional<hal::CubeReader> other_cube;
     if (other_samples) require_same_features(other_cube.emplace(other_samples->features));
-    const Examples examples = gather_examples(exec(), other_cube ? *other_cube : cube(), std::move(labels));
+    const Examples examples =
+        gather_examples(exec(), other_cube ? *other_cube : cube(), std::move(labels));
     dann_.epsilon = static_cast<float>(epsilon_);
-    if (method_ == "opf") forest_ = compute([&] { return kernels::fit_opf(exec(), examples.spectra(), examples.labels); });
+    if (method_ == "opf")
+      forest_ =
+          compute([&] { return kernels::fit_opf(exec(), examples.spectra(), examples.labels); });
 
     const Confusion confusion = write_map(examples, truth);
     draw_labels(output(), picture());
     Report report;
     report.add("method", method_).add("training_pixels", examples.labels.size());
-    if (truth) report.add("overall_accuracy", confusion.overall_accuracy()).add("kappa", confusion.kappa());
+    if (truth)
+      report.add("overall_accuracy", confusion.overall_accuracy()).add("kappa", confusion.kappa());
     return report;
   }
 
@@ -94,22 +104,27 @@ class ClassifyCommand final : public Analysis {
     if (truth_path_.empty()) return std::nullopt;
     const auto samples = inspect_libopf(truth_path_);
     files().input(truth_path_);
-    LabelReader truth = samples ? LabelReader::over(cube().file(), crop(), samples->labels) : labels_over_cube(truth_path_);
-    if (highest_label(truth.count()) == 0) hal::refuse_file(truth_path_, "has no labelled pixel to score");
+    LabelReader truth = samples ? LabelReader::over(cube().file(), crop(), samples->labels)
+                                : labels_over_cube(truth_path_);
+    if (highest_label(truth.count()) == 0)
+      hal::refuse_file(truth_path_, "has no labelled pixel to score");
     return truth;
   }
 
   void require_same_features(const hal::CubeReader& other) {
     if (other.header().format.bands == header().format.bands) return;
-    hal::refuse_file(labels_, join_text("has ", other.header().format.bands, " features, but ",
-                                        cube().file().header_path.string(), " has ", header().format.bands));
+    hal::refuse_file(labels_,
+                     join_text("has ", other.header().format.bands, " features, but ",
+                               cube().file().header_path.string(), " has ", header().format.bands));
   }
 
   std::vector<Label> classify(const Examples& examples, Spectra queries) {
     if (queries.rows == 0) return {};
     if (method_ == "opf") return kernels::classify_opf(exec(), forest_, queries);
-    if (method_ == "dann") return kernels::classify_dann(exec(), examples.spectra(), examples.labels, queries, dann_);
-    return kernels::classify_knn(exec(), examples.spectra(), examples.labels, queries, dann_.voters);
+    if (method_ == "dann")
+      return kernels::classify_dann(exec(), examples.spectra(), examples.labels, queries, dann_);
+    return kernels::classify_knn(exec(), examples.spectra(), examples.labels, queries,
+                                 dann_.voters);
   }
 
   Confusion write_map(const Examples& examples, std::optional<LabelReader>& truth) {
@@ -118,10 +133,12 @@ class ClassifyCommand final : public Analysis {
     stream("classifying", [&](Pixels& pixels) {
       const Spectra queries = pixels.pack();
       const std::vector<Label> packed = compute([&] { return classify(examples, queries); });
-      const std::vector<Label> all = pixels.spread<Label>({packed.data(), packed.size(), 1}, kNoData);
+      const std::vector<Label> all =
+          pixels.spread<Label>({packed.data(), packed.size(), 1}, kNoData);
       writer.write(std::as_bytes(std::span(all)));
       for (std::size_t line = 0; truth && line < pixels.lines; ++line) {
-        confusion.add(std::span(all).subspan(line * pixels.samples, pixels.samples), truth->read_line(pixels.first_line + line));
+        confusion.add(std::span(all).subspan(line * pixels.samples, pixels.samples),
+                      truth->read_line(pixels.first_line + line));
       }
     });
     writer.commit();

@@ -15,7 +15,8 @@ class ConvertCommand final : public Command {
   void declare(Options& options) override {
     options.path("FILE", input_, "An ENVI or .npy cube or label map").required();
     options.path("-o,--output", output_, "The ENVI header to write").required();
-    options.text("--class-names", class_names_, "Names for labels 1, 2 and so on, with commas between");
+    options.text("--class-names", class_names_,
+                 "Names for labels 1, 2 and so on, with commas between");
     options.crop(crop_);
     options.json(json_);
   }
@@ -35,8 +36,12 @@ class ConvertCommand final : public Command {
       show_progress("converting", static_cast<double>(line) / static_cast<double>(header.lines));
     }
     writer.commit();
-    Report().add("lines", header.lines).add("samples", header.format.samples).add("bands", header.format.bands)
-        .add("output", output).print(json_);
+    Report()
+        .add("lines", header.lines)
+        .add("samples", header.format.samples)
+        .add("bands", header.format.bands)
+        .add("output", output)
+        .print(json_);
   }
 
  private:
@@ -44,8 +49,8 @@ class ConvertCommand final : public Command {
     const std::string text = hal::decode_text(class_names_);
     const auto names = hal::split(text, ",");
     const std::size_t highest = highest_label(LabelReader(map, crop_).count());
-    kernels::require(names.size() >= highest, "--class-names has ", names.size(), " names, but ", input_.string(),
-                     " has labels up to ", highest);
+    kernels::require(names.size() >= highest, "--class-names has ", names.size(), " names, but ",
+                     input_.string(), " has labels up to ", highest);
     Legend legend = stated_legend(map.header);
     legend.resize(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) legend[i].name = names[i];

@@ -33,14 +33,20 @@ std::optional<std::vector<std::size_t>> label_counts(const hal::CubeFile& file) 
   }
 }
 
-void add_classes(Report& report, const hal::CubeHeader& header, const std::vector<std::size_t>& counts) {
+void add_classes(Report& report, const hal::CubeHeader& header,
+                 const std::vector<std::size_t>& counts) {
   const Legend legend = completed(stated_legend(header), highest_label(counts));
   std::vector<Report> classes;
   for (std::size_t label = 1; label <= legend.size(); ++label) {
     if (label >= header.classes.size() && counts[label] == 0) continue;
-    classes.push_back(Report().add("label", label).add("name", legend[label - 1].name).add("pixels", counts[label]));
+    classes.push_back(Report()
+                          .add("label", label)
+                          .add("name", legend[label - 1].name)
+                          .add("pixels", counts[label]));
   }
-  report.add("unlabelled_pixels", counts[kernels::kNoData]).add("unknown_pixels", counts[kernels::kUnknown]).add("classes", classes);
+  report.add("unlabelled_pixels", counts[kernels::kNoData])
+      .add("unknown_pixels", counts[kernels::kUnknown])
+      .add("classes", classes);
 }
 
 Report describe_cube(const std::filesystem::path& path) {
@@ -97,8 +103,8 @@ class InfoCommand final : public Command {
   void run() override {
     const std::string extension = hal::lower_case(file_.extension().string());
     if (pipeline::is_model_file(file_) || extension == ".model") {
-describe_model(pipeline::load_model(file_)).print(json_);
-} else if (extension == ".yaml" || extension == ".yml") {
+      describe_model(pipeline::load_model(file_)).print(json_);
+    } else if (extension == ".yaml" || extension == ".yml") {
       print_mission(file_, json_);
     } else {
       describe_cube(file_).print(json_);

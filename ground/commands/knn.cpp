@@ -27,14 +27,17 @@ class KnnCommand final : public Analysis {
   Report analyse() override {
     claim_output();
     // The search holds an index and a distance twice over for each neighbour.
-    Pixels pixels = read_all(16.0 * static_cast<double>(header().pixels()) * static_cast<double>(k_),
-                             "use --crop, or fewer neighbours");
-    kernels::require(header().pixels() <= INT32_MAX, "indices have 32 bits, so the limit is ", INT32_MAX, " pixels; use --crop");
+    Pixels pixels =
+        read_all(16.0 * static_cast<double>(header().pixels()) * static_cast<double>(k_),
+                 "use --crop, or fewer neighbours");
+    kernels::require(header().pixels() <= INT32_MAX, "indices have 32 bits, so the limit is ",
+                     INT32_MAX, " pixels; use --crop");
     const auto points = pixels.pack();
     auto indices = compute([&] { return kernels::nearest_neighbors(exec(), points, k_).indices; });
     to_raster_indices(pixels, indices.flat());
 
-    hal::CubeHeader result = values_header(k_, "Raster indices of the nearest neighbours, nearest first");
+    hal::CubeHeader result =
+        values_header(k_, "Raster indices of the nearest neighbours, nearest first");
     result.format.type = hal::SampleType::int32;
     result.no_data = kernels::kNoNeighbor;
     const auto all = pixels.spread<std::int32_t>(indices, kernels::kNoNeighbor);

@@ -23,11 +23,17 @@ Report describe_stage(const pipeline::Tier& tier, const pipeline::FittedStage& s
   for (const auto& [key, value] : stage.settings) settings.add(key, value);
   Report arrays;
   for (const auto& [key, array] : stage.arrays) {
-    const auto shape = [](const auto& matrix) { return std::to_string(matrix.rows()) + "x" + std::to_string(matrix.cols()); };
+    const auto shape = [](const auto& matrix) {
+      return std::to_string(matrix.rows()) + "x" + std::to_string(matrix.cols());
+    };
     arrays.add(key, std::visit(shape, array));
   }
-  return Report().add("tier", tier.name).add("name", stage.name).add("bytes", stage.array_bytes())
-      .add("settings", settings).add("arrays", arrays);
+  return Report()
+      .add("tier", tier.name)
+      .add("name", stage.name)
+      .add("bytes", stage.array_bytes())
+      .add("settings", settings)
+      .add("arrays", arrays);
 }
 
 }  // namespace
@@ -45,11 +51,15 @@ std::vector<std::string> stage_names(const pipeline::Tier& tier) {
 Report describe_model(const pipeline::Model& model) {
   std::vector<Report> classes;
   for (const pipeline::LegendEntry& entry : model.legend) {
-    classes.push_back(Report().add("label", classes.size() + 1).add("name", entry.name).add("color", color_text(entry.rgb)));
+    classes.push_back(Report()
+                          .add("label", classes.size() + 1)
+                          .add("name", entry.name)
+                          .add("color", color_text(entry.rgb)));
   }
   std::vector<Report> stages;
   for (const pipeline::Tier& tier : model.tiers) {
-    for (const pipeline::FittedStage& stage : tier.stages) stages.push_back(describe_stage(tier, stage));
+    for (const pipeline::FittedStage& stage : tier.stages)
+      stages.push_back(describe_stage(tier, stage));
   }
   return Report()
       .add("kind", "model")

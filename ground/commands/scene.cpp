@@ -13,7 +13,8 @@ namespace {
 class SceneCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("-o,--output", folder_, "The folder for cube.hdr, truth.hdr and truth.png").required();
+    options.path("-o,--output", folder_, "The folder for cube.hdr, truth.hdr and truth.png")
+        .required();
     options.count("--lines", scene_.lines, 1, hal::kMostLines, "Length");
     options.count("--samples", scene_.samples, 1, hal::kMostSamples, "Width");
     options.count("--bands", scene_.bands, 1, hal::kMostBands, "Bands, from 400 to 1000 nm");
@@ -26,8 +27,9 @@ class SceneCommand final : public Command {
   void run() override {
     const sim::Scene scene(scene_);
     hal::EnviWriter cube(folder_ / "cube.hdr", scene.header());
-    hal::EnviWriter truth(folder_ / "truth.hdr",
-                          hal::classification_header(scene_.lines, scene_.samples, completed({}, scene_.classes)));
+    hal::EnviWriter truth(
+        folder_ / "truth.hdr",
+        hal::classification_header(scene_.lines, scene_.samples, completed({}, scene_.classes)));
     std::vector<std::uint16_t> counts(scene_.samples * scene_.bands);
     std::vector<kernels::Label> labels(scene_.samples);
     for (std::size_t line = 0; line < scene_.lines; ++line) {
@@ -39,7 +41,11 @@ class SceneCommand final : public Command {
     cube.commit();
     truth.commit();
     draw_labels(folder_ / "truth.hdr", folder_ / "truth.png");
-    Report().add("cube", folder_ / "cube.hdr").add("truth", folder_ / "truth.hdr").add("picture", folder_ / "truth.png").print(json_);
+    Report()
+        .add("cube", folder_ / "cube.hdr")
+        .add("truth", folder_ / "truth.hdr")
+        .add("picture", folder_ / "truth.png")
+        .print(json_);
   }
 
  private:

@@ -48,7 +48,10 @@ Report::Value matrix_value(const Confusion& confusion) {
 void print_json(const Confusion& confusion, const Legend& legend) {
   std::vector<Report> classes;
   for (const auto& [label, size] : confusion.classes()) {
-    classes.push_back(Report().add("label", label).add("name", legend[label - 1].name).add("pixels", size)
+    classes.push_back(Report()
+                          .add("label", label)
+                          .add("name", legend[label - 1].name)
+                          .add("pixels", size)
                           .add("accuracy", confusion.accuracy(label)));
   }
   Report()
@@ -70,7 +73,8 @@ std::string matrix_text(const Confusion& confusion) {
   if (labels.back() == kernels::kUnknown) rows[0].back() = "unknown";
   for (const auto& [truth, size] : confusion.classes()) {
     rows.push_back({std::to_string(truth)});
-    for (const Label answer : labels) rows.back().push_back(std::to_string(confusion.count(truth, answer)));
+    for (const Label answer : labels)
+      rows.back().push_back(std::to_string(confusion.count(truth, answer)));
   }
   return format_table(rows, "  ");
 }
@@ -84,10 +88,13 @@ void print_text(const Confusion& confusion, const Legend& legend) {
       .print(false);
   std::vector<std::vector<std::string>> rows{{"label", "name", "pixels", "accuracy"}};
   for (const auto& [label, size] : confusion.classes()) {
-    rows.push_back({std::to_string(label), legend[label - 1].name, std::to_string(size), percent(confusion.accuracy(label))});
+    rows.push_back({std::to_string(label), legend[label - 1].name, std::to_string(size),
+                    percent(confusion.accuracy(label))});
   }
-  std::cout << "\nclasses\n" << format_table(rows, "  ")
-            << "\nconfusion matrix: a row for each true class, a column for each answer\n" << matrix_text(confusion);
+  std::cout << "\nclasses\n"
+            << format_table(rows, "  ")
+            << "\nconfusion matrix: a row for each true class, a column for each answer\n"
+            << matrix_text(confusion);
 }
 
 class ScoreCommand final : public Command {
@@ -107,7 +114,8 @@ class ScoreCommand final : public Command {
     Confusion confusion;
     for (std::size_t line = 0; line < truth.header().lines; ++line) {
       confusion.add(map.read_line(line), truth.read_line(line));
-      show_progress("scoring", static_cast<double>(line) / static_cast<double>(truth.header().lines));
+      show_progress("scoring",
+                    static_cast<double>(line) / static_cast<double>(truth.header().lines));
     }
     if (confusion.pixels() == 0) hal::refuse_file(truth_, "has no labelled pixel to score");
 

@@ -19,7 +19,8 @@ class Draw {
       : to_come_(std::move(counts)), wanted_(to_come_.size()), random_(seed) {
     for (std::size_t label = 1; label < kernels::kUnknown; ++label) {
       const std::size_t size = to_come_[label];
-      const auto rounded = static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
+      const auto rounded =
+          static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
       // Both sides get a pixel of any class that has two.
       wanted_[label] = size < 2 ? size : std::clamp<std::size_t>(rounded, 1, size - 1);
     }
@@ -70,7 +71,8 @@ class SplitCommand final : public Command {
     if (highest_label(counts) == 0) hal::refuse_file(labels_, "has no labelled pixel");
     const hal::CubeHeader& source = labels.header();
     hal::CubeHeader header = hal::classification_header(
-        source.lines, source.format.samples, completed(stated_legend(source), highest_label(counts)), source.georeference);
+        source.lines, source.format.samples,
+        completed(stated_legend(source), highest_label(counts)), source.georeference);
     header.classes[0].name = "Unlabelled";
     train_ = files.output_envi(train_);
     test_ = files.output_envi(test_);
@@ -91,7 +93,12 @@ class SplitCommand final : public Command {
     }
     train.writer.commit();
     test.writer.commit();
-    Report().add("train_pixels", train.pixels).add("test_pixels", test.pixels).add("train", train_).add("test", test_).print(json_);
+    Report()
+        .add("train_pixels", train.pixels)
+        .add("test_pixels", test.pixels)
+        .add("train", train_)
+        .add("test", test_)
+        .print(json_);
   }
 
  private:

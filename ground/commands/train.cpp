@@ -27,9 +27,11 @@ void merge_legend(Legend& legend, const LabelReader& map) {
     hal::ClassEntry& entry = legend[i];
     if (entry.name.empty()) entry.name = stated[i].name;
     if (!entry.rgb) entry.rgb = stated[i].rgb;
-    if (stated[i].name.empty() || hal::lower_case(stated[i].name) == hal::lower_case(entry.name)) continue;
-    hal::refuse_file(map.path(), join_text("label ", i + 1, " is ", hal::in_quotes(stated[i].name), " here, but ",
-                                           hal::in_quotes(entry.name), " in an earlier map"));
+    if (stated[i].name.empty() || hal::lower_case(stated[i].name) == hal::lower_case(entry.name))
+      continue;
+    hal::refuse_file(map.path(),
+                     join_text("label ", i + 1, " is ", hal::in_quotes(stated[i].name),
+                               " here, but ", hal::in_quotes(entry.name), " in an earlier map"));
   }
 }
 
@@ -37,7 +39,8 @@ class TrainCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.paths("CUBE", cubes_, "ENVI or .npy cubes from one camera").required();
-    options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled").required();
+    options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled")
+        .required();
     options.path("-o,--output", output_, "The model file to write").required();
     mission_.declare(options);
     options.crop(crop_);
@@ -46,7 +49,8 @@ class TrainCommand final : public Command {
 
   void run() override {
     const config::Mission mission = mission_.load();
-    kernels::require(label_maps_.size() <= cubes_.size(), "there are ", label_maps_.size(), " label maps for ", cubes_.size(), " cubes");
+    kernels::require(label_maps_.size() <= cubes_.size(), "there are ", label_maps_.size(),
+                     " label maps for ", cubes_.size(), " cubes");
     files_.input(mission_.file());
     for (std::size_t i = 0; i < cubes_.size(); ++i) add_scene(i);
     if (highest_label_ == 0) hal::refuse_file(label_maps_[0], "has no labelled pixel");
@@ -54,7 +58,8 @@ class TrainCommand final : public Command {
 
     kernels::Executor exec(for_console(mission.compute));
     Stopwatch stopwatch;
-    const pipeline::Model model = stopwatch.time([&] { return pipeline::train(exec, scenes_, model_legend(), mission.train); });
+    const pipeline::Model model = stopwatch.time(
+        [&] { return pipeline::train(exec, scenes_, model_legend(), mission.train); });
     pipeline::save_model(model, output_);
     Report()
         .add("backend", to_string(exec.backend()))
@@ -70,10 +75,13 @@ class TrainCommand final : public Command {
  private:
   void add_scene(std::size_t index) {
     const hal::CubeFile cube = files_.input_cube(cubes_[index]);
-    scenes_.push_back({std::make_unique<hal::ReplaySensor>(hal::ReplayOptions{.cube = cubes_[index], .crop = crop_}), {}});
+    scenes_.push_back({std::make_unique<hal::ReplaySensor>(
+                           hal::ReplayOptions{.cube = cubes_[index], .crop = crop_}),
+                       {}});
     require_bands_of_first(index);
     if (index >= label_maps_.size()) {
-      warn(cubes_[index].string() + " has no label map, so it only shapes the whitening and the embedding");
+      warn(cubes_[index].string() +
+           " has no label map, so it only shapes the whitening and the embedding");
       return;
     }
     LabelReader map = LabelReader::over(cube, crop_, files_.input_cube(label_maps_[index]));
@@ -86,15 +94,18 @@ class TrainCommand final : public Command {
   void require_bands_of_first(std::size_t index) const {
     const hal::SensorInfo& first = scenes_.front().sensor->info();
     try {
-      pipeline::require_same_bands({first.format.bands, first.wavelengths_nm}, scenes_[index].sensor->info());
+      pipeline::require_same_bands({first.format.bands, first.wavelengths_nm},
+                                   scenes_[index].sensor->info());
     } catch (const std::invalid_argument& error) {
-      hal::refuse_file(cubes_[index], join_text("cannot share a model with ", cubes_[0].string(), ": ", error.what()));
+      hal::refuse_file(cubes_[index], join_text("cannot share a model with ", cubes_[0].string(),
+                                                ": ", error.what()));
     }
   }
 
   std::vector<pipeline::LegendEntry> model_legend() const {
     std::vector<pipeline::LegendEntry> entries;
-    for (const hal::ClassEntry& entry : completed(legend_, highest_label_)) entries.push_back({entry.name, *entry.rgb});
+    for (const hal::ClassEntry& entry : completed(legend_, highest_label_))
+      entries.push_back({entry.name, *entry.rgb});
     return entries;
   }
 

@@ -46,7 +46,8 @@ double Confusion::average_accuracy() const {
 double Confusion::kappa() const {
   double chance = 0;
   for (const auto& [label, size] : classes_) {
-    if (answers_.contains(label)) chance += ratio(size, pixels_) * ratio(answers_.at(label), pixels_);
+    if (answers_.contains(label))
+      chance += ratio(size, pixels_) * ratio(answers_.at(label), pixels_);
   }
   return chance < 1 ? (overall_accuracy() - chance) / (1 - chance) : 1;
 }

@@ -20,10 +20,12 @@ LabelReader::LabelReader(hal::CubeFile file, std::optional<hal::Crop> crop)
       values_(header().format.samples),
       labels_(header().format.samples) {
   if (header().format.bands == 1) return;
-  hal::refuse_file(path(), join_text("has ", header().format.bands, " bands; a map of labels has 1"));
+  hal::refuse_file(path(),
+                   join_text("has ", header().format.bands, " bands; a map of labels has 1"));
 }
 
-LabelReader LabelReader::over(const hal::CubeFile& image, std::optional<hal::Crop> crop, hal::CubeFile map) {
+LabelReader LabelReader::over(const hal::CubeFile& image, std::optional<hal::Crop> crop,
+                              hal::CubeFile map) {
   const auto shape = [](std::size_t lines, std::size_t samples) {
     return join_text(lines, " lines and ", samples, " samples");
   };
@@ -31,7 +33,8 @@ LabelReader LabelReader::over(const hal::CubeFile& image, std::optional<hal::Cro
   const std::string image_shape = shape(image.header.lines, image.header.format.samples);
   if (map_shape == image_shape) return LabelReader(std::move(map), crop);
   if (crop && map_shape == shape(crop->lines, crop->samples)) return LabelReader(std::move(map));
-  hal::refuse_file(map.header_path, join_text("has ", map_shape, ", but ", image.header_path.string(), " has ", image_shape));
+  hal::refuse_file(map.header_path, join_text("has ", map_shape, ", but ",
+                                              image.header_path.string(), " has ", image_shape));
 }
 
 void LabelReader::read_values(std::size_t line, std::int32_t most) {
@@ -40,8 +43,10 @@ void LabelReader::read_values(std::size_t line, std::int32_t most) {
     double& value = values_[sample];
     if (std::isnan(value)) value = kNoData;
     if (value >= 0 && value <= most && value == std::floor(value)) continue;
-    hal::refuse_file(path(), join_text("the label at line ", crop_.line + line, ", sample ", crop_.sample + sample, " is ",
-                                 hal::format_number(value), "; it must be a whole number from 0 (unlabelled) to ", most));
+    hal::refuse_file(path(),
+                     join_text("the label at line ", crop_.line + line, ", sample ",
+                               crop_.sample + sample, " is ", hal::format_number(value),
+                               "; it must be a whole number from 0 (unlabelled) to ", most));
   }
 }
 
@@ -64,8 +69,8 @@ std::vector<std::int32_t> LabelReader::read_regions() {
 std::vector<Label> LabelReader::read_known() {
   const std::size_t bytes = header().pixels() * sizeof(Label);
   if (const std::size_t limit = memory_limit_bytes(); bytes > limit) {
-    hal::refuse_file(path(),
-                     join_text("needs ", bytes, " bytes of memory, but ", limit, " are available; use --crop"));
+    hal::refuse_file(path(), join_text("needs ", bytes, " bytes of memory, but ", limit,
+                                       " are available; use --crop"));
   }
   std::vector<Label> all(header().pixels());
   for (std::size_t line = 0; line < header().lines; ++line) {

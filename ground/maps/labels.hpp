@@ -22,7 +22,8 @@ class LabelReader {
   explicit LabelReader(hal::CubeFile file, std::optional<hal::Crop> crop = {});
 
   /// A map of the pixels of `image`. It must have the shape of the image or of its crop.
-  static LabelReader over(const hal::CubeFile& image, std::optional<hal::Crop> crop, hal::CubeFile map);
+  static LabelReader over(const hal::CubeFile& image, std::optional<hal::Crop> crop,
+                          hal::CubeFile map);
 
   const hal::CubeHeader& header() const { return reader_->header(); }
   const std::filesystem::path& path() const { return reader_->file().header_path; }

@@ -21,7 +21,8 @@ Rgb label_color(std::size_t label);
 /// The classes that a header lists after label 0, which may lack names or colours.
 Legend stated_legend(const hal::CubeHeader& header);
 
-/// At least `labels` entries, each with a name (`noun` and its number, if it had none) and a colour.
+/// At least `labels` entries, each with a name (`noun` and its number, if it had none) and a
+/// colour.
 Legend completed(Legend legend, std::size_t labels, std::string_view noun = "Class");
 
 }  // namespace swathe::ground

@@ -20,7 +20,8 @@ std::size_t divide_up(std::size_t count, std::size_t step) {
 
 /// Calls `visit(values)` for every `line_step`th line's every `sample_step`th pixel.
 template <class Visit>
-void visit_pixels(hal::CubeReader& reader, std::size_t line_step, std::size_t sample_step, const Visit& visit) {
+void visit_pixels(hal::CubeReader& reader, std::size_t line_step, std::size_t sample_step,
+                  const Visit& visit) {
   const hal::LineFormat& format = reader.header().format;
   std::vector<float> values(format.samples * format.bands);
   for (std::size_t line = 0; line < reader.header().lines; line += line_step) {
@@ -51,8 +52,8 @@ void draw(hal::CubeReader& reader, const std::filesystem::path& picture, const C
 std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
   const hal::CubeHeader& header = reader.header();
   std::vector<std::vector<float>> seen(std::min<std::size_t>(header.format.bands, 3));
-  visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide), divide_up(header.format.samples, kSurveyPixelsASide),
-               [&](const float* values) {
+  visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide),
+               divide_up(header.format.samples, kSurveyPixelsASide), [&](const float* values) {
                  for (std::size_t band = 0; band < seen.size(); ++band) {
                    if (std::isfinite(values[band])) seen[band].push_back(values[band]);
                  }
@@ -67,7 +68,9 @@ std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
 Scale::Scale(std::vector<float> values, Stretch stretch) {
   if (values.empty()) return;
   std::ranges::sort(values);
-  const auto count = [&](double share) { return static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)); };
+  const auto count = [&](double share) {
+    return static_cast<std::size_t>(share * static_cast<double>(values.size() - 1));
+  };
   dark_ = values[count(stretch.dark_share)];
   bright_ = values[values.size() - 1 - count(stretch.bright_share)];
 }
@@ -86,11 +89,13 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
     if (!(*value >= 1 && *value <= 0x1p32F)) return kNoDataColor;
     const auto label = static_cast<std::size_t>(*value);
     if (has_unknown && label == kernels::kUnknown) return kUnknownColor;
-    return label <= legend.size() && legend[label - 1].rgb ? *legend[label - 1].rgb : label_color(label);
+    return label <= legend.size() && legend[label - 1].rgb ? *legend[label - 1].rgb
+                                                           : label_color(label);
   });
 }
 
-void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture, Stretch stretch) {
+void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,
+                Stretch stretch) {
   hal::CubeReader reader(cube);
   const std::vector<Scale> scales = survey(reader, stretch);
   draw(reader, picture, [&](const float* values) {

@@ -33,6 +33,7 @@ class Scale {
 };
 
 /// Shows the first three bands as red, green and blue; a single band as grey.
-void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture, Stretch stretch = {});
+void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,
+                Stretch stretch = {});
 
 }  // namespace swathe::ground

@@ -10,7 +10,8 @@ namespace swathe::ground {
 namespace {
 
 void collect(png_structp png, png_bytep bytes, std::size_t count) {
-  static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(bytes), count);
+  static_cast<std::string*>(png_get_io_ptr(png))
+      ->append(reinterpret_cast<const char*>(bytes), count);
 }
 
 }  // namespace
@@ -39,14 +40,15 @@ PngWriter::PngWriter(const std::filesystem::path& path, std::size_t height, std:
     png_set_write_fn(handles_.png, &encoded_, collect, [](png_structp) {});
     png_set_compression_level(handles_.png, 3);
     png_set_filter(handles_.png, 0, PNG_FILTER_SUB | PNG_FILTER_UP);
-    png_set_IHDR(handles_.png, handles_.info, width, height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(handles_.png, handles_.info, width, height, 8, PNG_COLOR_TYPE_RGB,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(handles_.png, handles_.info);
   });
 }
 
 void PngWriter::write_row(std::span<const Rgb> row) {
-  if (row.size() != width_ || missing_rows_ == 0) throw std::logic_error("a row does not fit its picture");
+  if (row.size() != width_ || missing_rows_ == 0)
+    throw std::logic_error("a row does not fit its picture");
   --missing_rows_;
   call_libpng([&] { png_write_row(handles_.png, reinterpret_cast<png_const_bytep>(row.data())); });
 }

@@ -164,7 +164,8 @@ CubeFile inspect_cube(const fs::path& path) {
     cube = inspect_envi(*header);
     cube.data_path = path;
   } else {
-    refuse_file(path, "is not a NumPy file, and no ENVI header (" + printable(path.stem().string()) + ".hdr) lies beside it");
+    refuse_file(path, "is not a NumPy file, and no ENVI header (" +
+                          printable(path.stem().string()) + ".hdr) lies beside it");
   }
   require_all_values(cube);
   return cube;

@@ -29,8 +29,7 @@ bool lines_are_whole(const Storage& storage) {
 
 }  // namespace
 
-CubeReader::CubeReader(CubeFile file, std::optional<Crop> crop,
-                       std::size_t chunk_bytes)
+CubeReader::CubeReader(CubeFile file, std::optional<Crop> crop, std::size_t chunk_bytes)
     : file_(std::move(file)),
       crop_(crop.value_or(Crop{0, 0, file_.header.lines, file_.header.format.samples})),
       header_(header_of_crop(file_, crop_)),

@@ -24,7 +24,8 @@ class CubeReader {
   explicit CubeReader(const std::filesystem::path& path, std::optional<Crop> crop = {},
                       std::size_t chunk_bytes = kChunkBytes)
       : CubeReader(inspect_cube(path), crop, chunk_bytes) {}
-  explicit CubeReader(CubeFile file, std::optional<Crop> crop = {}, std::size_t chunk_bytes = kChunkBytes);
+  explicit CubeReader(CubeFile file, std::optional<Crop> crop = {},
+                      std::size_t chunk_bytes = kChunkBytes);
 
   /// The whole cube, as it is stored.
   const CubeFile& file() const { return file_; }

@@ -37,7 +37,8 @@ class EveryMethod : public CommandTest, public testing::WithParamInterface<const
     const hal::CubeHeader header = hal::inspect_cube(folder_ / "out.hdr").header;
     if (header.format.type == hal::SampleType::float32) {
       const std::string bytes = folder_.read("out.img");
-      const std::span stored(reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float));
+      const std::span stored(reinterpret_cast<const float*>(bytes.data()),
+                             bytes.size() / sizeof(float));
       EXPECT_TRUE(std::ranges::all_of(stored, [](float value) { return std::isfinite(value); }));
     }
     const test::Cube result = read("out");
@@ -50,11 +51,14 @@ class EveryMethod : public CommandTest, public testing::WithParamInterface<const
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Analysis, EveryMethod,
-    testing::Values("knn -k 4", "embed --method pca --dims 1", "embed --method mnf --dims 1", "embed --method isomap -k 5",
+INSTANTIATE_TEST_SUITE_P(
+    Analysis, EveryMethod,
+    testing::Values("knn -k 4", "embed --method pca --dims 1", "embed --method mnf --dims 1",
+                    "embed --method isomap -k 5",
                     "embed --method landmark-isomap -k 5 --landmarks 8", "embed --method lle -k 5",
                     "embed --method laplacian -k 5 --weights heat", "segment --regions 3",
-                    "classify --method opf --labels labels.hdr", "classify --method dann --labels labels.hdr",
+                    "classify --method opf --labels labels.hdr",
+                    "classify --method dann --labels labels.hdr",
                     "classify --method knn --labels labels.hdr", "quantize --codes 4", "detect"),
     [](const auto& method) {
       std::string name = method.param;
@@ -113,7 +117,8 @@ TEST_P(EveryMethod, degenerate_cubes_give_a_whole_result_or_a_refusal) {
       {{1, 1, test::random_samples(1, 3, 8)}, false},
       {{4, 4, test::random_samples(16, 2000, 9)}, false}};
   for (const auto& [cube, must_work] : cubes_and_whether_they_must_work) {
-    SCOPED_TRACE(testing::Message() << cube.lines << 'x' << cube.samples << 'x' << cube.pixels.cols());
+    SCOPED_TRACE(testing::Message()
+                 << cube.lines << 'x' << cube.samples << 'x' << cube.pixels.cols());
     prepare(cube);
     const Outcome outcome = run(command());
     if (outcome.status == 2 && !must_work) {
@@ -133,12 +138,14 @@ TEST_P(EveryMethod, a_cube_without_data_is_refused) {
 using Analysis = CommandTest;
 
 TEST_F(Analysis, a_job_too_large_is_refused_before_the_cube_is_read) {
-  folder_.write("huge.hdr", "ENVI\nsamples=1000\nlines=1000000\nbands=1000\ndata type=1\ninterleave=bil");
+  folder_.write("huge.hdr",
+                "ENVI\nsamples=1000\nlines=1000000\nbands=1000\ndata type=1\ninterleave=bil");
   std::filesystem::resize_file(folder_.write("huge.img", ""), 1'000'000'000'000);
   for (const std::string command : {"knn", "segment", "quantize"}) {
     EXPECT_TRUE(refuses(command + " huge.hdr -o out.hdr", {"huge.hdr", "bytes", "--crop"}));
   }
-  EXPECT_TRUE(refuses("embed huge.hdr -o out.hdr --method isomap --crop 0,0,5000,1000", {"bytes", "landmark-isomap"}));
+  EXPECT_TRUE(refuses("embed huge.hdr -o out.hdr --method isomap --crop 0,0,5000,1000",
+                      {"bytes", "landmark-isomap"}));
   EXPECT_TRUE(refuses("embed huge.hdr -o out.hdr --method isomap", {"bytes", "landmark-isomap"}));
 }
 
@@ -154,7 +161,8 @@ TEST_F(Analysis, knn_gives_raster_indices_around_pixels_without_data) {
   write_map("cube", 5, {0, NAN, 10, 3, 11});
   succeed("knn cube.hdr -o out.hdr -k 2");
   const std::int32_t expected[] = {3, 2, -1, -1, 4, 3, 0, 2, 2, 3};
-  EXPECT_EQ(folder_.read("out.img"), std::string(reinterpret_cast<const char*>(expected), sizeof expected));
+  EXPECT_EQ(folder_.read("out.img"),
+            std::string(reinterpret_cast<const char*>(expected), sizeof expected));
   EXPECT_TRUE(refuses("knn cube.hdr -o other.hdr -k 4", {"cube.hdr", "k is 4"}));
 }
 
@@ -209,7 +217,9 @@ TEST_F(Analysis, each_classifier_recovers_a_generated_scene) {
   succeed("split truth.hdr --train train.hdr --test test.hdr");
   for (const std::string method : {"opf", "dann", "knn"}) {
     const double accuracy =
-        succeed("classify cube.hdr -o out.hdr --labels train.hdr --truth test.hdr --method " + method).number("/overall_accuracy");
+        succeed("classify cube.hdr -o out.hdr --labels train.hdr --truth test.hdr --method " +
+                method)
+            .number("/overall_accuracy");
     EXPECT_GT(accuracy, 0.85) << method;
     EXPECT_EQ(succeed("score out.hdr test.hdr").number("/overall_accuracy"), accuracy);
   }
@@ -239,18 +249,22 @@ std::string libopf_file(const std::vector<std::pair<std::int32_t, float>>& sampl
 TEST_F(Analysis, classify_reads_libopf_files) {
   folder_.write("train.dat", libopf_file({{1, 0}, {1, 1}, {2, 10}}));
   folder_.write("test.dat", libopf_file({{2, 9}, {1, 2}, {1, 8}, {1, -5}}));
-  const Outcome outcome = succeed("classify test.dat --labels train.dat --truth test.dat -o out.hdr");
+  const Outcome outcome =
+      succeed("classify test.dat --labels train.dat --truth test.dat -o out.hdr");
   EXPECT_EQ(read_map("out"), (Labels{2, 1, 2, 1}));
   EXPECT_EQ(outcome.number("/overall_accuracy"), 0.75);
   folder_.write("cut.dat", folder_.read("test.dat").substr(0, 30));
-  EXPECT_TRUE(refuses("classify cut.dat --labels train.dat -o out.hdr", {"cut.dat", "LibOPF", "30 bytes"}));
+  EXPECT_TRUE(
+      refuses("classify cut.dat --labels train.dat -o out.hdr", {"cut.dat", "LibOPF", "30 bytes"}));
 }
 
 TEST_F(Analysis, quantize_writes_labels_into_its_codebook) {
   const Values values{1, 3, 101, 103};
   write_map("cube", 4, values);
   for (const std::string component : {"covariance", "em"}) {
-    EXPECT_EQ(succeed("quantize cube.hdr -o out.hdr --codes 2 --component " + component).number("/mean_squared_error"), 1);
+    EXPECT_EQ(succeed("quantize cube.hdr -o out.hdr --codes 2 --component " + component)
+                  .number("/mean_squared_error"),
+              1);
     const Values codebook = values_of(read("out_codebook"));
     Values decoded;
     for (const kernels::Label label : read_map("out")) decoded.push_back(codebook.at(label - 1));
@@ -273,20 +287,24 @@ using AnalysisReference = CommandTest;
 TEST_F(AnalysisReference, opf_on_indian_pines_scores_as_libopf_does) {
   SWATHE_NEED_DATA();
   succeed("classify @indian_pines/cube.hdr --labels @indian_pines/train_random.hdr -o out.hdr");
-  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/opf.hdr").number("/overall_accuracy"), 0.999);
+  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/opf.hdr").number("/overall_accuracy"),
+            0.999);
 }
 
 TEST_F(AnalysisReference, dann_after_mnf_agrees_with_the_reference) {
   SWATHE_NEED_DATA();
   succeed("embed @indian_pines/cube.hdr --method mnf --dims 16 -o mnf.hdr");
   succeed("classify mnf.hdr --method dann --labels @indian_pines/train_random.hdr -o out.hdr");
-  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/dann.hdr").number("/overall_accuracy"), 0.995);
+  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/dann.hdr").number("/overall_accuracy"),
+            0.995);
 }
 
 TEST_F(AnalysisReference, segment_with_its_defaults_agrees_with_the_reference) {
   SWATHE_NEED_DATA();
   succeed("segment @indian_pines/cube.hdr --crop 0,0,128,128 -o out.hdr");
-  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/rhseg_128_w021.hdr").number("/overall_accuracy"), 0.99);
+  EXPECT_GE(succeed("score out.hdr @indian_pines/expected/rhseg_128_w021.hdr")
+                .number("/overall_accuracy"),
+            0.99);
 }
 
 }  // namespace

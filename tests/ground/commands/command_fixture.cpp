@@ -48,25 +48,35 @@ Outcome CommandTest::succeed(const std::string& arguments) const {
   return outcome;
 }
 
-testing::AssertionResult CommandTest::refuses(const std::string& arguments, std::initializer_list<std::string_view> phrases) const {
+testing::AssertionResult CommandTest::refuses(
+    const std::string& arguments, std::initializer_list<std::string_view> phrases) const {
   const std::vector<std::string> before = folder_.names();
   const Outcome outcome = run(arguments);
-  const auto said = [&](std::string_view phrase) { return outcome.errors.find(phrase) != std::string::npos; };
+  const auto said = [&](std::string_view phrase) {
+    return outcome.errors.find(phrase) != std::string::npos;
+  };
   if (outcome.status == 2 && outcome.out.empty() && std::ranges::count(outcome.errors, '\n') == 1 &&
       std::ranges::all_of(phrases, said) && folder_.names() == before) {
     return testing::AssertionSuccess();
   }
-  return testing::AssertionFailure() << arguments << " ended with " << outcome.status << ": " << outcome.errors;
+  return testing::AssertionFailure()
+         << arguments << " ended with " << outcome.status << ": " << outcome.errors;
 }
 
-void CommandTest::write(const std::string& name, const test::Cube& cube, hal::CubeHeader header) const {
+void CommandTest::write(const std::string& name, const test::Cube& cube,
+                        hal::CubeHeader header) const {
   header.lines = cube.lines;
-  header.format = {cube.samples, cube.pixels.cols(), hal::SampleType::float32, hal::Orientation::pixel_rows};
+  header.format = {cube.samples, cube.pixels.cols(), hal::SampleType::float32,
+                   hal::Orientation::pixel_rows};
   hal::write_envi(folder_ / name, header, std::as_bytes(cube.pixels.flat()));
 }
 
-void CommandTest::write_map(const std::string& name, std::size_t samples, const std::vector<float>& labels, hal::CubeHeader header) const {
-  write(name, {labels.size() / samples, samples, kernels::Matrix<float>({labels.data(), labels.size(), 1})}, std::move(header));
+void CommandTest::write_map(const std::string& name, std::size_t samples,
+                            const std::vector<float>& labels, hal::CubeHeader header) const {
+  write(
+      name,
+      {labels.size() / samples, samples, kernels::Matrix<float>({labels.data(), labels.size(), 1})},
+      std::move(header));
 }
 
 }  // namespace swathe::ground

@@ -24,10 +24,11 @@ struct Outcome {
 
 /// Runs the real `swathe` in an empty working folder.
 class CommandTest : public testing::Test {
- protected:
+ public:
   CommandTest();
   ~CommandTest() override;
 
+ protected:
   /// Spaces part the arguments, and one that begins with @ is a path under $SWATHE_DATA.
   Outcome run(const std::string& arguments) const;
 
@@ -35,15 +36,20 @@ class CommandTest : public testing::Test {
   Outcome succeed(const std::string& arguments) const;
 
   /// Exit status 2, one line with all the phrases, and no new file.
-  testing::AssertionResult refuses(const std::string& arguments, std::initializer_list<std::string_view> phrases) const;
+  testing::AssertionResult refuses(const std::string& arguments,
+                                   std::initializer_list<std::string_view> phrases) const;
 
   /// Writes NAME.hdr as floats. `header` need only give what is unusual.
   void write(const std::string& name, const test::Cube& cube, hal::CubeHeader header = {}) const;
   void write_map(const std::string& name, std::size_t samples, const std::vector<float>& labels,
                  hal::CubeHeader header = {}) const;
 
-  test::Cube read(const std::string& name) const { return test::load_cube(folder_ / (name + ".hdr")); }
-  std::vector<kernels::Label> read_map(const std::string& name) const { return test::load_labels(folder_ / (name + ".hdr")); }
+  test::Cube read(const std::string& name) const {
+    return test::load_cube(folder_ / (name + ".hdr"));
+  }
+  std::vector<kernels::Label> read_map(const std::string& name) const {
+    return test::load_labels(folder_ / (name + ".hdr"));
+  }
 
   test::TemporaryFolder folder_;
 

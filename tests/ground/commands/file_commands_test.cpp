@@ -39,7 +39,8 @@ TEST_F(Swathe, score_takes_the_map_of_a_crop_and_a_single_class) {
   write_map("truth", 3, {1, 1, 1, 1, 2, 2});
   write_map("map", 2, {2, 2});
   EXPECT_EQ(succeed("score map.hdr truth.hdr --crop 1,1,1,2").number("/kappa"), 1);
-  EXPECT_TRUE(refuses("score map.hdr truth.hdr", {"map.hdr", "1 lines and 2 samples", "2 lines and 3"}));
+  EXPECT_TRUE(
+      refuses("score map.hdr truth.hdr", {"map.hdr", "1 lines and 2 samples", "2 lines and 3"}));
 }
 
 TEST_F(Swathe, labels_must_be_whole_numbers_unless_they_mark_no_data) {
@@ -74,7 +75,10 @@ TEST_F(Swathe, split_draws_the_share_of_each_class_by_its_seed) {
 
 TEST_F(Swathe, convert_keeps_values_and_metadata_and_moves_a_crop) {
   const test::Cube cube{3, 4, test::random_samples(12, 2, 1)};
-  write("a", cube, {.wavelengths_nm = {450, 550}, .no_data = -1, .georeference = {"UTM, 1, 1, 100, 900, 10, 10"}});
+  write("a", cube,
+        {.wavelengths_nm = {450, 550},
+         .no_data = -1,
+         .georeference = {"UTM, 1, 1, 100, 900, 10, 10"}});
   succeed("convert a.img -o new/b.hdr");
   EXPECT_EQ(read("new/b").pixels, cube.pixels);
   succeed("convert a.hdr -o c.hdr --crop 1,2,2,2");
@@ -88,7 +92,8 @@ TEST_F(Swathe, convert_keeps_values_and_metadata_and_moves_a_crop) {
 
 TEST_F(Swathe, convert_names_the_classes_of_a_numpy_map) {
   const std::string dictionary = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }\n";
-  folder_.write("a.npy", std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dictionary.size()) + '\0' + dictionary + "\1\2\1\2\1\1");
+  folder_.write("a.npy", std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dictionary.size()) +
+                             '\0' + dictionary + "\1\2\1\2\1\1");
   succeed("convert a.npy -o a.hdr --class-names Oats,Maïs");
   EXPECT_EQ(read_map("a"), (Labels{1, 1, 1, 2, 2, 1}));
   const Outcome info = succeed("info a.hdr");
@@ -120,7 +125,8 @@ TEST_F(Train, a_model_has_the_legend_of_its_maps_and_the_stages_of_its_mission) 
   write_map("second", 20, std::vector<float>(480, 3));
   folder_.write("m.yaml", "train: {embedding: none, classifier: dann}");
   const Outcome trained = succeed(
-      "train cube.hdr --labels first.hdr cube.img --labels second.hdr -o a.model -c m.yaml --set train.classifier=knn "
+      "train cube.hdr --labels first.hdr cube.img --labels second.hdr -o a.model -c m.yaml --set "
+      "train.classifier=knn "
       "--set train.region_pixels=0 --backend cpu");
   EXPECT_EQ(trained.json("/stages"), R"(["prepare","knn"])");
   EXPECT_EQ(trained.number("/labelled_pixels"), 960);
@@ -148,7 +154,8 @@ TEST_F(Train, labels_and_cubes_that_do_not_belong_together_are_refused) {
   EXPECT_TRUE(refuses(train + "--labels blank.hdr", {"blank.hdr", "no labelled pixel"}));
   EXPECT_TRUE(refuses(train + "--labels truth.hdr --labels truth.hdr", {"2 label maps for 1"}));
   EXPECT_TRUE(refuses(train + "small.hdr --labels truth.hdr", {"small.hdr", "6 bands"}));
-  EXPECT_TRUE(refuses(train + "cube.hdr --labels truth.hdr --labels renamed.hdr", {"renamed.hdr", "Oats"}));
+  EXPECT_TRUE(
+      refuses(train + "cube.hdr --labels truth.hdr --labels renamed.hdr", {"renamed.hdr", "Oats"}));
   EXPECT_TRUE(refuses(train + "--labels truth.hdr --set train.anchor=9", {"train.anchors"}));
 }
 

@@ -46,9 +46,11 @@ TEST_F(Picture, a_very_long_map_is_thinned) {
 }
 
 TEST_F(Picture, values_are_stretched_and_no_data_is_black) {
-  write<float>({.lines = 1, .format = {4, 1, hal::SampleType::float32}, .no_data = 99}, {-5, 0, 5, 99});
+  write<float>({.lines = 1, .format = {4, 1, hal::SampleType::float32}, .no_data = 99},
+               {-5, 0, 5, 99});
   draw_bands(envi_, png_);
-  EXPECT_EQ(colors(), (std::vector<Rgb>{{0, 0, 0}, {127, 127, 127}, {255, 255, 255}, kNoDataColor}));
+  EXPECT_EQ(colors(),
+            (std::vector<Rgb>{{0, 0, 0}, {127, 127, 127}, {255, 255, 255}, kNoDataColor}));
 }
 
 TEST(Legend, the_first_colours_are_far_from_each_other_and_from_black_and_white) {
@@ -56,7 +58,8 @@ TEST(Legend, the_first_colours_are_far_from_each_other_and_from_black_and_white)
   for (std::size_t label = 1; label <= 20; ++label) {
     const Rgb color = label_color(label);
     for (const Rgb other : earlier) {
-      EXPECT_GT(std::hypot(color[0] - other[0], color[1] - other[1], color[2] - other[2]), 45) << label;
+      EXPECT_GT(std::hypot(color[0] - other[0], color[1] - other[1], color[2] - other[2]), 45)
+          << label;
     }
     earlier.push_back(color);
   }
