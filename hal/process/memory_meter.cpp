@@ -7,11 +7,11 @@
 #include <limits>
 #include <span>
 #include <string>
-#include <vector>
 
-#include <dlfcn.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "hal/power/nvml.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -38,28 +38,11 @@ std::size_t peak_resident_bytes() {
   return std::max(static_cast<std::size_t>(usage.ru_maxrss) * 1024, resident_bytes());
 }
 
-/// The few calls needed, declared here because some toolkits have no nvml.h.
-class GpuMemoryMeter::Nvml {
+class GpuMemoryMeter::Gpus : private Nvml {
  public:
-  Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_NODELETE)) {
-    unsigned count = 0;
-    started_ = call("nvmlInit_v2");
-    if (!started_ || !call("nvmlDeviceGetCount_v2", &count)) return;
-    for (unsigned index = 0; index < count; ++index) {
-      void* device = nullptr;
-      if (call("nvmlDeviceGetHandleByIndex_v2", index, &device)) devices_.push_back(device);
-    }
-  }
-  ~Nvml() {
-    if (started_) call("nvmlShutdown");
-    if (library_ != nullptr) dlclose(library_);
-  }
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
-
   std::optional<std::size_t> used_by_all() const {
     std::optional<std::size_t> bytes;
-    for (void* device : devices_) {
+    for (void* device : devices()) {
       Memory memory{};
       if (call("nvmlDeviceGetMemoryInfo", device, &memory)) bytes = bytes.value_or(0) + memory.used;
     }
@@ -68,7 +51,7 @@ class GpuMemoryMeter::Nvml {
 
   std::optional<std::size_t> used_by(unsigned pid) const {
     std::optional<std::size_t> bytes;
-    for (void* device : devices_) {
+    for (void* device : devices()) {
       std::array<Process, 256> processes{};
       unsigned count = processes.size();
       if (!call("nvmlDeviceGetComputeRunningProcesses", device, &count, processes.data())) continue;
@@ -90,27 +73,16 @@ class GpuMemoryMeter::Nvml {
     unsigned pid;
     std::uint64_t used;
   };
-
-  template <class... Arguments>
-  bool call(const char* name, Arguments... arguments) const {
-    void* function = library_ == nullptr ? nullptr : dlsym(library_, name);
-    return function != nullptr &&
-           reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
-  }
-
-  void* library_;
-  bool started_ = false;
-  std::vector<void*> devices_;
 };
 
 GpuMemoryMeter::GpuMemoryMeter()
-    : nvml_(std::make_unique<Nvml>()), used_before_bytes_(nvml_->used_by_all()) {}
+    : gpus_(std::make_unique<Gpus>()), used_before_bytes_(gpus_->used_by_all()) {}
 
 GpuMemoryMeter::~GpuMemoryMeter() = default;
 
 std::optional<std::size_t> GpuMemoryMeter::used_bytes() const {
-  if (const auto own = nvml_->used_by(static_cast<unsigned>(getpid()))) return own;
-  const auto all = nvml_->used_by_all();
+  if (const auto own = gpus_->used_by(static_cast<unsigned>(getpid()))) return own;
+  const auto all = gpus_->used_by_all();
   if (!all || !used_before_bytes_ || *all <= *used_before_bytes_) return {};
   return *all - *used_before_bytes_;
 }

@@ -22,8 +22,8 @@ class GpuMemoryMeter {
   std::optional<std::size_t> used_bytes() const;
 
  private:
-  class Nvml;
-  std::unique_ptr<Nvml> nvml_;
+  class Gpus;
+  std::unique_ptr<Gpus> gpus_;
   std::optional<std::size_t> used_before_bytes_;
 };
 
