@@ -25,6 +25,7 @@ void read_mission(Settings& settings, Mission& mission) {
   read_link(settings, mission.link);
   read_storage(settings, mission.storage);
   read_budget(settings, mission.budget);
+  read_power(settings, mission.power);
   read_compute(settings, mission.compute);
   read_tile(settings, mission.tile);
   read_train(settings, mission.train);

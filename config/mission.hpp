@@ -7,8 +7,10 @@
 #include <span>
 #include <string>
 
+#include "config/board.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/executor.hpp"
+#include "pipeline/governor/limits.hpp"
 #include "pipeline/tile.hpp"
 #include "pipeline/train_options.hpp"
 
@@ -22,12 +24,12 @@ struct LinkOptions {
 
 struct StorageOptions {
   std::filesystem::path dir = "swathe-storage";
+  std::size_t deferred_mib = 1024;  ///< For raw tiles that must wait.
 };
 
-struct Budget {
+struct Budget : pipeline::Limits {
   std::size_t memory_mib = 2048;
-  std::optional<double> latency_ms = {};  ///< Unlimited where absent.
-  std::optional<double> power_w = {};     ///< Likewise.
+  std::string tier = "auto";  ///< Or the name or number of the tier to pin.
 };
 
 struct TileOptions {
@@ -43,6 +45,7 @@ struct Mission {
   LinkOptions link = {};
   StorageOptions storage = {};
   Budget budget = {};
+  PowerOptions power = {};
   kernels::ExecutorOptions compute = {};
   TileOptions tile = {};
   pipeline::TrainOptions train = {};

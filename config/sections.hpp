@@ -10,6 +10,7 @@ void read_sensor(Settings& settings, hal::ReplayOptions& sensor);
 void read_link(Settings& settings, LinkOptions& link);
 void read_storage(Settings& settings, StorageOptions& storage);
 void read_budget(Settings& settings, Budget& budget);
+void read_power(Settings& settings, PowerOptions& power);
 void read_compute(Settings& settings, kernels::ExecutorOptions& compute);
 void read_tile(Settings& settings, TileOptions& tile);
 void read_train(Settings& settings, pipeline::TrainOptions& train);

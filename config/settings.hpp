@@ -21,6 +21,7 @@ namespace swathe::config {
 class Settings {
  public:
   Settings() = default;
+  explicit Settings(SettingMap given) : given_(std::move(given)) {}
 
   /// Each override is KEY=VALUE, and wins over the file and over those before it. Its value is
   /// plain text, not YAML.

@@ -167,7 +167,10 @@ std::string tidied(const Flattener& flattener, const std::string& text) {
 }  // namespace
 
 SettingMap read_yaml_file(const std::filesystem::path& path) {
-  const std::string text = hal::decode_text(hal::InputFile(path).contents(kMostFileBytes));
+  return read_yaml_text(hal::decode_text(hal::InputFile(path).contents(kMostFileBytes)), path);
+}
+
+SettingMap read_yaml_text(const std::string& text, const std::filesystem::path& path) {
   Flattener flattener(path);
   // The comment is added because yaml-cpp accepts an unclosed quote if the text ends with a line.
   std::istringstream stream(tidied(flattener, text) + "#");

@@ -28,4 +28,7 @@ using SettingMap = std::map<std::string, Setting, std::less<>>;
 /// the line and the cause.
 SettingMap read_yaml_file(const std::filesystem::path& path);
 
+/// Likewise for UTF-8 text that came from `path`.
+SettingMap read_yaml_text(const std::string& text, const std::filesystem::path& path);
+
 }  // namespace swathe::config

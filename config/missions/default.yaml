@@ -16,11 +16,22 @@ link:
 
 storage:
   dir: swathe-storage         # Holds products until the ground has them.
+  deferred_mib: 1024          # For raw tiles that must wait for time or power.
 
 budget:
   memory_mib: 2048            # Host and GPU together. A flight that needs more is refused.
-  latency_ms: unlimited       # These two are checked and kept, but a flight does not act on them.
-  power_w: unlimited
+  latency_ms: unlimited       # From a tile's last line until its products are stored.
+  power_w: unlimited          # As the meter below reads it,
+  power_window_s: 10          # averaged over any stretch of this length.
+  temperature_c: unlimited
+  energy_j: unlimited         # For the whole flight,
+  duration_s: unlimited       # which lasts this long. A replay's own length is known.
+  tier: auto                  # Or the name or number of a tier, to fly no other.
+
+power:
+  board: auto                 # Or a name from config/boards/, or the path of such a file.
+  meter: auto                 # Or rails, nvml, rapl, model, none.
+  root: /                     # Where sys/, etc/ and var/ are, as inside a container.
 
 compute:
   backend: auto               # auto, cpu or cuda.
