@@ -28,6 +28,7 @@ struct LegendEntry {
 struct Tier {
   std::string name;
   std::vector<FittedStage> stages;
+  double accuracy = 0;
 };
 
 /// Everything fitted on the ground. A tile's map depends only on the tile, this and the tier.

@@ -1,1 +1,1 @@
-swathe_library(sim PUBLIC swathe::kernels swathe::hal)
+swathe_library(sim PUBLIC swathe::pipeline)

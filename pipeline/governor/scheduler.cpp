@@ -1,0 +1,219 @@
+#include "pipeline/governor/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace swathe::pipeline {
+namespace {
+
+using Action = Duty::Action;
+using Seconds = std::chrono::duration<double>;
+
+/// How often orders and meters are looked at during a rest.
+constexpr double kLongestRestS = 0.1;
+/// The share of a window's joules that may be saved up, and so the most that a window overshoots.
+constexpr double kSavings = 0.02;
+/// Without a thermometer the last reading counts, but never so as to stop all work for good.
+constexpr double kBlindMarginC = 1;
+
+}  // namespace
+
+Scheduler::Scheduler(SchedulerOptions options, Workbench& bench, const hal::Clock& clock,
+                     Controls& controls, PowerFit& power)
+    : options_(std::move(options)),
+      bench_(bench),
+      clock_(clock),
+      controls_(controls),
+      power_(power),
+      announcer_(bench, options_.tier_names),
+      costs_(options_.self_test_s),
+      tiers_(options_.self_test_s.size()),
+      zero_(clock.now()),
+      orders_(controls.orders()) {
+  started_.reserve(options_.depth);
+  power_.advance(0, {}, bench_.read_meters().power_w);
+  power_.reset_total();
+}
+
+bool Scheduler::step() {
+  const Queues queues = bench_.look();
+  account();
+  follow_sensor(queues);
+  const Outlook ahead = outlook(queues);
+  announcer_.sensors(readings_);
+  announcer_.storage(queues, held_back_by_, now_s_);
+  const bool all_started =
+      queues.sensor_ended && queues.waiting_tiles == 0 && queues.deferred_tiles == 0;
+  if (queues.cancelled || all_started) {
+    drain();
+    publish(queues);
+    return false;
+  }
+
+  choose_tier(controls_.orders(), ahead);
+  Limits limits = orders_.limits;
+  if (!power_.settled() && power_is_impossible(limits, ahead)) limits.power_w.reset();
+  announcer_.limits(limits, ahead);
+  publish(queues);
+  const Duty duty = choose_duty(limits, ahead, choice_.tier, workload(queues));
+  if (duty.reason != Reason::room) held_back_by_ = duty.reason;
+
+  const bool starts = duty.action == Action::work || duty.action == Action::catch_up;
+  if (starts) {
+    start(duty.action == Action::work ? queues.oldest_captured : std::nullopt);
+    if (started_.size() == options_.depth) finish();
+  } else if (duty.action == Action::defer) {
+    bench_.defer();
+  } else if (!started_.empty()) {
+    finish();
+  } else if (duty.action == Action::rest) {
+    const Seconds rest(std::min(duty.rest_s, kLongestRestS));
+    bench_.rest(std::chrono::ceil<std::chrono::microseconds>(rest));
+  } else {
+    announcer_.energy_spent(limits);
+    out_of_energy_ = true;
+  }
+  return !out_of_energy_;
+}
+
+void Scheduler::drain() {
+  while (!started_.empty()) finish();
+}
+
+double Scheduler::seconds_at(std::chrono::nanoseconds time) const {
+  return Seconds(time - zero_).count();
+}
+
+/// Charges the time since the last call to the tile in work, if there is one.
+void Scheduler::account() {
+  const double before_s = std::exchange(now_s_, seconds_at(clock_.now()));
+  const double seconds = now_s_ - before_s;
+  const Limits& limits = orders_.limits;
+  readings_ = bench_.read_meters();
+  const bool busy = !started_.empty();
+  const double used_j = power_.advance(
+      seconds, busy ? std::optional(started_.front().tier) : std::nullopt, readings_.power_w);
+
+  // Savings always reach to a tile or two, or deferred ones would never be afforded.
+  const double tile_s = costs_.tile_s(choice_.tier);
+  if (limits.power_w > power_.idle_w()) {
+    const double window_j = *limits.power_w * limits.power_window_s;
+    const double most_j = std::max(kSavings * window_j, tile_s * power_.active_w(choice_.tier));
+    credit_j_ = std::min(credit_j_ + *limits.power_w * seconds - used_j, most_j);
+  } else {
+    credit_j_ = 0;
+  }
+
+  if (readings_.temperature_c) {
+    temperature_c_ = readings_.temperature_c;
+  } else if (temperature_c_ && limits.temperature_c) {
+    temperature_c_ = std::min(*temperature_c_, *limits.temperature_c - kBlindMarginC);
+  }
+  const double earned_s = heat_share(limits, temperature_c_) * seconds;
+  credit_s_ = std::min(credit_s_ + earned_s - (busy ? seconds : 0), 2 * tile_s);
+}
+
+void Scheduler::follow_sensor(const Queues& queues) {
+  if (!options_.paced || !queues.newest_captured) return;
+  const double newest_s = seconds_at(*queues.newest_captured);
+  if (newest_s_ && queues.newest_line > newest_line_ && newest_s > *newest_s_) {
+    const double period_s = (newest_s - *newest_s_) * static_cast<double>(options_.tile_lines) /
+                            static_cast<double>(queues.newest_line - newest_line_);
+    // A pause of the sensor says little of its rate.
+    const double last_s = period_s_.value_or(period_s);
+    period_s_ = last_s + 0.5 * (std::min(period_s, 2 * last_s) - last_s);
+  } else if (!newest_s_) {
+    period_s_ = queues.first_period_s;
+  }
+  newest_s_ = newest_s;
+  newest_line_ = queues.newest_line;
+}
+
+Outlook Scheduler::outlook(const Queues& queues) {
+  for (std::size_t tier = 0; tier < tiers_.size(); ++tier) {
+    tiers_[tier] = {options_.accuracies[tier], costs_.tile_s(tier), power_.active_w(tier)};
+  }
+  Outlook outlook{.tiers = tiers_,
+                  .now_s = now_s_,
+                  .idle_w = power_.idle_w(),
+                  .jitter = costs_.jitter(),
+                  .delivery_s = queues.delivery_s,
+                  .period_s = queues.sensor_ended ? std::nullopt : period_s_,
+                  .queue_tiles = options_.paced ? 1 : static_cast<double>(options_.ring_tiles),
+                  .temperature_c = temperature_c_,
+                  .spent_j = options_.spent_j + power_.total().joules,
+                  .deferred_tiles = static_cast<double>(queues.deferred_tiles)};
+  if (options_.lines) {
+    const std::uint64_t seen =
+        queues.newest_captured ? queues.newest_line + 1 : options_.first_line;
+    const std::uint64_t lines = *options_.lines - std::min(*options_.lines, seen);
+    outlook.coming_tiles = static_cast<double>(lines) / static_cast<double>(options_.tile_lines) +
+                           static_cast<double>(queues.waiting_tiles);
+  }
+  return outlook;
+}
+
+Workload Scheduler::workload(const Queues& queues) const {
+  Workload workload{.can_catch_up = queues.can_catch_up,
+                    .fetch_s = fetch_s_,
+                    .can_defer = queues.can_defer,
+                    .credit_j = credit_j_,
+                    .credit_s = credit_s_};
+  if (queues.oldest_captured) workload.live_age_s = now_s_ - seconds_at(*queues.oldest_captured);
+  // A sensor that has fallen silent is not waited for.
+  if (period_s_ && now_s_ < *newest_s_ + 3 * *period_s_) {
+    workload.next_tile_s = *newest_s_ + *period_s_ - now_s_;
+    for (const Started& tile : started_) workload.next_tile_s -= costs_.tile_s(tile.tier);
+  }
+  return workload;
+}
+
+void Scheduler::choose_tier(const Orders& orders, const Outlook& outlook) {
+  // What was learnt of which tiers fail does not hold under new orders.
+  if (std::exchange(orders_, orders) != orders) choose_afresh_ = true;
+  if (orders.pinned_tier && *orders.pinned_tier < tiers_.size()) {
+    choice_ = {*orders.pinned_tier, Reason::pinned};
+  } else if (options_.paced && !outlook.period_s && outlook.deferred_tiles == 0) {
+    // The rate is not known yet, or these are the last tiles of the ring.
+  } else if (std::exchange(choose_afresh_, false)) {
+    choice_ = first_tier(orders.limits, outlook);
+  } else {
+    choice_ = next_tier(orders.limits, outlook, choice_);
+  }
+  announcer_.tier(choice_);
+}
+
+void Scheduler::start(std::optional<std::chrono::nanoseconds> captured) {
+  const double before_s = now_s_;
+  const std::optional<double> share = captured ? bench_.take_live() : bench_.take_deferred();
+  if (!share) return drain();
+  account();
+  if (!captured) fetch_s_ += 0.5 * (now_s_ - before_s - fetch_s_);
+  started_.push_back({choice_.tier, *share == 1, now_s_,
+                      captured ? std::optional(seconds_at(*captured)) : std::nullopt});
+  bench_.start(choice_.tier);
+}
+
+void Scheduler::finish() {
+  bench_.finish();
+  account();
+  const Started tile = started_.front();
+  started_.erase(started_.begin());
+  if (tile.full) costs_.learn(tile.tier, now_s_ - std::max(tile.start_s, last_finish_s_));
+  if (tile.captured_s) latency_s_ = now_s_ - *tile.captured_s;
+  last_finish_s_ = now_s_;
+}
+
+void Scheduler::publish(const Queues& queues) {
+  GovernorStatus status{.tier = choice_.tier,
+                        .power_w = power_.recent_w(),
+                        .energy_j = options_.spent_j + power_.total().joules,
+                        .power_source = power_.source(),
+                        .temperature_c = readings_.temperature_c,
+                        .waiting_tiles = queues.waiting_tiles,
+                        .deferred_tiles = queues.deferred_tiles};
+  if (latency_s_) status.latency_ms = 1000 * (*latency_s_ + queues.delivery_s);
+  controls_.publish(status);
+}
+
+}  // namespace swathe::pipeline
