@@ -1,11 +1,11 @@
 #include "firmware/flight.hpp"
 
+#include <algorithm>
 #include <future>
 
 #include "firmware/capture.hpp"
 #include "firmware/log.hpp"
-#include "firmware/process.hpp"
-#include "firmware/self_test.hpp"
+#include "firmware/processing/self_test.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -13,8 +13,10 @@ namespace {
 
 using kernels::join_text;
 
-UnixTime date_now() {
-  return std::chrono::floor<UnixTime::duration>(std::chrono::system_clock::now());
+/// Whether the governor will act on the meter's figures.
+bool needs_power_fit(const pipeline::Limits& limits, const hal::Meters& meters) {
+  return (limits.power_w || limits.energy_j) &&
+         meters.info().prior.source == hal::EnergySource::measured;
 }
 
 /// Runs `body`. If it throws, the other threads are stopped first, or they would wait for ever.
@@ -50,17 +52,37 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
       outbox_(options_.storage_dir),
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
-      processor_(hardware.exec, model, plan_.format) {
-  // CUDA loads each kernel at its first launch, which would hold up the first real tile.
-  if (hardware.exec.on_gpu()) self_test();
+      processor_(hardware.exec, model, plan_.format),
+      store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
+      controls_(options_.orders),
+      power_(hardware.meters.info().prior, model.tiers.size()) {
+  SelfTest test(ring_, processor_, model_, hardware_.clock);
+  // The first round also pays for page faults and for loading CUDA's kernels.
+  const bool costs_matter = hardware.sensor.info().paced || options_.orders != pipeline::Orders{};
+  self_test_s_ = test.time_tiers(costs_matter || hardware.exec.on_gpu() ? 2 : 1);
+  if (needs_power_fit(options_.orders.limits, hardware.meters)) {
+    test.fit_power(power_, hardware.meters, {});
+  }
 }
 
-std::chrono::nanoseconds Flight::self_test() {
-  return run_self_test(ring_, processor_, model_, hardware_.clock);
+Rehearsal Flight::rehearse() {
+  SelfTest test(ring_, processor_, model_, hardware_.clock);
+  const std::vector<double> again_s = test.time_tiers(2);
+  if (needs_power_fit(options_.orders.limits, hardware_.meters)) {
+    for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
+      test.fit_power(power_, hardware_.meters, tier);
+    }
+  }
+  Rehearsal rehearsal{{}, power_.idle_w(), power_.source()};
+  for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
+    rehearsal.tiers.push_back({model_.tiers[tier].accuracy,
+                               std::min(self_test_s_[tier], again_s[tier]), power_.active_w(tier)});
+  }
+  return rehearsal;
 }
 
 FlightReport Flight::run(const std::stop_token& stop) {
-  FlightReport report{.tiles_by_tier = std::vector<std::uint64_t>(model_.tiers.size())};
+  FlightReport report{.processing = {std::vector<std::uint64_t>(model_.tiers.size())}};
   take_off(report);
   const Progress before = outbox_.progress();
 
@@ -83,7 +105,10 @@ FlightReport Flight::run(const std::stop_token& stop) {
   const Progress& after = outbox_.progress();
   report.ended = after.ended;
   report.lines_lost = after.lines_lost - before.lines_lost;
-  report.lines_processed = after.lines - before.lines - report.lines_lost;
+  report.lines_in = after.lines - before.lines;
+  report.lines_processed = after.lines_processed() - before.lines_processed();
+  report.lines_deferred = after.lines_deferred;
+  report.energy = power_.total();
   report.packets_waiting = outbox_.size();
   return report;
 }
@@ -101,29 +126,52 @@ void Flight::take_off(FlightReport& report) {
                      to_string(hardware_.exec.backend())));
 }
 
-void Flight::observe(ProductQueue& products, Progress progress, const std::stop_source& stop,
+pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) const {
+  pipeline::SchedulerOptions options{.self_test_s = self_test_s_,
+                                     .depth = processor_.depth(),
+                                     .tile_lines = plan_.format.lines,
+                                     .ring_tiles = plan_.ring_tiles,
+                                     .paced = hardware_.sensor.info().paced,
+                                     .first_line = progress.lines,
+                                     .lines = hardware_.sensor.info().lines,
+                                     .spent_j = static_cast<double>(progress.spent_mj) / 1000};
+  for (const pipeline::Tier& tier : model_.tiers) {
+    options.tier_names.push_back(tier.name);
+    options.accuracies.push_back(tier.accuracy);
+  }
+  return options;
+}
+
+void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
-  // Taken once, so that a jump of the wall clock does not tear the lines' times apart.
-  const UnixTime clock_zero =
-      date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now());
-  const std::stop_callback cancel_on_stop(stop.get_token(), [this] { ring_.cancel(); });
-  std::future<CaptureReport> capture = std::async(std::launch::async, [&, first = progress.lines] {
+  FlightBench bench({ring_, processor_, store_, products, hardware_.meters, controls_,
+                     hardware_.clock, report.processing},
+                    report.flight, progress, hardware_.sensor.info().paced);
+  pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
+                                power_);
+
+  // Spent joules end the capture, but not the downlink.
+  std::stop_source cut_short;
+  const std::stop_callback cut_on_stop(stop.get_token(), [&] { cut_short.request_stop(); });
+  const std::stop_callback cancel_on_cut(cut_short.get_token(), [this] { ring_.cancel(); });
+  std::future<CaptureReport> capture = std::async(std::launch::async, [&] {
     const Closer closer(ring_);
-    return run_capture(hardware_.sensor, ring_, first, stop.get_token());
+    return run_capture(hardware_.sensor, ring_, progress.lines, cut_short.get_token());
   });
 
-  const auto best_tier = [](const pipeline::Tile& /*tile*/) { return std::size_t{0}; };
-  const auto deliver = [&](const pipeline::Tile& tile, const pipeline::TileProducts& made) {
-    products.push(tile_product(tile, made, clock_zero, progress));
-    ++report.tiles_by_tier[made.tier];
-  };
-  or_stop(stop, [&] { run_process(ring_, processor_, {best_tier, deliver}); });
+  or_stop(stop, [&] {
+    while (scheduler.step()) {
+    }
+  });
+  if (scheduler.out_of_energy()) cut_short.request_stop();
 
   const CaptureReport captured = capture.get();
   report.first_line_time = captured.first_line_time;
-  if (captured.lines && !stop.stop_requested()) {
-    products.push(end_product(*captured.lines, progress));
+  if (captured.lines && !cut_short.stop_requested()) {
+    bench.close(captured.lines);
     log_info("the sensor has ended; waiting for the ground's acknowledgements");
+  } else {
+    bench.close({});
   }
 }
 

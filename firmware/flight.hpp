@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "firmware/flight_plan.hpp"
+#include "firmware/processing/flight_bench.hpp"
+#include "firmware/processing/forecast.hpp"
+#include "pipeline/governor/scheduler.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -18,6 +21,7 @@ struct Hardware {
   hal::LineSensor& sensor;
   hal::VehicleLink& link;
   hal::Clock& clock;
+  const hal::Meters& meters;
 };
 
 /// What one run did. A resumed flight's earlier runs are not counted.
@@ -25,9 +29,12 @@ struct FlightReport {
   std::uint64_t flight = 0;
   bool resumed = false;
   bool ended = false;  ///< False if it was stopped first.
+  std::uint64_t lines_in = 0;
   std::uint64_t lines_processed = 0;
   std::uint64_t lines_lost = 0;
-  std::vector<std::uint64_t> tiles_by_tier = {};
+  std::uint64_t lines_deferred = 0;  ///< Left in storage.
+  ProcessingReport processing = {};
+  pipeline::Energy energy = {};
   std::optional<std::chrono::nanoseconds> first_line_time = {};
   DownlinkReport downlink = {};
   std::size_t packets_waiting = 0;  ///< Left in the outbox.
@@ -37,11 +44,15 @@ struct FlightReport {
 /// the product queue.
 class Flight {
  public:
-  /// Opens the outbox and allocates what plan_flight lists. `model` must outlive the flight.
+  /// Opens the outbox, allocates what plan_flight lists, and runs the self-test. `model` must
+  /// outlive the flight.
   Flight(const Hardware& hardware, const pipeline::Model& model, FlightOptions options);
 
-  /// See run_self_test. It begins no flight and reads no line.
-  std::chrono::nanoseconds self_test();
+  /// Any thread may use them, for as long as the flight exists.
+  pipeline::Controls& controls() { return controls_; }
+
+  /// Measures the tiers with more care than a take-off has time for. It begins no flight.
+  Rehearsal rehearse();
 
   /// Flies, once, until the sensor has ended and the ground has everything, or until the tiles
   /// already started when `stop` is requested are in the outbox. The calling thread processes.
@@ -49,7 +60,8 @@ class Flight {
 
  private:
   void take_off(FlightReport& report);
-  void observe(ProductQueue& products, Progress progress, const std::stop_source& stop,
+  pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
+  void observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                FlightReport& report);
 
   Hardware hardware_;
@@ -59,6 +71,10 @@ class Flight {
   Outbox outbox_;
   pipeline::TileRing ring_;
   pipeline::TileProcessor processor_;
+  DeferredStore store_;
+  pipeline::Controls controls_;
+  pipeline::PowerFit power_;
+  std::vector<double> self_test_s_;
 };
 
 }  // namespace swathe::firmware

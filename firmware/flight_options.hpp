@@ -5,6 +5,7 @@
 #include <string>
 
 #include "firmware/downlink.hpp"
+#include "pipeline/governor/controls.hpp"
 #include "pipeline/tile.hpp"
 
 namespace swathe::firmware {
@@ -15,6 +16,8 @@ struct FlightOptions {
   std::size_t tile_lines = pipeline::kDefaultTileLines;
   std::size_t ring_tiles = 0;  ///< 0 suits the ring to the back end and the sensor.
   DownlinkOptions downlink = {};
+  pipeline::Orders orders = {};
+  std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.
 };
 
 }  // namespace swathe::firmware

@@ -9,14 +9,14 @@ namespace swathe::firmware {
 namespace {
 
 /// One tile fills while the back end works on one, or the GPU on two and one waits to upload. A
-/// paced sensor gets at least one more, to ride out hiccups; more for an unpaced one would only add
-/// latency.
+/// paced sensor gets at least two more, to ride out hiccups and to defer tiles from; more for an
+/// unpaced one would only add latency.
 std::size_t suitable_ring_tiles(bool on_gpu, bool paced, std::size_t tile_bytes) {
   constexpr std::size_t kSlackBytes = std::size_t{32} << 20U;
   constexpr std::size_t kMostSlackTiles = 16;
   const std::size_t busy = on_gpu ? 4 : 2;
   if (!paced) return busy;
-  return busy + std::clamp<std::size_t>(kSlackBytes / tile_bytes, 1, kMostSlackTiles);
+  return busy + std::clamp<std::size_t>(kSlackBytes / tile_bytes, 2, kMostSlackTiles);
 }
 
 std::size_t queue_bytes(const pipeline::TileFormat& format) {

@@ -14,7 +14,8 @@ using kernels::join_text;
 // `flight` has one row. Each of `packets` holds the bytes for the link, checksum included.
 constexpr hal::DatabaseFormat kFormat{"an outbox", 0x53574F42, Outbox::kFormatVersion, R"(
   CREATE TABLE flight (only INTEGER PRIMARY KEY, id INTEGER, identity BLOB, next_sequence INTEGER,
-                       lines INTEGER, lines_lost INTEGER, ended INTEGER, checksum INTEGER);
+                       lines INTEGER, lines_lost INTEGER, ended INTEGER, lines_deferred INTEGER,
+                       caught_up INTEGER, spent_mj INTEGER, checksum INTEGER);
   CREATE TABLE packets (id INTEGER PRIMARY KEY AUTOINCREMENT, flight INTEGER, sequence INTEGER,
                         priority INTEGER, bytes BLOB, UNIQUE (flight, sequence)))"};
 
@@ -55,13 +56,16 @@ bool Outbox::resume_or_begin(const FlightIdentity& identity, const Product& mani
 std::optional<Outbox::Record> Outbox::unfinished_flight() {
   if (identity_.source.empty()) return {};
   hal::Rows row = database_.query(
-      "SELECT id, next_sequence, lines, lines_lost, ended, checksum FROM flight WHERE identity = ? "
+      "SELECT id, next_sequence, lines, lines_lost, ended, lines_deferred, caught_up, spent_mj, "
+      "checksum FROM flight WHERE identity = ? "
       "AND (NOT ended OR EXISTS (SELECT 1 FROM packets WHERE packets.flight = flight.id))",
       describe(identity_));
   if (!row.next()) return {};
-  const Record record{
-      row.number(0), row.number(1), {row.number(2), row.number(3), row.number(4) != 0}};
-  if (row.number(5) == checksum_of(record)) return record;
+  const Record record{row.number(0),
+                      row.number(1),
+                      {row.number(2), row.number(3), row.number(4) != 0, row.number(5),
+                       row.number(6), row.number(7)}};
+  if (row.number(8) == checksum_of(record)) return record;
   log_warning("the outbox's record of the last flight is damaged, so a new flight begins");
   return {};
 }
@@ -69,7 +73,9 @@ std::optional<Outbox::Record> Outbox::unfinished_flight() {
 std::uint64_t Outbox::checksum_of(const Record& record) const {
   const Progress& progress = record.progress;
   return checksum(join_text(record.flight, " ", record.next_sequence, " ", progress.lines, " ",
-                            progress.lines_lost, " ", progress.ended, " ", describe(identity_)));
+                            progress.lines_lost, " ", progress.ended, " ", progress.lines_deferred,
+                            " ", progress.caught_up, " ", progress.spent_mj, " ",
+                            describe(identity_)));
 }
 
 void Outbox::add(std::span<const Product> products) {
@@ -77,6 +83,8 @@ void Outbox::add(std::span<const Product> products) {
   Record record = record_;
   database_.transaction([&] {
     for (const Product& product : products) {
+      record.progress = product.progress.value_or(record.progress);
+      if (product.payload.empty()) continue;
       const Envelope envelope{.vehicle = identity_.vehicle,
                               .flight = record.flight,
                               .sequence = record.next_sequence++,
@@ -86,15 +94,18 @@ void Outbox::add(std::span<const Product> products) {
       database_.run("INSERT INTO packets (flight, sequence, priority, bytes) VALUES (?, ?, ?, ?)",
                     envelope.flight, envelope.sequence, std::uint64_t(envelope.priority),
                     seal({envelope, product.payload}));
-      record.progress = product.progress.value_or(record.progress);
     }
-    database_.run("REPLACE INTO flight VALUES (1, ?, ?, ?, ?, ?, ?, ?)", record.flight,
+    database_.run("REPLACE INTO flight VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record.flight,
                   describe(identity_), record.next_sequence, record.progress.lines,
                   record.progress.lines_lost, std::uint64_t{record.progress.ended},
-                  checksum_of(record));
+                  record.progress.lines_deferred, record.progress.caught_up,
+                  record.progress.spent_mj, checksum_of(record));
   });
+  size_ += record.next_sequence - record_.next_sequence;
   record_ = record;
-  size_ += products.size();
+  for (const Product& product : products) {
+    if (product.on_stored) product.on_stored();
+  }
 }
 
 void Outbox::remove(std::span<const PacketId> packets) {

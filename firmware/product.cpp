@@ -23,6 +23,10 @@ std::vector<ClassTile::Fix> fixes_of(std::span<const hal::LineInfo> lines, UnixT
 
 }  // namespace
 
+UnixTime date_now() {
+  return std::chrono::floor<UnixTime::duration>(std::chrono::system_clock::now());
+}
+
 Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& model,
                          std::size_t tile_lines, UnixTime start) {
   Manifest manifest{.samples = sensor.format.samples,
@@ -55,6 +59,10 @@ Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& p
           .tier = static_cast<std::uint32_t>(products.tier),
           .progress = progress,
           .captured = std::ranges::max(tile.lines, {}, &hal::LineInfo::time).time};
+}
+
+Product event_product(Event event, std::size_t tier) {
+  return {.payload = encode_message(std::move(event)), .tier = static_cast<std::uint32_t>(tier)};
 }
 
 Product end_product(std::uint64_t lines, Progress& progress) {

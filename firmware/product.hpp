@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -14,9 +15,14 @@ namespace swathe::firmware {
 
 /// How far a flight has come.
 struct Progress {
-  std::uint64_t lines = 0;  ///< Every line before this one was either processed or lost.
+  std::uint64_t lines = 0;  ///< Every line before this one was processed, lost or deferred.
   std::uint64_t lines_lost = 0;
   bool ended = false;
+  std::uint64_t lines_deferred = 0;  ///< Waiting in storage.
+  std::uint64_t caught_up = 0;       ///< No deferred tile that begins before this line still waits.
+  std::uint64_t spent_mj = 0;
+
+  std::uint64_t lines_processed() const { return lines - lines_lost - lines_deferred; }
 
   /// Counts the lines up to `line` as lost.
   void skip_to(std::uint64_t line) {
@@ -28,14 +34,18 @@ struct Progress {
 
 /// A message on its way to the outbox.
 struct Product {
-  std::string payload;
+  std::string payload = {};  ///< Empty if there is only progress to store.
   Priority priority = Priority::event;
   std::uint32_t tier = 0;
   /// Where a restart goes on from once this is stored.
   std::optional<Progress> progress = {};
   /// When the last line that it was made from was captured.
   std::optional<std::chrono::nanoseconds> captured = {};
+  /// Called once it is on disk, by the thread that stored it.
+  std::function<void()> on_stored = {};
 };
+
+UnixTime date_now();
 
 Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& model,
                          std::size_t tile_lines, UnixTime start);
@@ -43,6 +53,9 @@ Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& m
 /// Moves `progress` past the tile. `clock_zero` is the date at which the lines' clock read 0.
 Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
                      UnixTime clock_zero, Progress& progress);
+
+/// `tier` is the one being flown.
+Product event_product(Event event, std::size_t tier);
 
 /// Ends a flight of this many lines.
 Product end_product(std::uint64_t lines, Progress& progress);

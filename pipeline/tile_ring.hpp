@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -14,8 +15,8 @@
 
 namespace swathe::pipeline {
 
-/// Fixed room for a few raw tiles, which one thread fills in place and another works on in place.
-/// Tiles pass through in order, and the two threads meet only once a tile.
+/// Fixed room for a few raw tiles, which one thread fills in place and others work on in place.
+/// Tiles are taken in order and released in any, and the threads meet only once a tile.
 class TileRing {
  public:
   /// Room for one full tile.
@@ -24,11 +25,28 @@ class TileRing {
     std::span<std::byte> bytes;
   };
 
+  /// The first and the last line of a tile that were captured.
+  struct Ends {
+    hal::LineInfo first;
+    hal::LineInfo last;
+  };
+
+  struct State {
+    std::uint64_t version = 0;  ///< Grows with every change.
+    std::size_t waiting = 0;    ///< Published and not yet taken.
+    std::size_t free = 0;       ///< The slot being filled is among them.
+    std::optional<Ends> oldest_waiting = {};
+    std::optional<Ends> newest = {};
+    bool closed = false;
+    bool cancelled = false;
+  };
+
   static MemoryItem plan(const TileFormat& format, std::size_t tiles);
 
   TileRing(kernels::Executor& exec, const TileFormat& format, std::size_t tiles);
 
   const TileFormat& format() const { return format_; }
+  std::size_t size() const { return line_counts_.size(); }
 
   /// The slot to fill next, which stays the same until `publish`. Nothing if the ring is full.
   std::optional<Slot> try_acquire();
@@ -43,15 +61,23 @@ class TileRing {
   std::optional<Tile> try_take();
   /// Waits for a tile. Nothing once the ring is closed and empty, or cancelled.
   std::optional<Tile> take();
-  /// Frees the slot of the oldest taken tile.
-  void release();
+  /// A slot for a tile from elsewhere, if one is free that capture does not need next.
+  std::optional<Slot> try_borrow();
+  /// Frees a taken tile's slot, or a borrowed one, given its bytes.
+  void release(std::span<const std::byte> bytes);
+
+  State state();
+  /// Sleeps until the state is newer than `version`, or for `timeout` if there is one.
+  void wait(std::uint64_t version, std::optional<std::chrono::nanoseconds> timeout = {});
+  /// Ends every `wait`.
+  void wake();
 
   /// From any thread: no more slots or tiles are given out, and both sides wake.
   void cancel();
 
  private:
-  bool has_room() const { return published_ - released_ < line_counts_.size(); }
-  Slot slot(std::uint64_t turn);
+  Slot slot(std::size_t index);
+  Ends ends_of(std::size_t index);
   std::optional<Slot> free_slot();
   std::optional<Tile> next_tile();
   template <class Change>
@@ -64,9 +90,10 @@ class TileRing {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::uint64_t published_ = 0;
-  std::uint64_t taken_ = 0;
-  std::uint64_t released_ = 0;
+  std::vector<std::size_t> free_;     ///< Slots. The first is the one being filled.
+  std::vector<std::size_t> waiting_;  ///< Slots, the oldest first.
+  std::optional<Ends> newest_;
+  std::uint64_t version_ = 0;
   bool closed_ = false;
   bool cancelled_ = false;
 };

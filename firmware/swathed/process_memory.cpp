@@ -45,11 +45,19 @@ std::size_t ProcessMemory::peak_bytes(const kernels::Executor& exec,
   return hal::peak_resident_bytes() + device_bytes(exec).value_or(planned_bytes);
 }
 
-void require_within_budget(const FlightPlan& plan, std::size_t budget_mib) {
-  const std::size_t needed_mib = count_of(kMebibyte, plan.memory.total_bytes());
-  kernels::require(needed_mib <= budget_mib, "budget.memory_mib is ", budget_mib,
-                   ", but this flight needs ", needed_mib, " MiB; raise it, or lower tile.lines (",
-                   plan.format.lines, ") or tile.slots (", plan.ring_tiles, ")");
+void require_within_budget(const FlightPlan& plan, std::size_t budget_mib,
+                           const std::function<FlightPlan(std::size_t tile_lines)>& plan_with) {
+  const auto mib_of = [](const FlightPlan& of) {
+    return count_of(kMebibyte, of.memory.total_bytes());
+  };
+  if (mib_of(plan) <= budget_mib) return;
+  std::size_t lines = plan.format.lines / 2;
+  while (lines > 0 && mib_of(plan_with(lines)) > budget_mib) lines /= 2;
+  throw std::invalid_argument(kernels::join_text(
+      "budget.memory_mib is ", budget_mib, ", but this flight needs ", mib_of(plan), " MiB; ",
+      lines > 0 ? kernels::join_text("raise it, or lower tile.lines from ", plan.format.lines,
+                                     " to ", lines)
+                : "raise it, as no tile.lines would fit"));
 }
 
 }  // namespace swathe::firmware

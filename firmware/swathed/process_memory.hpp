@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 
 #include "firmware/flight_plan.hpp"
@@ -31,7 +32,9 @@ class ProcessMemory {
   std::optional<hal::GpuMemoryMeter> gpu_;
 };
 
-/// Throws std::invalid_argument with the figure needed.
-void require_within_budget(const FlightPlan& plan, std::size_t budget_mib);
+/// Throws std::invalid_argument with the figure needed, and with the largest tiles that would fit.
+/// `plan_with` plans the same flight with tiles of another number of lines.
+void require_within_budget(const FlightPlan& plan, std::size_t budget_mib,
+                           const std::function<FlightPlan(std::size_t tile_lines)>& plan_with);
 
 }  // namespace swathe::firmware

@@ -6,6 +6,8 @@
 #include "config/mission.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/log.hpp"
+#include "firmware/swathed/check_report.hpp"
+#include "firmware/swathed/orders.hpp"
 #include "firmware/swathed/process_memory.hpp"
 #include "firmware/swathed/report.hpp"
 #include "firmware/wire/limits.hpp"
@@ -42,7 +44,8 @@ FlightOptions flight_options(const config::Mission& mission) {
           .tile_lines = mission.tile.lines,
           .ring_tiles = mission.tile.slots,
           .downlink = {.drain_timeout = drain_s ? from_seconds(*drain_s) : hal::kForever,
-                       .resend_after = from_seconds(mission.link.resend_after_s)}};
+                       .resend_after = from_seconds(mission.link.resend_after_s)},
+          .deferred_bytes = mission.storage.deferred_mib * kMebibyte};
 }
 
 /// Puts `context` before the message of whatever `body` refuses.
@@ -55,11 +58,21 @@ auto explaining(const std::string& context, const Body& body) {
   }
 }
 
+void warn_of_blind_limits(const pipeline::Limits& limits, const hal::MeterInfo& meters) {
+  if ((limits.power_w || limits.energy_j) && meters.prior.source == hal::EnergySource::modelled) {
+    log_warning(join_text("no power meter is in use, so watts are modelled for a ", meters.board,
+                          " board"));
+  }
+  if (limits.temperature_c && meters.thermometer.empty()) {
+    log_warning("no thermometer answers, so budget.temperature_c cannot be held");
+  }
+}
+
 }  // namespace
 
 void run_program(const Arguments& arguments, const std::stop_token& stop) {
   const config::Mission mission = read_mission(arguments);
-  const FlightOptions options = flight_options(mission);
+  FlightOptions options = flight_options(mission);
   const pipeline::Model model = pipeline::load_model(mission.model);
   hal::ReplaySensor sensor(mission.sensor);
   const auto link = explaining("link.endpoint", [&] {
@@ -68,28 +81,45 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
 
   const ProcessMemory memory(mission.compute.backend);
   kernels::Executor exec(mission.compute);
-  FlightPlan plan = explaining(
+  const hal::Meters meters(config::meter_options(mission.power), exec.on_gpu(), exec.threads());
+  options.orders = orders_of(mission.budget, model, meters.info());
+  const pipeline::MemoryItem overhead = memory.overhead(exec, sensor.file().storage);
+  const auto plan_with = [&](std::size_t tile_lines) {
+    FlightOptions changed = options;
+    changed.tile_lines = tile_lines;
+    FlightPlan plan = plan_flight(exec, model, sensor.info(), changed);
+    plan.memory.items.push_back(overhead);
+    return plan;
+  };
+  const FlightPlan plan = explaining(
       join_text(mission.sensor.cube.string(), " cannot be flown with ", mission.model.string()),
-      [&] { return plan_flight(exec, model, sensor.info(), options); });
-  plan.memory.items.push_back(memory.overhead(exec, sensor.file().storage));
+      [&] { return plan_with(options.tile_lines); });
 
-  CheckReport check{exec.backend(), exec.device().name(), plan, mission.budget.memory_mib};
+  CheckReport check{exec.backend(), exec.device().name(), model,
+                    plan,           meters.info(),        mission.budget.memory_mib};
   std::optional<Flight> flight;
   try {
-    require_within_budget(plan, mission.budget.memory_mib);
-    flight.emplace(Hardware{exec, sensor, *link, hal::monotonic_clock()}, model, options);
-    if (arguments.check) check.self_test = flight->self_test();
-  } catch (const std::exception&) {
+    require_within_budget(plan, mission.budget.memory_mib, plan_with);
+    flight.emplace(Hardware{exec, sensor, *link, hal::monotonic_clock(), meters}, model, options);
+    if (arguments.check) {
+      check.forecast = forecast_flight(
+          flight->rehearse(), plan, options.orders,
+          {mission.sensor.line_rate_hz, sensor.info().lines, meters.read().temperature_c});
+      kernels::require(check.forecast->objection.empty(), check.forecast->objection);
+    }
+  } catch (const std::exception& objection) {
+    check.objection = objection.what();
     if (arguments.check) std::cout << (arguments.json ? to_json(check) : to_text(check));
     throw;
   }
   for (const std::string& warning : sensor.file().warnings) log_warning(warning);
+  warn_of_blind_limits(mission.budget, meters.info());
   if (arguments.check) {
     std::cout << (arguments.json ? to_json(check) : to_text(check));
     return;
   }
 
-  RunReport run{exec.backend(), model, flight->run(stop), plan.memory.total_bytes()};
+  RunReport run{exec.backend(), model, meters.info(), flight->run(stop), plan.memory.total_bytes()};
   run.peak_bytes = memory.peak_bytes(exec, plan.memory);
   log_outcome(run);
   if (arguments.json) std::cout << to_json(run);

@@ -69,6 +69,8 @@ void check(const FlightEnd& end) {
           " lines");
 }
 
+void check(const Event& /*event*/) {}
+
 void check(const Ack& ack) {
   check_list(ack.sequences.size(), "acknowledgements");
 }
@@ -160,6 +162,20 @@ void write(const FlightEnd& end, wire::Message& out) {
   out.mutable_flight_end()->set_lines_lost(end.lines_lost);
 }
 
+void write(const Event& event, wire::Message& out) {
+  wire::Event& proto = *out.mutable_event();
+  proto.set_unix_us(event.time.time_since_epoch().count());
+  proto.set_line(event.line);
+  proto.set_kind(event.kind);
+  proto.set_reason(event.reason);
+  proto.set_text(event.text);
+}
+
+Event read(const wire::Event& proto) {
+  return {UnixTime(microseconds(proto.unix_us())), proto.line(), proto.kind(), proto.reason(),
+          proto.text()};
+}
+
 void write(const Ack& ack, wire::Message& out) {
   out.mutable_ack()->mutable_sequences()->Add(ack.sequences.begin(), ack.sequences.end());
 }
@@ -172,6 +188,8 @@ Message read(const wire::Message& proto) {
       return read(proto.class_tile());
     case wire::Message::kFlightEnd:
       return FlightEnd{proto.flight_end().lines(), proto.flight_end().lines_lost()};
+    case wire::Message::kEvent:
+      return read(proto.event());
     case wire::Message::kAck:
       check_list(proto.ack().sequences_size(), "acknowledgements");
       return Ack{{proto.ack().sequences().begin(), proto.ack().sequences().end()}};

@@ -49,6 +49,14 @@ struct ClassTile {
   std::vector<Fix> fixes = {};
 };
 
+struct Event {
+  UnixTime time{};
+  std::uint64_t line = 0;
+  std::string kind = {};
+  std::string reason = {};
+  std::string text = {};
+};
+
 struct FlightEnd {
   std::uint64_t lines = 0;
   std::uint64_t lines_lost = 0;
@@ -61,7 +69,7 @@ struct Ack {
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
-using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack>;
+using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event>;
 
 /// Both throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -56,7 +56,8 @@ std::string describe(const pipeline::Tile& tile) {
 class Capture : public testing::Test {
  protected:
   void take_all(TileRing& ring) {
-    for (; const auto tile = ring.try_take(); ring.release()) tiles.push_back(describe(*tile));
+    for (; const auto tile = ring.try_take(); ring.release(tile->bytes))
+      tiles.push_back(describe(*tile));
   }
 
   CaptureReport capture(std::vector<std::uint64_t> script, std::uint64_t first_line = 0) {
@@ -109,7 +110,7 @@ TEST_F(Capture, an_unpaced_sensor_waits_for_room) {
     run_capture(sensor, ring, 0, {});
     ring.close();
   });
-  for (; const auto tile = ring.take(); ring.release()) tiles.push_back(describe(*tile));
+  for (; const auto tile = ring.take(); ring.release(tile->bytes)) tiles.push_back(describe(*tile));
   EXPECT_EQ(tiles, (Tiles{"0 1 2 3", "4 5 6 7", "8"}));
 }
 

@@ -22,8 +22,23 @@ TEST_P(TileRingTest, a_slot_is_free_again_only_once_released) {
   EXPECT_EQ(tile.lines.size(), 3U);
   EXPECT_EQ(tile.bytes.size(), 3 * kFormat.line.line_bytes());
   EXPECT_FALSE(ring.try_acquire());
-  ring.release();
+  ring.release(tile.bytes);
   EXPECT_TRUE(ring.try_acquire());
+}
+
+TEST_P(TileRingTest, slots_come_back_in_any_order_and_the_one_being_filled_is_never_lent) {
+  TileRing ring(exec(), kFormat, 3);
+  ring.publish(1);
+  ring.publish(1);
+  const Tile first = ring.try_take().value();
+  const Tile second = ring.try_take().value();
+  const std::byte* filling = ring.try_acquire().value().bytes.data();
+  EXPECT_FALSE(ring.try_borrow());
+  ring.release(second.bytes);
+  EXPECT_EQ(ring.try_borrow().value().bytes.data(), second.bytes.data());
+  ring.release(first.bytes);
+  EXPECT_EQ(ring.try_acquire().value().bytes.data(), filling);
+  EXPECT_EQ(ring.state().free, 2U);
 }
 
 TEST_P(TileRingTest, tiles_cross_between_threads_whole_and_in_order) {
@@ -42,7 +57,7 @@ TEST_P(TileRingTest, tiles_cross_between_threads_whole_and_in_order) {
   for (; const std::optional<Tile> tile = ring.take(); ++taken) {
     EXPECT_EQ(tile->lines[0].sequence, taken);
     EXPECT_EQ(std::ranges::count(tile->bytes, std::byte(taken)), std::ssize(tile->bytes));
-    ring.release();
+    ring.release(tile->bytes);
   }
   EXPECT_EQ(taken, kTiles);
 }

@@ -55,7 +55,8 @@ TEST_P(Sim, a_generated_scene_arrives_accurate_small_and_accounted_for) {
   EXPECT_LE(sim.number("/latency_ms/p99"), sim.number("/latency_ms/max"));
   EXPECT_GT(sim.number("/memory/planned_bytes"), 0);
   EXPECT_GT(sim.number("/memory/peak_bytes"), 0);
-  EXPECT_EQ(sim.text("/energy/source"), "absent");
+  EXPECT_GT(sim.number("/energy/joules"), 0);
+  EXPECT_EQ(sim.text("/events"), "[]");
   EXPECT_NE(rig.folder.read("out/report.json").find("\"lines_in\": 145"), std::string::npos);
   EXPECT_TRUE(rig.folder.read("out/classes.png").starts_with("\x89PNG"));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(rig.path("out")), {}), 4);

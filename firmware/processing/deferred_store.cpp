@@ -1,0 +1,198 @@
+#include "firmware/processing/deferred_store.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include <fcntl.h>
+
+#include "firmware/log.hpp"
+#include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+namespace fs = std::filesystem;
+using kernels::join_text;
+
+/// Left free on the disk, for the outbox.
+constexpr std::uintmax_t kDiskReserveBytes = std::uintmax_t{64} << 20U;
+constexpr std::size_t kBlockBytes = 4096;
+constexpr std::array<char, 4> kMagic{'S', 'W', 'D', 'T'};
+
+// A file is a Header, a Line for each line, and the raw bytes. It never leaves the vehicle, so it
+// has the machine's byte order.
+struct Header {
+  std::array<char, 4> magic = kMagic;
+  std::uint32_t version = DeferredStore::kFormatVersion;
+  std::uint32_t lines_checksum = 0;
+  std::uint32_t bytes_checksum = 0;
+  std::uint64_t lines = 0;
+};
+
+struct Line {
+  std::int64_t unix_ns = 0;  // The monotonic clock starts anew with the machine.
+  std::array<double, 2> place{};
+  std::array<float, 4> height_and_turn{};
+  std::uint16_t has_pose = 0;
+  std::uint16_t stale_pose = 0;
+  std::uint32_t valid = 0;
+};
+static_assert(sizeof(Header) == 24 && sizeof(Line) == 48, "a change needs a new format version");
+
+Line to_stored(const hal::LineInfo& line, UnixTime clock_zero) {
+  const hal::Pose pose = line.pose.value_or(hal::Pose{});
+  return {(clock_zero.time_since_epoch() + line.time).count(),
+          {pose.latitude_deg, pose.longitude_deg},
+          {pose.altitude_m, pose.roll_rad, pose.pitch_rad, pose.yaw_rad},
+          line.pose.has_value(),
+          pose.stale,
+          line.valid};
+}
+
+hal::LineInfo from_stored(const Line& line, std::uint64_t sequence, UnixTime clock_zero) {
+  const auto [altitude_m, roll, pitch, yaw] = line.height_and_turn;
+  const hal::Pose pose{line.place[0], line.place[1], altitude_m,          roll,
+                       pitch,         yaw,           line.stale_pose != 0};
+  return {sequence, std::chrono::nanoseconds(line.unix_ns) - clock_zero.time_since_epoch(),
+          line.has_pose != 0 ? std::optional(pose) : std::nullopt, line.valid != 0};
+}
+
+template <class T>
+std::uint32_t checksum_of(std::span<T> values) {
+  return checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+std::size_t file_bytes(const pipeline::TileFormat& format) {
+  const std::size_t bytes = sizeof(Header) + format.lines * sizeof(Line) + format.bytes();
+  return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+}
+
+/// From "FLIGHT-FIRST_LINE-VALID_LINES.tile".
+std::optional<DeferredTile> parse_name(const fs::path& file, std::uint64_t flight) {
+  const std::string stem = file.stem();
+  const std::vector<std::string_view> parts = hal::split(stem, "-");
+  if (parts.size() != 3 || parts[0] != flight_name(flight)) return {};
+  const auto first_line = hal::parse_count(parts[1]);
+  const auto valid_lines = hal::parse_count(parts[2]);
+  if (!first_line || !valid_lines) return {};
+  return DeferredTile{*first_line, *valid_lines};
+}
+
+bool write_parts(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) {
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "wbe"), close);
+  if (!file) return false;
+  for (const std::span<const std::byte> part : parts) {
+    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return false;
+  }
+  if (std::fflush(file.get()) != 0) return false;
+  // Starts the write to the disk. Waiting for it would hold up the next tile, and lose lines.
+  sync_file_range(fileno(file.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
+  return true;
+}
+
+}  // namespace
+
+DeferredStore::DeferredStore(fs::path folder, const pipeline::TileFormat& format,
+                             std::size_t quota_bytes)
+    : folder_(std::move(folder)), format_(format), capacity_(capacity_of(format, quota_bytes)) {}
+
+std::size_t DeferredStore::capacity_of(const pipeline::TileFormat& format,
+                                       std::size_t quota_bytes) {
+  return quota_bytes / file_bytes(format);
+}
+
+std::vector<DeferredTile> DeferredStore::open(std::uint64_t flight, Progress& progress) {
+  flight_ = flight;
+  fs::create_directories(folder_);
+  std::vector<DeferredTile> tiles;
+  std::uint64_t lines = 0;
+  std::size_t strays = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+    if (file.path().extension() != ".tile") continue;
+    const std::optional<DeferredTile> tile = parse_name(file, flight);
+    if (tile && tile->first_line >= progress.caught_up && tile->first_line < progress.lines) {
+      tiles.push_back(*tile);
+      lines += tile->valid_lines;
+      continue;
+    }
+    if (!tile) ++strays;
+    fs::remove(file);
+  }
+  if (strays > 0) log_warning(join_text("dropped ", strays, " deferred tiles of another flight"));
+  if (lines < progress.lines_deferred) {
+    log_warning(join_text(progress.lines_deferred - lines, " deferred lines have gone from ",
+                          folder_.string(), ", and are lost"));
+    progress.lines_lost += progress.lines_deferred - lines;
+    progress.lines_deferred = lines;
+  }
+
+  held_ = tiles.size();
+  const std::uintmax_t free_bytes = std::max(fs::space(folder_).available, kDiskReserveBytes);
+  capacity_ = std::min(capacity_, held_ + capacity_of(format_, free_bytes - kDiskReserveBytes));
+  std::ranges::sort(tiles, {}, &DeferredTile::first_line);
+  return tiles;
+}
+
+bool DeferredStore::reserve() {
+  if (held_++ < capacity_) return true;
+  --held_;
+  return false;
+}
+
+bool DeferredStore::write(const DeferredTile& name, const pipeline::Tile& tile,
+                          UnixTime clock_zero) {
+  std::vector<Line> lines;
+  for (const hal::LineInfo& line : tile.lines) lines.push_back(to_stored(line, clock_zero));
+  const Header header{.lines_checksum = checksum_of(std::span(lines)),
+                      .bytes_checksum = checksum_of(tile.bytes),
+                      .lines = lines.size()};
+  const bool written = write_parts(
+      path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), tile.bytes});
+  if (!written) remove(name);
+  return written;
+}
+
+std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
+                                                  const pipeline::TileRing::Slot& slot,
+                                                  UnixTime clock_zero) const try {
+  const hal::InputFile file(path_of(name));
+  Header header;
+  file.read(0, as_writable_bytes(std::span(&header, 1)));
+  if (header.magic != kMagic || header.version != kFormatVersion || header.lines == 0 ||
+      header.lines > format_.lines) {
+    hal::refuse_file(file.path(), "it is damaged, or of another version");
+  }
+  std::vector<Line> lines(header.lines);
+  const std::span<std::byte> bytes = slot.bytes.first(lines.size() * format_.line.line_bytes());
+  file.read(sizeof(Header), as_writable_bytes(std::span(lines)));
+  file.read(sizeof(Header) + lines.size() * sizeof(Line), bytes);
+  if (checksum_of(std::span(lines)) != header.lines_checksum ||
+      checksum_of(bytes) != header.bytes_checksum) {
+    hal::refuse_file(file.path(), "it is damaged");
+  }
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    slot.lines[i] = from_stored(lines[i], name.first_line + i, clock_zero);
+  }
+  return pipeline::Tile{format_, slot.lines.first(lines.size()), bytes};
+} catch (const std::exception& fault) {
+  log_warning(join_text("a deferred tile is lost: ", fault.what()));
+  return {};
+}
+
+void DeferredStore::remove(const DeferredTile& name) {
+  std::error_code gone;
+  fs::remove(path_of(name), gone);
+  --held_;
+}
+
+fs::path DeferredStore::path_of(const DeferredTile& name) const {
+  return folder_ /
+         join_text(flight_name(flight_), "-", name.first_line, "-", name.valid_lines, ".tile");
+}
+
+}  // namespace swathe::firmware
