@@ -8,6 +8,8 @@ namespace swathe::firmware {
 // Both ends refuse whatever lies beyond these.
 inline constexpr std::size_t kMostPacketBytes = std::size_t{16} << 20U;
 inline constexpr std::size_t kMostVehicleNameBytes = 64;
+inline constexpr std::size_t kMostCommandTextBytes = 4096;
+inline constexpr std::uint64_t kMostSequence = (std::uint64_t{1} << 63U) - 1;
 inline constexpr std::size_t kMostTilePixels = std::size_t{1} << 22U;
 inline constexpr std::size_t kMostTileLines = 65536;
 inline constexpr std::uint64_t kMostFlightLines = (std::uint64_t{1} << 31U) - 1;

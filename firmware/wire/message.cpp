@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
+#include "firmware/wire/control_codec.hpp"
 #include "firmware/wire/limits.hpp"
 #include "firmware/wire/wire.pb.h"
 #include "kernels/core/require.hpp"
@@ -10,6 +11,9 @@
 namespace swathe::firmware {
 namespace {
 
+using control_codec::check;
+using control_codec::read;
+using control_codec::write;
 using kernels::require;
 using std::chrono::microseconds;
 
@@ -30,8 +34,7 @@ void check_field_count(std::string_view payload) {
   while (const std::uint32_t tag = input.ReadTag()) {
     require(++fields <= kMostFields, "the message has more than ", kMostFields, " fields");
     if (input.CurrentPosition() > kind_end &&
-        WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED &&
-        WireFormatLite::GetTagFieldNumber(tag) <= wire::Message::kAckFieldNumber) {
+        WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED) {
       int length = 0;
       if (!input.ReadVarintSizeAsInt(&length) || length > std::ssize(payload)) return;
       kind_end = input.CurrentPosition() + length;
@@ -72,7 +75,7 @@ void check(const FlightEnd& end) {
 void check(const Event& /*event*/) {}
 
 void check(const Ack& ack) {
-  check_list(ack.sequences.size(), "acknowledgements");
+  check_list(ack.sequences.size() + ack.fragments.size(), "acknowledgements");
 }
 
 void write(const UnknownMessage& /*message*/, wire::Message& /*out*/) {}
@@ -178,6 +181,20 @@ Event read(const wire::Event& proto) {
 
 void write(const Ack& ack, wire::Message& out) {
   out.mutable_ack()->mutable_sequences()->Add(ack.sequences.begin(), ack.sequences.end());
+  for (const auto& [sequence, fragment] : ack.fragments) {
+    wire::Ack::Fragment& entry = *out.mutable_ack()->add_fragments();
+    entry.set_sequence(sequence);
+    entry.set_fragment(fragment);
+  }
+}
+
+Ack read(const wire::Ack& proto) {
+  check_list(proto.sequences_size(), "acknowledgements");
+  Ack ack{{proto.sequences().begin(), proto.sequences().end()}};
+  for (const wire::Ack::Fragment& entry : proto.fragments()) {
+    ack.fragments.push_back({entry.sequence(), entry.fragment()});
+  }
+  return ack;
 }
 
 Message read(const wire::Message& proto) {
@@ -191,8 +208,15 @@ Message read(const wire::Message& proto) {
     case wire::Message::kEvent:
       return read(proto.event());
     case wire::Message::kAck:
-      check_list(proto.ack().sequences_size(), "acknowledgements");
-      return Ack{{proto.ack().sequences().begin(), proto.ack().sequences().end()}};
+      return read(proto.ack());
+    case wire::Message::kHealth:
+      return read(proto.health());
+    case wire::Message::kDropped:
+      return read(proto.dropped());
+    case wire::Message::kCommand:
+      return read(proto.command());
+    case wire::Message::kCommandResult:
+      return read(proto.command_result());
     default:
       return UnknownMessage{};
   }

@@ -10,12 +10,11 @@
 #include <variant>
 #include <vector>
 
+#include "firmware/wire/control.hpp"
 #include "hal/sensor/line_sensor.hpp"
 
 // The plain forms of the messages in wire.proto, which describes their fields.
 namespace swathe::firmware {
-
-using UnixTime = std::chrono::sys_time<std::chrono::microseconds>;
 
 struct Manifest {
   struct Class {
@@ -63,13 +62,19 @@ struct FlightEnd {
 };
 
 struct Ack {
-  std::vector<std::uint64_t> sequences;
+  struct Fragment {
+    std::uint64_t sequence = 0;
+    std::uint32_t fragment = 0;
+  };
+
+  std::vector<std::uint64_t> sequences = {};
+  std::vector<Fragment> fragments = {};
 };
 
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
-using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event>;
+using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped, Command, CommandResult>;
 
 /// Both throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);
