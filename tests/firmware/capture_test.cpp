@@ -56,8 +56,10 @@ std::string describe(const pipeline::Tile& tile) {
 class Capture : public testing::Test {
  protected:
   void take_all(TileRing& ring) {
-    for (; const auto tile = ring.try_take(); ring.release(tile->bytes))
+    while (const auto tile = ring.try_take()) {
       tiles.push_back(describe(*tile));
+      ring.release(tile->bytes);
+    }
   }
 
   CaptureReport capture(std::vector<std::uint64_t> script, std::uint64_t first_line = 0) {
@@ -110,7 +112,10 @@ TEST_F(Capture, an_unpaced_sensor_waits_for_room) {
     run_capture(sensor, ring, 0, {});
     ring.close();
   });
-  for (; const auto tile = ring.take(); ring.release(tile->bytes)) tiles.push_back(describe(*tile));
+  while (const auto tile = ring.take()) {
+    tiles.push_back(describe(*tile));
+    ring.release(tile->bytes);
+  }
   EXPECT_EQ(tiles, (Tiles{"0 1 2 3", "4 5 6 7", "8"}));
 }
 
