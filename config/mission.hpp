@@ -10,6 +10,7 @@
 #include "config/board.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/executor.hpp"
+#include "pipeline/calibration.hpp"
 #include "pipeline/governor/limits.hpp"
 #include "pipeline/tile.hpp"
 #include "pipeline/train_options.hpp"
@@ -48,6 +49,7 @@ struct Mission {
   PowerOptions power = {};
   kernels::ExecutorOptions compute = {};
   TileOptions tile = {};
+  pipeline::CalibrationOptions calibration = {};
   pipeline::TrainOptions train = {};
 };
 

@@ -85,6 +85,14 @@ void Settings::custom(std::string_view key, std::string current, const std::stri
           hal::in_quotes(setting.text), "; it must be ", rule);
 }
 
+void Settings::flag(std::string_view key, bool& value) {
+  custom(key, value ? "true" : "false", "true or false", [&](const Setting& setting) {
+    const std::string word = hal::lower_case(hal::trimmed(setting.text));
+    value = word == "true" || word == "yes" || word == "on";
+    return value || word == "false" || word == "no" || word == "off";
+  });
+}
+
 void Settings::count(std::string_view key, std::size_t& value, std::size_t least,
                      std::size_t most) {
   custom(key, std::to_string(value), join_text("a whole number from ", least, " to ", most),

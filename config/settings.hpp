@@ -28,6 +28,8 @@ class Settings {
   Settings(const std::optional<std::filesystem::path>& file,
            std::span<const std::string> overrides);
 
+  /// true or false; also yes or no, and on or off.
+  void flag(std::string_view key, bool& value);
   void count(std::string_view key, std::size_t& value, std::size_t least, std::size_t most);
   void number(std::string_view key, double& value, double least, double most);
   /// A number, or "unlimited" for none.

@@ -9,6 +9,7 @@
 #include "firmware/wire/message.hpp"
 #include "firmware/wire/packet.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/products.hpp"
 #include "pipeline/tile.hpp"
 
 namespace swathe::firmware {

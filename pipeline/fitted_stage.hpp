@@ -33,6 +33,9 @@ struct FittedStage {
   std::map<std::string, Array, std::less<>> arrays = {};
 
   double setting(std::string_view key) const;
+  double setting(std::string_view key, double absent) const {
+    return settings.contains(key) ? setting(key) : absent;
+  }
   /// A setting that is a whole number from 1 to `most`.
   std::size_t count(std::string_view key, std::size_t most = 1U << 24U) const;
 
@@ -49,6 +52,12 @@ struct FittedStage {
         "its array '", key, "' is ", found->rows(), " by ", found->cols(),
         ", which does not match the rest of the model");
     return *found;
+  }
+
+  /// An array of any shape, or an empty view if there is none.
+  template <class T = float>
+  kernels::MatrixView<const T> optional_array(std::string_view key) const {
+    return arrays.contains(key) ? array<T>(key) : kernels::MatrixView<const T>{};
   }
 
   std::size_t array_bytes() const;

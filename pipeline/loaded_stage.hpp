@@ -28,6 +28,11 @@ class LoadedStage {
     return std::get<kernels::Buffer<const T>>(arrays_.find(key)->second).view();
   }
 
+  template <class T = float>
+  kernels::MatrixView<const T> optional_array(std::string_view key) const {
+    return arrays_.contains(key) ? array<T>(key) : kernels::MatrixView<const T>{};
+  }
+
  private:
   using Shared = std::variant<kernels::Buffer<const float>, kernels::Buffer<const std::int32_t>,
                               kernels::Buffer<const kernels::Label>>;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "pipeline/chain.hpp"
+#include "pipeline/stages/prepare.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -50,9 +51,14 @@ void require_flyable(const Model& model) {
     require(tier.stages.size() <= kMostStages, "the tier '", tier.name, "' has ",
             tier.stages.size(), " stages; the limit is ", kMostStages);
     std::ranges::for_each(tier.stages, require_finite);
+    require(tier.accuracy >= 0 && tier.accuracy <= 1, "the tier '", tier.name,
+            "' has no valid accuracy");
+    const std::size_t samples = tier.stages.empty() ? 1 : calibrated_samples(tier.stages.front());
     const ChainPlan plan =
-        plan_chain(exec, tier.stages, {1, 1, model.bands.count, model.legend.size()});
+        plan_chain(exec, tier.stages, {1, samples, model.bands.count, model.legend.size()});
     require(plan.layout.has_labels, "the tier '", tier.name, "' has no classifier");
+    require(!plan.layout.is_pooled, "the tier '", tier.name,
+            "' never spreads its labels to the pixels");
   }
 }
 

@@ -28,14 +28,15 @@ struct LegendEntry {
 struct Tier {
   std::string name;
   std::vector<FittedStage> stages;
-  double accuracy = 0;
+  double accuracy = 0;              ///< From 0 to 1, on labelled pixels held out in spatial blocks.
+  std::size_t held_out_pixels = 0;  ///< How many those were; 0 if there were too few to measure.
 };
 
 /// Everything fitted on the ground. A tile's map depends only on the tile, this and the tier.
 struct Model {
   BandLayout bands;
   std::vector<LegendEntry> legend;  ///< Entry i describes label i + 1.
-  std::vector<Tier> tiers;          ///< The best first.
+  std::vector<Tier> tiers;          ///< The full chain first, then ever cheaper ones.
 };
 
 /// The checksum of the model's contents, which names it in packets.

@@ -66,6 +66,8 @@ std::string encode(const Model& model) {
   for (const Tier& tier : model.tiers) {
     stored::Tier& stored = *out.add_tiers();
     stored.set_name(tier.name);
+    stored.set_accuracy(tier.accuracy);
+    stored.set_held_out_pixels(tier.held_out_pixels);
     for (const FittedStage& stage : tier.stages) encode(stage, *stored.add_stages());
   }
   require(out.ByteSizeLong() <= kMostBodyBytes, "the model has ", out.ByteSizeLong(),
@@ -110,7 +112,8 @@ Model decode(const std::string& body) {
     model.legend.push_back({entry.name(), {channel(16), channel(8), channel(0)}});
   }
   for (const stored::Tier& stored : in.tiers()) {
-    Tier& tier = model.tiers.emplace_back(Tier{stored.name(), {}});
+    Tier& tier = model.tiers.emplace_back(
+        Tier{stored.name(), {}, stored.accuracy(), stored.held_out_pixels()});
     for (const stored::Stage& stage : stored.stages()) tier.stages.push_back(decode(stage));
   }
   return model;

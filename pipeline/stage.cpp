@@ -11,10 +11,11 @@ namespace {
 StageTable& registry() {
   static StageTable stages = [] {
     StageTable table;
-    add_spectral_stages(table);
+    add_prepare_stage(table);
+    add_familiarity_stages(table);
     add_embedding_stages(table);
     add_classifier_stages(table);
-    add_region_stages(table);
+    add_spatial_stages(table);
     return table;
   }();
   return stages;

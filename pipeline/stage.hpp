@@ -7,8 +7,9 @@
 
 #include "kernels/core/executor.hpp"
 #include "pipeline/loaded_stage.hpp"
+#include "pipeline/products.hpp"
 #include "pipeline/tile_data.hpp"
-#include "pipeline/training.hpp"
+#include "pipeline/training/training.hpp"
 
 namespace swathe::pipeline {
 
@@ -20,10 +21,15 @@ class Stage {
   /// Learns on the ground, from pixels that the earlier stages have worked on. The caller names it.
   virtual FittedStage fit(const Training& training) const = 0;
 
-  /// Checks `fitted` against the earlier stages, adds its own output to `layout`, and returns the
+  /// Checks `fitted` against the earlier stages, reserves its output in `layout`, and returns the
   /// bytes of scratch that `run` will borrow. Throws std::invalid_argument if it cannot run.
   virtual std::size_t declare(const kernels::Executor& exec, const FittedStage& fitted,
                               TileLayout& layout) const = 0;
+
+  /// False for a stage that only makes a product which this flight does not ask for.
+  virtual bool is_wanted(const FittedStage& /*fitted*/, const ProductOptions& /*products*/) const {
+    return true;
+  }
 
   /// Works on one tile, through primitives alone: it neither allocates nor waits.
   virtual void run(kernels::Executor& exec, const LoadedStage& stage, TileData& tile) const = 0;

@@ -33,11 +33,4 @@ struct Tile {
   std::span<const std::byte> bytes;      ///< Pinned memory lets the upload overlap other work.
 };
 
-/// What the stages made of one tile.
-struct TileProducts {
-  std::uint64_t first_line = 0;
-  std::size_t tier = 0;
-  kernels::MatrixView<const Label> classes;  ///< Lines by samples, in host memory.
-};
-
 }  // namespace swathe::pipeline

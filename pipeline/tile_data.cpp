@@ -28,8 +28,9 @@ kernels::RawType raw_type(hal::SampleType type) {
     case SampleType::float64:
       return RawType::float64;
     case SampleType::mono12p:
+      return RawType::mono12p;
     case SampleType::mono12packed:
-      throw std::invalid_argument("packed 12-bit lines cannot be processed; use Mono12");
+      return RawType::mono12packed;
   }
   throw std::logic_error("a sample type has no raw type");
 }

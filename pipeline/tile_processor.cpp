@@ -6,6 +6,7 @@
 
 #include "kernels/core/device.hpp"
 #include "pipeline/chain.hpp"
+#include "pipeline/product_buffers.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -27,33 +28,42 @@ TileLayout input_layout(const Model& model, const TileFormat& format) {
   return {format.lines, format.line.samples, format.line.bands, model.legend.size()};
 }
 
-/// Tiers run one at a time, so they share the tile's data and the scratch.
-ChainPlan largest_needs(const Executor& exec, const Model& model, const TileFormat& format) {
-  require_flyable(model);
-  ChainPlan largest;
-  for (const Tier& tier : model.tiers) {
-    const ChainPlan plan = plan_chain(exec, tier.stages, input_layout(model, format));
-    largest.data_bytes = std::max(largest.data_bytes, plan.data_bytes);
-    largest.scratch_bytes = std::max(largest.scratch_bytes, plan.scratch_bytes);
+/// Tiers run one at a time, so they share all but their own arrays.
+struct Needs {
+  std::size_t loaded_bytes = 0;
+  std::size_t output_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  std::size_t product_bytes = 0;
+
+  Needs(const Executor& exec, const Model& model, const TileFormat& format,
+        const ProductOptions& products) {
+    require_flyable(model);
+    for (const Tier& tier : model.tiers) {
+      const ChainPlan plan = plan_chain(exec, tier.stages, input_layout(model, format), products);
+      for (const StageMemory& stage : plan.stages) loaded_bytes += stage.model_bytes;
+      output_bytes = std::max(output_bytes, plan.layout.output_bytes);
+      scratch_bytes = std::max(scratch_bytes, plan.scratch_bytes);
+      product_bytes = std::max(product_bytes, ProductBuffers::bytes(plan.layout));
+    }
   }
-  return largest;
-}
+};
 
 /// What one started tile holds until it is finished.
 struct Slot {
   Buffer<std::uint8_t> valid_lines;
-  Buffer<Label> classes;
   // The GPU's copies. The CPU reads a tile where it lies.
   Buffer<std::byte> uploaded_bytes;
   Buffer<std::uint8_t> uploaded_valid_lines;
+  ProductBuffers buffers;
   std::unique_ptr<kernels::Fence> done;
-  TileProducts products;
+  std::uint64_t first_line = 0;
+  std::size_t tier = 0;
 
-  Slot(Executor& exec, const TileFormat& format)
+  Slot(Executor& exec, const TileFormat& format, std::size_t product_bytes)
       : valid_lines(exec.allocate_pinned<std::uint8_t>(format.lines)),
-        classes(exec.allocate_pinned<Label>(format.lines, format.line.samples)),
         uploaded_bytes(exec.allocate<std::byte>(exec.on_gpu() ? format.bytes() : 0)),
         uploaded_valid_lines(exec.allocate<std::uint8_t>(exec.on_gpu() ? format.lines : 0)),
+        buffers(exec.allocate_pinned<std::byte>(product_bytes)),
         done(exec.device().make_fence()) {}
 
   kernels::RawLines take(Executor& exec, const Tile& tile) const {
@@ -69,30 +79,33 @@ struct Slot {
 
 }  // namespace
 
-MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileFormat& format) {
-  const ChainPlan needs = largest_needs(exec, model, format);
+MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileFormat& format,
+                       const ProductOptions& products) {
+  const Needs needs(exec, model, format, products);
   std::size_t model_bytes = 0;
   for (const Tier& tier : model.tiers) {
     for (const FittedStage& stage : tier.stages) model_bytes += stage.array_bytes();
   }
   const auto on_gpu = [&](std::size_t bytes) { return exec.on_gpu() ? bytes : 0; };
   const auto on_cpu = [&](std::size_t bytes) { return exec.on_gpu() ? 0 : bytes; };
-  return {{{"model", model_bytes, on_gpu(model_bytes)},
-           {"tiles in work", depth_on(exec) * (format.lines + format.pixels() * sizeof(Label)),
+  return {{{"model", model_bytes, on_gpu(needs.loaded_bytes)},
+           {"tiles in work", depth_on(exec) * (format.lines + needs.product_bytes),
             on_gpu(depth_on(exec) * (format.lines + format.bytes()))},
-           {"stage outputs", on_cpu(needs.data_bytes), on_gpu(needs.data_bytes)},
+           {"stage outputs", on_cpu(needs.output_bytes), on_gpu(needs.output_bytes)},
            {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}}};
 }
 
 class TileProcessor::State {
  public:
-  State(Executor& exec, const Model& model, const TileFormat& format)
-      : exec_(exec), format_(format) {
-    const ChainPlan needs = largest_needs(exec, model, format);
+  State(Executor& exec, const Model& model, const TileFormat& format,
+        const ProductOptions& products)
+      : exec_(exec), format_(format), products_(products) {
+    const Needs needs(exec, model, format, products);
     for (const Tier& tier : model.tiers)
-      tiers_.emplace_back(exec, tier.stages, input_layout(model, format));
-    for (std::size_t i = 0; i < depth_on(exec); ++i) slots_.emplace_back(exec, format);
-    data_ = exec.allocate<std::byte>(needs.data_bytes);
+      tiers_.emplace_back(exec, tier.stages, input_layout(model, format), products);
+    for (std::size_t i = 0; i < depth_on(exec); ++i)
+      slots_.emplace_back(exec, format, needs.product_bytes);
+    outputs_ = exec.allocate<std::byte>(needs.output_bytes);
     exec.scratch().seal(needs.scratch_bytes);
   }
   ~State() { exec_.scratch().unseal(); }
@@ -100,6 +113,7 @@ class TileProcessor::State {
   State& operator=(const State&) = delete;
 
   std::size_t depth() const { return slots_.size(); }
+  void observe(StageObserver* observer) { observer_ = observer; }
 
   void start(const Tile& tile, std::size_t tier) {
     const std::size_t lines = tile.lines.size();
@@ -110,10 +124,12 @@ class TileProcessor::State {
     if (started_ - finished_ == depth()) throw std::logic_error("too many tiles were started");
 
     Slot& slot = slots_[started_ % depth()];
-    const TileData data = tiers_[tier].run(exec_, slot.take(exec_, tile), data_.data());
-    exec_.copy(data.labels, slot.classes.data());
+    const TileData data =
+        tiers_[tier].run(exec_, slot.take(exec_, tile), outputs_.data(), observer_);
+    slot.buffers.fetch(exec_, data, products_);
     slot.done->record();
-    slot.products = {tile.lines.front().sequence, tier, slot.classes.view().slice(0, lines)};
+    slot.first_line = tile.lines.front().sequence;
+    slot.tier = tier;
     ++started_;
   }
 
@@ -121,26 +137,36 @@ class TileProcessor::State {
     if (started_ == finished_) throw std::logic_error("no tile was started");
     const Slot& slot = slots_[finished_++ % depth()];
     slot.done->wait();
-    return slot.products;
+    TileProducts products = slot.buffers.products();
+    products.first_line = slot.first_line;
+    products.tier = slot.tier;
+    return products;
   }
 
  private:
   Executor& exec_;
   TileFormat format_;
+  ProductOptions products_;
   std::vector<Chain> tiers_;
   std::vector<Slot> slots_;
-  Buffer<std::byte> data_;
+  Buffer<std::byte> outputs_;
+  StageObserver* observer_ = nullptr;
   std::size_t started_ = 0;
   std::size_t finished_ = 0;
 };
 
-TileProcessor::TileProcessor(Executor& exec, const Model& model, const TileFormat& format)
-    : state_(std::make_unique<State>(exec, model, format)) {}
+TileProcessor::TileProcessor(Executor& exec, const Model& model, const TileFormat& format,
+                             const ProductOptions& products)
+    : state_(std::make_unique<State>(exec, model, format, products)) {}
 
 TileProcessor::~TileProcessor() = default;
 
 std::size_t TileProcessor::depth() const {
   return state_->depth();
+}
+
+void TileProcessor::observe(StageObserver* observer) {
+  state_->observe(observer);
 }
 
 void TileProcessor::start(const Tile& tile, std::size_t tier) {

@@ -6,23 +6,30 @@
 #include "kernels/core/executor.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/products.hpp"
+#include "pipeline/stage_observer.hpp"
 #include "pipeline/tile.hpp"
 
 namespace swathe::pipeline {
 
 /// What a TileProcessor with these arguments will allocate, the model's own arrays included.
-MemoryPlan plan_memory(const kernels::Executor& exec, const Model& model, const TileFormat& format);
+MemoryPlan plan_memory(const kernels::Executor& exec, const Model& model, const TileFormat& format,
+                       const ProductOptions& products = {});
 
 /// Runs a model's stages on tiles. It allocates in its constructor and never after.
 class TileProcessor {
  public:
   /// `exec` and `model` must outlive it, and nothing else may use `exec` meanwhile.
-  TileProcessor(kernels::Executor& exec, const Model& model, const TileFormat& format);
+  TileProcessor(kernels::Executor& exec, const Model& model, const TileFormat& format,
+                const ProductOptions& products = {});
   ~TileProcessor();
 
   /// How many tiles may be started and not yet finished: two on the GPU, where the second uploads
   /// while the first is worked on, and one on the CPU.
   std::size_t depth() const;
+
+  /// Null for none. The observer must last for as long as it is set.
+  void observe(StageObserver* observer);
 
   /// The tile's bytes must stay as they are until it is finished.
   void start(const Tile& tile, std::size_t tier = 0);

@@ -3,53 +3,37 @@
 #include <string>
 #include <utility>
 
-#include "pipeline/sampling.hpp"
-#include "pipeline/stage.hpp"
+#include "pipeline/training/recipe.hpp"
+#include "pipeline/training/sampling.hpp"
+#include "pipeline/training/validation.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
-using kernels::require;
-
-bool is_linear(const std::string& embedding) {
-  return embedding == "pca" || embedding == "mnf";
-}
-
-std::vector<std::string> stage_names(const TrainOptions& options) {
-  std::vector<std::string> names = {"prepare"};
-  if (options.embedding != "none" && !is_linear(options.embedding)) {
-    names.insert(names.end(), {"neighbors", options.embedding});
-  }
-  names.push_back(options.classifier);
-  if (options.region_pixels > 0) names.insert(names.end(), {"rhseg", "vote"});
-  return names;
-}
-
-Tier fit_tier(kernels::Executor& exec, const TrainingSet& set, std::string name,
-              TrainOptions options) {
-  if (is_linear(options.embedding)) {
-    options.whitening = options.embedding;
-    options.components = options.dimensions;
-  }
-  Training training(exec, set, options);
-  for (const std::string& stage : stage_names(options)) training.add_stage(stage);
-  return {std::move(name), training.stages()};
+Tier fit_tier(Training training, std::string name, const TrainOptions& options) {
+  training.set_options(options);
+  add_feature_stages(training);
+  const Validation validation = validate(training);
+  add_labelling_stages(training);
+  return {std::move(name), training.stages(), validation.accuracy(), validation.pixels};
 }
 
 }  // namespace
 
 Model train(kernels::Executor& exec, std::span<const TrainingScene> scenes,
             std::vector<LegendEntry> legend, const TrainOptions& options) {
-  require(!scenes.empty(), "training needs a cube");
-  // A wrong name is refused before a long read.
-  for (const std::string& name : stage_names(options)) find_stage(name);
-  const hal::SensorInfo& first = scenes.front().sensor->info();
-  Model model{{first.format.bands, first.wavelengths_nm}, std::move(legend), {}};
-  for (const TrainingScene& scene : scenes) require_same_bands(model.bands, scene.sensor->info());
+  const TrainOptions full = resolved(options);
+  Model model{common_bands(scenes), std::move(legend), {}};
+  const TrainingSet set = sample_scenes(exec, scenes, model.legend.size(), full);
+  Training shared(exec, set, full);
+  add_product_stages(shared);
 
-  const TrainingSet set = sample_scenes(exec, scenes, model.legend.size(), options);
-  require(!set.labels.empty(), "no labelled pixel has data");
-  model.tiers.push_back(fit_tier(exec, set, "full", options));
+  const auto tiers = tiers_of(full);
+  for (const auto& [name, tier_options] : tiers) {
+    model.tiers.push_back(fit_tier(shared, name, tier_options));
+    exec.report_progress("fitting tiers", static_cast<double>(model.tiers.size()) /
+                                              static_cast<double>(tiers.size()));
+  }
   require_flyable(model);
   return model;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "hal/sensor/line_sensor.hpp"
 #include "kernels/core/executor.hpp"
+#include "pipeline/calibration.hpp"
 #include "pipeline/model.hpp"
 #include "pipeline/tile.hpp"
 #include "pipeline/train_options.hpp"
@@ -13,11 +15,14 @@
 namespace swathe::pipeline {
 
 struct TrainingScene {
-  std::unique_ptr<hal::LineSensor> sensor;
-  std::vector<Label> labels;  ///< One for each pixel, 0 where unlabelled; or empty for none.
+  /// Gives the scene from its first line. It is read two or three times, and never held whole.
+  std::function<std::unique_ptr<hal::LineSensor>()> open;
+  std::vector<Label> labels = {};  ///< One for each pixel, 0 where unlabelled; or empty for none.
+  CalibrationOptions calibration = {};
 };
 
-/// Fits a model. Each scene is read once, a tile at a time, and only a sample of it is kept.
+/// Fits a model, and measures each tier's accuracy. With `options.clusters` the scenes need no
+/// labels, and the legend an entry for each cluster.
 Model train(kernels::Executor& exec, std::span<const TrainingScene> scenes,
             std::vector<LegendEntry> legend, const TrainOptions& options);
 

@@ -42,12 +42,32 @@ tile:
   lines: 64
   slots: 0                    # Tiles in the ring; 0 suits it to the back end and the sensor.
 
+# A model keeps the calibration that it was trained with. A flight replaces what is set here.
+calibration:
+  dark:                       # A frame from `swathe calibrate`, or a capture with the shutter shut.
+  dark_level:                 # Instead, one level for the whole detector.
+  white:                      # A capture of a white panel, which makes the spectra reflectance.
+  gain:                       # Instead, a frame of factors.
+  bad_elements:               # A frame that is not 0 at each bad element.
+  wavelengths:                # A frame of each element's own wavelength, to undo smile.
+  bad_bands:                  # From 1, such as [1, 104-108].
+  binning:                    # Bands averaged into one.
+  saturation:                 # The lowest raw value that counts as saturated.
+
 # Read by `swathe train`, and kept in the model. Counts shrink to what a small scene has.
 train:
   seed: 1
+  cheaper_tiers: true         # Also fits the tiers that the governor falls back on.
+
+  normalisation: none         # brightness or slope lets a model outlive a change of light.
+  repair_bands: false         # Watches in flight for bands that die or saturate.
 
   whitening: mnf              # mnf or pca.
   components: 20
+
+  smoothing: 0                # The radius of a spatial mean over the components; 1 is 3 x 3.
+  pooling: none               # Classify each pixel, or the means of regions or of bins.
+  bin_side: 4
 
   embedding: landmark-isomap  # Or isomap, lle, laplacian, pca, mnf, none.
   anchors: 2048               # Spectra that make up the neighbour graph.
@@ -56,11 +76,15 @@ train:
   dimensions: 16
   heat_width: 0               # laplacian: edges weigh exp(-d^2 / this); 0 weighs all alike.
 
+  clusters: 0                 # Above 0, finds this many classes without labels.
   classifier: opf             # opf, dann or knn.
   samples: 4096               # The most labelled pixels that the classifier keeps.
   voters: 5                   # dann and knn.
   neighborhood: 50            # dann.
   epsilon: 1                  # dann.
+
+  unknown: false              # Marks pixels far from every training sample as unknown.
+  unknown_margin: 1           # Scales how far that is.
 
   region_pixels: 64           # One region votes for about this many pixels; 0 skips the vote.
   spectral_weight: 0          # Above 0, regions that do not touch may merge too.

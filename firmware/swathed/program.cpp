@@ -73,7 +73,7 @@ void warn_of_blind_limits(const pipeline::Limits& limits, const hal::MeterInfo& 
 void run_program(const Arguments& arguments, const std::stop_token& stop) {
   const config::Mission mission = read_mission(arguments);
   FlightOptions options = flight_options(mission);
-  const pipeline::Model model = pipeline::load_model(mission.model);
+  pipeline::Model model = pipeline::load_model(mission.model);
   hal::ReplaySensor sensor(mission.sensor);
   const auto link = explaining("link.endpoint", [&] {
     return hal::connect_zeromq({mission.link.endpoint, kMostPacketBytes});
@@ -93,7 +93,10 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   };
   const FlightPlan plan = explaining(
       join_text(mission.sensor.cube.string(), " cannot be flown with ", mission.model.string()),
-      [&] { return plan_with(options.tile_lines); });
+      [&] {
+        model = calibrated(std::move(model), mission.calibration, sensor.info());
+        return plan_with(options.tile_lines);
+      });
 
   CheckReport check{exec.backend(), exec.device().name(), model,
                     plan,           meters.info(),        mission.budget.memory_mib};

@@ -4,6 +4,7 @@
 
 #include "ground/cli/console.hpp"
 #include "kernels/spectral/prepare.hpp"
+#include "pipeline/tile_data.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -24,16 +25,12 @@ Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t li
                 {lines * samples, format.bands},
                 std::vector<std::uint8_t>(lines * samples)};
   std::vector<std::byte> bytes(format.line_bytes());
-  kernels::RawLines raw{.bytes = bytes.data(),
-                        .type = static_cast<kernels::RawType>(format.type),
-                        .lines = 1,
-                        .samples = samples,
-                        .bands = format.bands,
-                        .band_rows = format.orientation == hal::Orientation::band_rows};
-  if (cube.header().no_data) raw.no_data = static_cast<float>(*cube.header().no_data);
+  const kernels::RawLines raw =
+      pipeline::raw_lines({format, 1, cube.header().no_data}, 1, bytes.data(), nullptr);
+  kernels::Executor host({.backend = kernels::Backend::cpu, .threads = 1});
   for (std::size_t line = 0; line < lines; ++line) {
     cube.read_line(first_line + line, bytes);
-    kernels::unpack(raw, pixels.values.view().slice(line * samples, samples),
+    prepare_spectra(host, raw, {}, pixels.values.view().slice(line * samples, samples),
                     std::span(pixels.mask).subspan(line * samples, samples));
     if (shows_progress) show_progress("reading", share_of(line, cube));
   }

@@ -48,6 +48,38 @@ std::vector<std::string> stage_names(const pipeline::Tier& tier) {
   return names;
 }
 
+std::vector<Report> describe_tiers(const pipeline::Model& model) {
+  std::vector<Report> rows;
+  for (const pipeline::Tier& tier : model.tiers) {
+    rows.push_back(Report()
+                       .add("tier", rows.size())
+                       .add("name", tier.name)
+                       .add("held_out_accuracy",
+                            tier.held_out_pixels > 0 ? Report::Value(tier.accuracy) : nullptr)
+                       .add("held_out_pixels", tier.held_out_pixels));
+  }
+  return rows;
+}
+
+std::vector<Report> describe_tuning(const pipeline::Tuning& tuning) {
+  std::vector<Report> rows;
+  for (const pipeline::Trial& trial : tuning.trials) {
+    rows.push_back(Report()
+                       .add("smoothing", trial.options.smoothing)
+                       .add("embedding", trial.options.embedding)
+                       .add("pooling", trial.options.pooling)
+                       .add("region_pixels", trial.options.region_pixels)
+                       .add("classifier", trial.options.classifier)
+                       .add("accuracy", trial.accuracy)
+                       .add("error", trial.error)
+                       .add("tile_ms", 1000 * trial.tile_seconds)
+                       .add("memory_bytes", trial.memory_bytes)
+                       .add("within_budget", trial.within_budget)
+                       .add("chosen", rows.size() == tuning.chosen));
+  }
+  return rows;
+}
+
 Report describe_model(const pipeline::Model& model) {
   std::vector<Report> classes;
   for (const pipeline::LegendEntry& entry : model.legend) {
@@ -67,6 +99,7 @@ Report describe_model(const pipeline::Model& model) {
       .add("bands", model.bands.count)
       .add("wavelengths_nm", model.bands.wavelengths_nm)
       .add("classes", classes)
+      .add("tiers", describe_tiers(model))
       .add("stages", stages);
 }
 

@@ -5,6 +5,7 @@
 
 #include "ground/cli/report.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/tune.hpp"
 
 namespace swathe::ground {
 
@@ -12,6 +13,12 @@ namespace swathe::ground {
 std::string model_id_text(const pipeline::Model& model);
 
 std::vector<std::string> stage_names(const pipeline::Tier& tier);
+
+/// A row for each tier, with its accuracy.
+std::vector<Report> describe_tiers(const pipeline::Model& model);
+
+/// A row for each chain that was tried.
+std::vector<Report> describe_tuning(const pipeline::Tuning& tuning);
 
 Report describe_model(const pipeline::Model& model);
 

@@ -39,8 +39,10 @@ class TrainCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.paths("CUBE", cubes_, "ENVI or .npy cubes from one camera").required();
-    options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled")
-        .required();
+    options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled");
+    options.count("--clusters", clusters_, 1, 4096, "Without labels, how many classes to find");
+    options.flag("--tune", tune_,
+                 "Choose the chain by cross-validation, within the mission's budget");
     options.path("-o,--output", output_, "The model file to write").required();
     mission_.declare(options);
     options.crop(crop_);
@@ -48,24 +50,30 @@ class TrainCommand final : public Command {
   }
 
   void run() override {
-    const config::Mission mission = mission_.load();
-    kernels::require(label_maps_.size() <= cubes_.size(), "there are ", label_maps_.size(),
-                     " label maps for ", cubes_.size(), " cubes");
-    files_.input(mission_.file());
-    for (std::size_t i = 0; i < cubes_.size(); ++i) add_scene(i);
-    if (highest_label_ == 0) hal::refuse_file(label_maps_[0], "has no labelled pixel");
-    files_.output(output_);
+    config::Mission mission = mission_.load();
+    if (clusters_ > 0) mission.train.clusters = clusters_;
+    mission.calibration.crop_sample = crop_ ? std::optional(crop_->sample) : std::nullopt;
+    read_scenes(mission);
+    const std::vector<pipeline::LegendEntry> legend = model_legend(mission.train.clusters);
 
     kernels::Executor exec(for_console(mission.compute));
     Stopwatch stopwatch;
-    const pipeline::Model model = stopwatch.time(
-        [&] { return pipeline::train(exec, scenes_, model_legend(), mission.train); });
+    Report report;
+    if (tune_) {
+      const pipeline::Tuning tuning = stopwatch.time([&] {
+        return tune(exec, scenes_, legend.size(), mission.train, tuning_budget(mission));
+      });
+      mission.train = tuning.trials[tuning.chosen].options;
+      report.add("tuning", describe_tuning(tuning));
+    }
+    const pipeline::Model model =
+        stopwatch.time([&] { return pipeline::train(exec, scenes_, legend, mission.train); });
     pipeline::save_model(model, output_);
-    Report()
-        .add("backend", to_string(exec.backend()))
+    report.add("backend", to_string(exec.backend()))
         .add("labelled_pixels", labelled_pixels_)
         .add("classes", model.legend.size())
         .add("stages", stage_names(model.tiers.front()))
+        .add("tiers", describe_tiers(model))
         .add("compute_seconds", stopwatch.seconds())
         .add("model_id", model_id_text(model))
         .add("output", output_)
@@ -73,12 +81,43 @@ class TrainCommand final : public Command {
   }
 
  private:
-  void add_scene(std::size_t index) {
+  void read_scenes(const config::Mission& mission) {
+    kernels::require(label_maps_.empty() == (mission.train.clusters > 0),
+                     "give either --labels, or --clusters to find classes without labels");
+    kernels::require(label_maps_.size() <= cubes_.size(), "there are ", label_maps_.size(),
+                     " label maps for ", cubes_.size(), " cubes");
+    files_.input(mission_.file());
+    for (std::size_t i = 0; i < cubes_.size(); ++i) add_scene(i, mission.calibration);
+    if (!label_maps_.empty() && highest_label_ == 0)
+      hal::refuse_file(label_maps_[0], "has no labelled pixel");
+    files_.output(output_);
+  }
+
+  /// The stages get what the tile ring leaves of the memory, and a tile must be done before the
+  /// next.
+  pipeline::TuningBudget tuning_budget(const config::Mission& mission) const {
+    constexpr std::size_t kUsualRingTiles = 4;
+    const std::size_t ring_bytes = std::max(mission.tile.slots, kUsualRingTiles) *
+                                   mission.tile.lines *
+                                   scenes_.front().open()->info().format.line_bytes();
+    const std::size_t memory_bytes = mission.budget.memory_mib << 20U;
+    pipeline::TuningBudget budget{mission.tile.lines,
+                                  std::max(memory_bytes, ring_bytes + 1) - ring_bytes};
+    if (mission.budget.latency_ms) budget.tile_seconds = *mission.budget.latency_ms / 1000;
+    if (mission.sensor.line_rate_hz > 0) {
+      const double period_s = static_cast<double>(mission.tile.lines) / mission.sensor.line_rate_hz;
+      budget.tile_seconds = std::min(period_s, budget.tile_seconds.value_or(period_s));
+    }
+    return budget;
+  }
+
+  void add_scene(std::size_t index, const pipeline::CalibrationOptions& calibration) {
     const hal::CubeFile cube = files_.input_cube(cubes_[index]);
-    scenes_.push_back({std::make_unique<hal::ReplaySensor>(
-                           hal::ReplayOptions{.cube = cubes_[index], .crop = crop_}),
-                       {}});
+    const hal::ReplayOptions replay{.cube = cubes_[index], .crop = crop_};
+    scenes_.push_back(
+        {[replay] { return std::make_unique<hal::ReplaySensor>(replay); }, {}, calibration});
     require_bands_of_first(index);
+    if (label_maps_.empty()) return;
     if (index >= label_maps_.size()) {
       warn(cubes_[index].string() +
            " has no label map, so it only shapes the whitening and the embedding");
@@ -92,20 +131,21 @@ class TrainCommand final : public Command {
   }
 
   void require_bands_of_first(std::size_t index) const {
-    const hal::SensorInfo& first = scenes_.front().sensor->info();
+    const hal::SensorInfo first = scenes_.front().open()->info();
     try {
       pipeline::require_same_bands({first.format.bands, first.wavelengths_nm},
-                                   scenes_[index].sensor->info());
+                                   scenes_[index].open()->info());
     } catch (const std::invalid_argument& error) {
       hal::refuse_file(cubes_[index], join_text("cannot share a model with ", cubes_[0].string(),
                                                 ": ", error.what()));
     }
   }
 
-  std::vector<pipeline::LegendEntry> model_legend() const {
+  std::vector<pipeline::LegendEntry> model_legend(std::size_t clusters) const {
+    const Legend legend =
+        clusters > 0 ? completed({}, clusters, "Cluster") : completed(legend_, highest_label_);
     std::vector<pipeline::LegendEntry> entries;
-    for (const hal::ClassEntry& entry : completed(legend_, highest_label_))
-      entries.push_back({entry.name, *entry.rgb});
+    for (const hal::ClassEntry& entry : legend) entries.push_back({entry.name, *entry.rgb});
     return entries;
   }
 
@@ -114,6 +154,8 @@ class TrainCommand final : public Command {
   fs::path output_;
   MissionArguments mission_;
   std::optional<hal::Crop> crop_;
+  std::size_t clusters_ = 0;
+  bool tune_ = false;
   bool json_ = false;
 
   Files files_;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/classify/opf_backends.hpp"
+#include "kernels/classify/labels.hpp"
 #include "kernels/core/disjoint_sets.hpp"
 #include "kernels/core/require.hpp"
+#include "kernels/neighbors/knn.hpp"
 #include "kernels/neighbors/spanning_tree.hpp"
 
 namespace swathe::kernels {
@@ -84,9 +85,7 @@ void classify_opf(Executor& exec, OpfView forest, MatrixView<const float> querie
   require(labels.size() == queries.rows, "there must be a label for each query");
   const Borrowed<Workspace> work(exec.scratch(), queries.rows);
   find_neighbors(exec, forest.samples, queries, work->winners, {.floors = forest.squared_costs});
-  dispatch(exec, [&](auto on) {
-    copy_winning_labels(on, exec, work->winners.indices.data, forest.labels.data(), labels);
-  });
+  gather(exec, work->winners.indices.flat(), forest.labels, kUnknown, labels);
 }
 
 std::vector<Label> classify_opf(Executor& exec, const OpfModel& forest,

@@ -19,9 +19,4 @@ void vote_in_regions(Executor& exec, std::span<const std::int32_t> regions,
   dispatch(exec, [&](auto on) { count_votes(on, exec, *ballot, regions.data(), labels); });
 }
 
-void mask_labels(Executor& exec, std::span<const std::uint8_t> mask, std::span<Label> labels) {
-  require(mask.size() == labels.size(), "the mask needs an entry for each label");
-  dispatch(exec, [&](auto on) { mask_labels(on, exec, mask.data(), labels); });
-}
-
 }  // namespace swathe::kernels

@@ -15,7 +15,4 @@ std::size_t vote_scratch_bytes(std::size_t pixels);
 void vote_in_regions(Executor& exec, std::span<const std::int32_t> regions,
                      std::span<Label> labels);
 
-/// Primitive: gives kNoData to the pixels whose mask is 0.
-void mask_labels(Executor& exec, std::span<const std::uint8_t> mask, std::span<Label> labels);
-
 }  // namespace swathe::kernels

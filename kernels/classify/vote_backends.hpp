@@ -48,7 +48,5 @@ void count_votes(OnCpu, Executor& exec, const Ballot& ballot, const std::int32_t
                  std::span<Label> labels);
 void count_votes(OnCuda, Executor& exec, const Ballot& ballot, const std::int32_t* regions,
                  std::span<Label> labels);
-void mask_labels(OnCpu, Executor& exec, const std::uint8_t* mask, std::span<Label> labels);
-void mask_labels(OnCuda, Executor& exec, const std::uint8_t* mask, std::span<Label> labels);
 
 }  // namespace swathe::kernels

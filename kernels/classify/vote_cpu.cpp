@@ -27,9 +27,4 @@ void count_votes(OnCpu, Executor&, const Ballot& ballot, const std::int32_t* reg
     labels[pixel] = ballot.winner(regions[pixel]);
 }
 
-void mask_labels(OnCpu, Executor&, const std::uint8_t* mask, std::span<Label> labels) {
-  for (std::size_t pixel = 0; pixel < labels.size(); ++pixel)
-    labels[pixel] = mask[pixel] != 0 ? labels[pixel] : kNoData;
-}
-
 }  // namespace swathe::kernels

@@ -27,11 +27,6 @@ __global__ void write_winners(Ballot ballot, const std::int32_t* regions, Label*
   if (pixel < pixels) labels[pixel] = ballot.winner(regions[pixel]);
 }
 
-__global__ void clear_masked(const std::uint8_t* mask, Label* labels, std::size_t pixels) {
-  const std::size_t pixel = cuda::thread_index();
-  if (pixel < pixels && mask[pixel] == 0) labels[pixel] = kNoData;
-}
-
 }  // namespace
 
 void count_votes(OnCuda, Executor& exec, const Ballot& ballot, const std::int32_t* regions,
@@ -39,11 +34,6 @@ void count_votes(OnCuda, Executor& exec, const Ballot& ballot, const std::int32_
   const cuda::Grid grid = cuda::grid_for(labels.size());
   cuda::launch(exec, cast_votes, grid, ballot, regions, labels.data(), labels.size());
   cuda::launch(exec, write_winners, grid, ballot, regions, labels.data(), labels.size());
-}
-
-void mask_labels(OnCuda, Executor& exec, const std::uint8_t* mask, std::span<Label> labels) {
-  cuda::launch(exec, clear_masked, cuda::grid_for(labels.size()), mask, labels.data(),
-               labels.size());
 }
 
 }  // namespace swathe::kernels

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <random>
+#include <span>
+#include <utility>
 
 namespace swathe::kernels {
 
@@ -16,6 +18,12 @@ class Random {
   std::size_t below(std::size_t bound) { return engine_() % bound; }
   /// From 0 up to, but not including, 1.
   double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+
+  template <class T>
+  void shuffle(std::span<T> items) {
+    for (std::size_t left = items.size(); left > 1; --left)
+      std::swap(items[left - 1], items[below(left)]);
+  }
 
  private:
   std::mt19937_64 engine_;

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/core/elementwise.hpp"
 #include "kernels/core/require.hpp"
+#include "kernels/segment/blocks_steps.hpp"
 #include "kernels/segment/rhseg.hpp"
 #include "kernels/segment/sections.hpp"
 
@@ -42,6 +44,34 @@ std::array<SectionBatch, kLevels> plan_levels(ImageShape shape, BlockOptions opt
   return batches;
 }
 
+struct Workspace {
+  RegionMap map;
+  MatrixView<std::int32_t> row_count;
+
+  Workspace(Carver& carver, ImageShape shape)
+      : map(carver, shape), row_count(carver.take<std::int32_t>(1)) {}
+};
+
+ImageShape checked_shape(const ImageView& image, std::span<const std::int32_t> regions) {
+  require_image(image);
+  require(image.mask.size() == image.pixels.rows && regions.size() == image.pixels.rows,
+          "the mask and the regions need an entry for each pixel");
+  return {image.lines, image.samples, image.pixels.cols};
+}
+
+RegionMap merge_blocks(Executor& exec, const ImageView& image, BlockOptions options, RegionMap map,
+                       std::span<std::int32_t> regions) {
+  map.regions = regions.data();
+  dispatch(exec, [&](auto on) {
+    start_regions(on, exec, image, map);
+    for (const SectionBatch& batch :
+         plan_levels({image.lines, image.samples, image.pixels.cols}, options)) {
+      merge_sections(on, exec, map, batch);
+    }
+  });
+  return map;
+}
+
 }  // namespace
 
 std::size_t segment_blocks_scratch_bytes(const Executor& exec, ImageShape shape,
@@ -51,23 +81,32 @@ std::size_t segment_blocks_scratch_bytes(const Executor& exec, ImageShape shape,
     merge_bytes = std::max(
         merge_bytes, dispatch(exec, [&](auto on) { return merge_scratch_bytes(on, exec, batch); }));
   }
-  return workspace_bytes<RegionMap>(shape) + merge_bytes;
+  return workspace_bytes<Workspace>(shape) + merge_bytes;
 }
 
 void segment_blocks(Executor& exec, const ImageView& image, BlockOptions options,
                     std::span<std::int32_t> regions) {
-  require_image(image);
-  require(image.mask.size() == image.pixels.rows && regions.size() == image.pixels.rows,
-          "the mask and the regions need an entry for each pixel");
-  const ImageShape shape{image.lines, image.samples, image.pixels.cols};
-  const Borrowed<RegionMap> memory(exec.scratch(), shape);
-  RegionMap map = *memory;
-  map.regions = regions.data();
-  dispatch(exec, [&](auto on) {
-    start_regions(on, exec, image, map);
-    for (const SectionBatch& batch : plan_levels(shape, options))
-      merge_sections(on, exec, map, batch);
-  });
+  const Borrowed<Workspace> work(exec.scratch(), checked_shape(image, regions));
+  merge_blocks(exec, image, options, work->map, regions);
+}
+
+std::size_t most_block_regions(std::size_t lines, std::size_t samples, BlockOptions options) {
+  // The pixels of a 2 x 2 square all touch, so each square holds at most one isolated region.
+  return options.region_pixels < 4 ? lines * samples : divide_up(lines, 2) * divide_up(samples, 2);
+}
+
+std::size_t pool_regions(Executor& exec, const ImageView& image, BlockOptions options,
+                         Pooled pooled) {
+  require(pooled.means.rows >= most_block_regions(image.lines, image.samples, options) &&
+              pooled.means.cols == image.pixels.cols,
+          "the means need a row for each possible region");
+  const Borrowed<Workspace> work(exec.scratch(), checked_shape(image, pooled.rows));
+  const RegionMap map = merge_blocks(exec, image, options, work->map, pooled.rows);
+  exec.zero(work->row_count.flat());
+  if (exec.on_gpu()) exec.zero(pooled.means.flat());
+  for_each(exec, image.pixels.rows, ListMeanStep{map, work->row_count.data, pooled.means});
+  for_each(exec, image.pixels.rows, PointAtRowStep{map});
+  return exec.on_gpu() ? pooled.means.rows : *work->row_count.data;
 }
 
 }  // namespace swathe::kernels

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/core/executor.hpp"
+#include "kernels/spectral/spatial.hpp"
 
 namespace swathe::kernels {
 
@@ -93,5 +94,14 @@ std::size_t segment_blocks_scratch_bytes(const Executor& exec, ImageShape shape,
 /// kNoRegion. Pixels with data must be usable.
 void segment_blocks(Executor& exec, const ImageView& image, BlockOptions options,
                     std::span<std::int32_t> regions);
+
+/// The most regions that the blocks of an image can end with, however no-data cuts them up.
+std::size_t most_block_regions(std::size_t lines, std::size_t samples, BlockOptions options);
+
+/// Primitive: the same segmentation, as a row of `pooled.means` for each region, in no fixed order.
+/// It needs most_block_regions rows, and returns how many later work must cover. The GPU's count is
+/// not known without waiting, so there that is all of them, and the spare ones are zero.
+std::size_t pool_regions(Executor& exec, const ImageView& image, BlockOptions options,
+                         Pooled pooled);
 
 }  // namespace swathe::kernels

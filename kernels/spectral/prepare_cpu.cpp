@@ -19,24 +19,26 @@ constexpr std::size_t kStrip = 192;
 static_assert(kStrip % kPanel == 0);
 
 struct Workspace {
-  MatrixView<float> strips;  // For each thread, bands by kStrip centred values.
+  MatrixView<float> strips;  // A row for each thread.
 
-  Workspace(Carver& carver, std::size_t bands, std::size_t threads)
-      : strips(carver.take<float>(threads, bands * kStrip)) {}
+  Workspace(Carver& carver, const Conditioning& conditioning, std::size_t bands,
+            std::size_t threads)
+      : strips(carver.take<float>(threads, strip_rows(conditioning, bands) * kStrip)) {}
 };
 
+/// With nothing to condition, one pass unpacks, masks and centres.
 template <class Stored>
-void unpack_strip(const RawReader<Stored> reader, std::size_t line, std::size_t first,
-                  std::size_t count, const float* mean, float* strip, std::uint8_t* mask) {
+void unpack_centred(const RawReader<Stored> reader, Strip strip, const float* mean,
+                    std::uint8_t* mask) {
   std::array<std::uint32_t, kStrip> faults{};
   for (std::size_t band = 0; band < reader.bands; ++band) {
-    const Stored* stored = reader.pixel(line, first) + band * reader.band_step;
-    float* centred = strip + band * kStrip;
+    float* centred = strip.band(band);
     const float centre = mean[band];
     // Called with a literal step as well, so that the compiler vectorises the contiguous case.
     const auto convert = [&](std::size_t step) {
-      for (std::size_t i = 0; i < count; ++i) {
-        const auto value = static_cast<float>(stored[i * step]);
+      const std::size_t first = strip.first_sample * step + band * reader.band_step;
+      for (int i = 0; i < strip.count; ++i) {
+        const float value = reader.value(strip.line, first + i * step);
         faults[i] += reader.faults(value);
         centred[i] = value - centre;
       }
@@ -46,9 +48,32 @@ void unpack_strip(const RawReader<Stored> reader, std::size_t line, std::size_t 
     } else {
       convert(reader.sample_step);
     }
-    std::fill(centred + count, centred + round_up(count, kPanel), 0.0F);
   }
-  for (std::size_t i = 0; i < count; ++i) mask[i] = reader.has_data(line, faults[i]) ? 1 : 0;
+  for (int i = 0; i < strip.count; ++i) mask[i] = reader.has_data(strip.line, faults[i]) ? 1 : 0;
+}
+
+Strip condition(const RawLines& raw, const Conditioning& conditioning, Strip strip,
+                std::uint8_t* mask) {
+  Conditioner<kStrip> conditioner(conditioning, strip, raw.bands);
+  with_type(raw.type, [&]<class Stored>(Stored) { conditioner.load(RawReader<Stored>(raw)); });
+  strip = conditioner.finish();
+  for (int i = 0; i < strip.count; ++i) mask[i] = conditioner.has_data(i) ? 1 : 0;
+  return strip;
+}
+
+Strip centred_strip(const RawLines& raw, const Preparation& job, Strip strip, std::uint8_t* mask) {
+  if (job.conditioning.does_nothing()) {
+    with_type(raw.type, [&]<class Stored>(Stored) {
+      unpack_centred(RawReader<Stored>(raw), strip, job.mean, mask);
+    });
+    return strip;
+  }
+  strip = condition(raw, job.conditioning, strip, mask);
+  for (std::size_t band = 0; band < job.weights.rows; ++band) {
+    const float centre = job.mean[band];
+    for (int i = 0; i < strip.count; ++i) strip.band(band)[i] -= centre;
+  }
+  return strip;
 }
 
 /// Writes a few components, from `first`, of a panel of pixels.
@@ -76,30 +101,49 @@ void project_panel(const float* panel, MatrixView<const float> weights, std::siz
   }
 }
 
-}  // namespace
-
-std::size_t prepare_scratch_bytes(OnCpu, const Executor& exec, std::size_t bands) {
-  return workspace_bytes<Workspace>(bands, exec.threads());
+void project_strip(Strip strip, MatrixView<const float> weights, const std::uint8_t* mask,
+                   MatrixView<float> out) {
+  for (std::size_t band = 0; band < weights.rows; ++band) {
+    std::fill(strip.band(band) + out.rows, strip.band(band) + round_up(out.rows, kPanel), 0.0F);
+  }
+  for (std::size_t i = 0; i < out.rows; i += kPanel) {
+    for (std::size_t c = 0; c < out.cols; c += kComponentsAtOnce) {
+      project_panel(strip.values + i, weights, c, mask + i,
+                    out.slice(i, std::min(kPanel, out.rows - i)));
+    }
+  }
 }
 
-void prepare(OnCpu, Executor& exec, const RawLines& raw, ProjectionView projection,
-             PrepareOutput out) {
-  const Borrowed<Workspace> work(exec.scratch(), raw.bands, exec.threads());
+void copy_spectra(Strip strip, const std::uint8_t* mask, MatrixView<float> out) {
+  for (std::size_t i = 0; i < out.rows; ++i) {
+    for (std::size_t band = 0; band < out.cols; ++band)
+      out(i, band) = mask[i] != 0 ? limited(strip.band(band)[i]) : 0;
+  }
+}
+
+}  // namespace
+
+std::size_t prepare_scratch_bytes(OnCpu, const Executor& exec, const Conditioning& conditioning,
+                                  std::size_t bands) {
+  return workspace_bytes<Workspace>(conditioning, bands, exec.threads());
+}
+
+void prepare(OnCpu, Executor& exec, const RawLines& raw, const Preparation& job) {
+  const Borrowed<Workspace> work(exec.scratch(), job.conditioning, raw.bands, exec.threads());
   const std::size_t strips_per_line = divide_up(raw.samples, kStrip);
   parallel_for(exec, raw.lines * strips_per_line, [&](std::size_t item, std::size_t thread) {
-    const std::size_t line = item / strips_per_line;
     const std::size_t first = item % strips_per_line * kStrip;
     const std::size_t count = std::min(kStrip, raw.samples - first);
-    const std::size_t pixel = line * raw.samples + first;
-    float* strip = work->strips.row(thread);
-    with_reader(raw, [&](const auto& reader) {
-      unpack_strip(reader, line, first, count, projection.mean.data(), strip, out.mask + pixel);
-    });
-    for (std::size_t i = 0; i < count; i += kPanel) {
-      const MatrixView<float> rows = out.components.slice(pixel + i, std::min(kPanel, count - i));
-      for (std::size_t c = 0; c < rows.cols; c += kComponentsAtOnce) {
-        project_panel(strip + i, projection.weights, c, out.mask + pixel + i, rows);
-      }
+    const Strip strip{item / strips_per_line, first, static_cast<int>(count),
+                      work->strips.row(thread), kStrip};
+    const std::size_t pixel = strip.line * raw.samples + first;
+    std::uint8_t* mask = job.mask + pixel;
+    if (job.weights.rows == 0) {
+      copy_spectra(condition(raw, job.conditioning, strip, mask), mask,
+                   job.out.slice(pixel, count));
+    } else {
+      project_strip(centred_strip(raw, job, strip, mask), job.weights, mask,
+                    job.out.slice(pixel, count));
     }
   });
 }

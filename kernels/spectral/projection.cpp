@@ -23,7 +23,7 @@ Matrix<float> project(Executor& exec, const Projection& projection,
                        .samples = count,
                        .bands = pixels.cols};
     const MatrixView<float> out = step.view().slice(0, count);
-    prepare(exec, raw, {mean.flat(), weights.view()}, out, mask.flat().first(count));
+    prepare(exec, raw, {}, {mean.flat(), weights.view()}, out, mask.flat().first(count));
     exec.copy(out.flat(), components.row(first));
     exec.wait();
   }

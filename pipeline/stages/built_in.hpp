@@ -11,9 +11,10 @@ namespace swathe::pipeline {
 
 using StageTable = std::map<std::string, std::unique_ptr<const Stage>, std::less<>>;
 
-void add_spectral_stages(StageTable& table);
+void add_prepare_stage(StageTable& table);
+void add_familiarity_stages(StageTable& table);
 void add_embedding_stages(StageTable& table);
 void add_classifier_stages(StageTable& table);
-void add_region_stages(StageTable& table);
+void add_spatial_stages(StageTable& table);
 
 }  // namespace swathe::pipeline

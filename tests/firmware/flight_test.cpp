@@ -22,6 +22,8 @@ class Camera final : public hal::LineSensor {
   Camera(std::uint64_t lines, std::function<hal::ReadStatus()> afterwards)
       : lines_(lines), afterwards_(std::move(afterwards)) {}
 
+  void announce_length() { info_.lines = lines_; }
+
   const hal::SensorInfo& info() const override { return info_; }
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds /*timeout*/) override {
@@ -63,9 +65,14 @@ hal::ReadStatus silence() {
 
 pipeline::Model small_model(kernels::Executor& exec) {
   pipeline::TrainingScene scene;
-  scene.sensor = std::make_unique<Camera>(16, [] { return hal::ReadStatus::end; });
+  scene.open = [] {
+    auto camera = std::make_unique<Camera>(16, [] { return hal::ReadStatus::end; });
+    camera->announce_length();
+    return camera;
+  };
   for (std::size_t pixel = 0; pixel < 16 * kSamples; ++pixel) scene.labels.push_back(pixel % 2 + 1);
-  return pipeline::train(exec, {&scene, 1}, {{"a"}, {"b"}}, {.embedding = "none"});
+  return pipeline::train(exec, {&scene, 1}, {{"a"}, {"b"}},
+                         {.cheaper_tiers = false, .embedding = "none"});
 }
 
 struct Bench {

@@ -76,18 +76,18 @@ TEST_F(ModelFile, any_flipped_bit_is_noticed) {
 TEST_F(ModelFile, stages_that_do_not_fit_together_are_refused) {
   using Stages = std::vector<FittedStage>;
   using kernels::Matrix;
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[2].name = "tsne"; }, "no stage 'tsne'"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s.erase(s.begin() + 1); }, "after neighbors"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s.resize(3); }, "no classifier"));
+  EXPECT_TRUE(refuses_changed([](Stages& s) { s[3].name = "tsne"; }, "no stage 'tsne'"));
+  EXPECT_TRUE(refuses_changed([](Stages& s) { s.erase(s.begin() + 2); }, "after neighbors"));
+  EXPECT_TRUE(refuses_changed([](Stages& s) { s.resize(4); }, "no classifier"));
   EXPECT_TRUE(
       refuses_changed([](Stages& s) { s[0].arrays.erase("mean"); }, "lacks the array 'mean'"));
   EXPECT_TRUE(refuses_changed(
       [](Stages& s) { s[0].arrays["mean"] = Matrix<float>(5, 1, std::nanf("")); }, "not finite"));
   EXPECT_TRUE(
-      refuses_changed([](Stages& s) { s[1].settings["neighbors"] = 101; }, "from 1 to 100"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[2].arrays["geodesics"] = Matrix<float>(7, 20); },
+      refuses_changed([](Stages& s) { s[2].settings["neighbors"] = 101; }, "from 1 to 100"));
+  EXPECT_TRUE(refuses_changed([](Stages& s) { s[3].arrays["geodesics"] = Matrix<float>(7, 20); },
                               "7 by 20"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[3].arrays["labels"] = Matrix<Label>(150, 1, 4); },
+  EXPECT_TRUE(refuses_changed([](Stages& s) { s[4].arrays["labels"] = Matrix<Label>(150, 1, 4); },
                               "label 4"));
 }
 

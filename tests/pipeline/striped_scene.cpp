@@ -12,7 +12,8 @@ using pipeline::Label;
 
 class TileSensor final : public hal::LineSensor {
  public:
-  explicit TileSensor(pipeline::Tile tile) : tile_(tile), info_{.format = tile.format.line} {}
+  explicit TileSensor(pipeline::Tile tile)
+      : tile_(tile), info_{.format = tile.format.line, .lines = tile.lines.size()} {}
 
   const hal::SensorInfo& info() const override { return info_; }
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
@@ -50,7 +51,7 @@ pipeline::Tile StripedScene::tile() const {
 }
 
 pipeline::TrainingScene StripedScene::for_training() const {
-  return {std::make_unique<TileSensor>(tile()), truth};
+  return {[this] { return std::make_unique<TileSensor>(tile()); }, truth};
 }
 
 double StripedScene::accuracy(const std::vector<Label>& map) const {
@@ -60,7 +61,12 @@ double StripedScene::accuracy(const std::vector<Label>& map) const {
 }
 
 pipeline::TrainOptions small_options() {
-  return {.components = 6, .anchors = 100, .landmarks = 20, .dimensions = 4, .samples = 150};
+  return {.cheaper_tiers = false,
+          .components = 6,
+          .anchors = 100,
+          .landmarks = 20,
+          .dimensions = 4,
+          .samples = 150};
 }
 
 pipeline::Model train_on(kernels::Executor& exec, const StripedScene& scene,

@@ -19,18 +19,27 @@ using test::StripedScene;
 
 constexpr std::size_t kBands = 9;
 
-/// A tier for each embedding and each classifier, the default chain first.
+/// The default chain and its cheaper tiers, and then a tier for each embedding and classifier.
 const Model& model_of_every_stage() {
   static const Model model = [] {
     Executor exec({.backend = Backend::cpu});
     const StripedScene scene(30, 60, kBands);
-    Model all = train_on(exec, scene);
-    for (const auto& [embedding, classifier] : std::vector<std::pair<std::string, std::string>>{
-             {"pca", "dann"}, {"mnf", "opf"}, {"none", "dann"}}) {
+    TrainOptions with_everything = test::small_options();
+    with_everything.cheaper_tiers = true;
+    with_everything.anchors = 256;
+    Model all = train_on(exec, scene, with_everything);
+    for (const auto& [embedding, classifier] :
+         std::vector<std::pair<std::string, std::string>>{{"isomap", "knn"},
+                                                          {"lle", "opf"},
+                                                          {"laplacian", "knn"},
+                                                          {"pca", "dann"},
+                                                          {"mnf", "opf"},
+                                                          {"none", "dann"}}) {
       TrainOptions options = test::small_options();
       options.embedding = embedding;
       options.classifier = classifier;
       options.region_pixels = embedding == "mnf" ? 0 : 64;
+      options.smoothing = embedding == "mnf" ? 1 : 0;
       options.spectral_weight = embedding == "pca" ? 0.3 : 0;
       all.tiers.push_back({embedding, train_on(exec, scene, options).tiers.front().stages});
     }
@@ -49,7 +58,7 @@ TEST_P(Processing, every_chain_maps_an_unseen_scene_as_one_cpu_thread_does) {
   TileProcessor processor(exec(), model, scene.format);
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
     const std::vector<Label> map = process(processor, scene.tile(), tier);
-    EXPECT_GE(scene.accuracy(map), 0.99) << model.tiers[tier].name;
+    EXPECT_GE(scene.accuracy(map), 0.96) << model.tiers[tier].name;
     EXPECT_TRUE(map == process(reference, scene.tile(), tier)) << model.tiers[tier].name;
   }
 }
@@ -110,7 +119,7 @@ TEST_P(Processing, stages_allocate_nothing_after_start_up) {
   const Model& model = model_of_every_stage();
   const StripedScene scene(20, 70, kBands);
   const StripedScene shorter(3, 70, kBands);
-  TileProcessor processor(exec(), model, scene.format);
+  TileProcessor processor(exec(), model, scene.format, ProductOptions::all());
   const auto run_every_tier = [&](const Tile& tile) {
     for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
       processor.start(tile, tier);

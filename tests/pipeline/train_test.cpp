@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "pipeline/sampling.hpp"
 #include "pipeline/stage.hpp"
+#include "pipeline/training/sampling.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/refusal.hpp"
@@ -21,7 +21,7 @@ SWATHE_BACKEND_SUITE(Train);
 TEST_P(Train, the_default_chain_shrinks_to_a_small_scene_of_any_band_count) {
   for (const std::size_t bands : {1U, 3U, 40U}) {
     const StripedScene scene(9, 48, bands);
-    const Model model = train_on(exec(), scene, {.region_pixels = 16});
+    const Model model = train_on(exec(), scene, {.cheaper_tiers = false, .region_pixels = 16});
     EXPECT_GE(scene.accuracy(process(exec(), model, scene)), 0.99) << bands << " bands";
   }
 }
@@ -39,11 +39,9 @@ TEST_P(Train, sampling_keeps_small_classes_whole_across_scenes) {
   std::ranges::replace(scenes[0].labels, Label{2}, kNoData);
   std::fill(scenes[1].labels.begin() + 30, scenes[1].labels.end(), kNoData);
   const TrainingSet set = sample_scenes(exec(), scenes, 4, {.anchors = 10, .samples = 110});
-  EXPECT_EQ(set.statistics.pixels, 2400U);
-  EXPECT_EQ(set.scene.rows(), 160U);
-  EXPECT_EQ(std::ranges::count(set.labels, 1), 50);
-  EXPECT_EQ(std::ranges::count(set.labels, 2), 10);
-  EXPECT_EQ(std::ranges::count(set.labels, 3), 50);
+  EXPECT_EQ(std::ranges::count(set.labelled, 1, &LabelledPixel::label), 50);
+  EXPECT_EQ(std::ranges::count(set.labelled, 2, &LabelledPixel::label), 10);
+  EXPECT_EQ(std::ranges::count(set.labelled, 3, &LabelledPixel::label), 50);
 }
 
 TEST_P(Train, refuses_what_it_cannot_learn_from) {
@@ -70,11 +68,11 @@ class LastClass final : public Stage {
   }
   std::size_t declare(const kernels::Executor&, const FittedStage&,
                       TileLayout& layout) const override {
-    layout.has_labels = true;
+    layout.reserve_labels();
     return 0;
   }
   void run(kernels::Executor&, const LoadedStage& stage, TileData& tile) const override {
-    std::ranges::fill(tile.labels, stage.fitted().count("label"));
+    std::ranges::fill(tile.take_labels(), stage.fitted().count("label"));
   }
 };
 

@@ -42,7 +42,8 @@ Prepared prepared(Executor& exec, const Matrix<float>& pixels, RawLines raw,
   raw.bytes = reinterpret_cast<const std::byte*>(values.data());
   Matrix<float> spectra(pixels.rows(), raw.bands);
   std::vector<std::uint8_t> unpacked_mask(pixels.rows());
-  unpack(raw, spectra.view(), unpacked_mask);
+  Executor host({.backend = Backend::cpu});
+  prepare_spectra(host, raw, {}, spectra.view(), unpacked_mask);
 
   const auto bytes = exec.share(std::as_bytes(std::span(values)));
   const auto valid =
@@ -53,8 +54,8 @@ Prepared prepared(Executor& exec, const Matrix<float>& pixels, RawLines raw,
   const auto weights = exec.share(projection.weights.view());
   const auto components = exec.allocate<float>(pixels.rows(), projection.weights.cols());
   const auto mask = exec.allocate<std::uint8_t>(pixels.rows());
-  exec.scratch().seal(prepare_scratch_bytes(exec, raw.bands));
-  prepare(exec, raw, {mean.flat(), weights.view()}, components.view(), mask.flat());
+  exec.scratch().seal(prepare_scratch_bytes(exec, {}, raw.bands));
+  prepare(exec, raw, {}, {mean.flat(), weights.view()}, components.view(), mask.flat());
   Prepared result{exec.download(components.view()), exec.download(mask.flat())};
   EXPECT_EQ(result.mask, unpacked_mask);
   return result;

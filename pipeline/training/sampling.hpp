@@ -4,12 +4,12 @@
 #include <span>
 
 #include "pipeline/train.hpp"
-#include "pipeline/training.hpp"
+#include "pipeline/training/training_set.hpp"
 
 namespace swathe::pipeline {
 
-/// Reads each scene once, and keeps a seeded sample whose size does not depend on their length.
-/// Where labelled pixels exceed `options.samples`, only the largest classes are thinned.
+/// Fits the first stage, and keeps a seeded sample whose size does not depend on the scenes'
+/// length. Where labelled pixels exceed `options.samples`, only the largest classes are thinned.
 TrainingSet sample_scenes(kernels::Executor& exec, std::span<const TrainingScene> scenes,
                           std::size_t classes, const TrainOptions& options);
 

@@ -1,0 +1,86 @@
+#include "pipeline/training/recipe.hpp"
+
+#include "pipeline/stage.hpp"
+
+namespace swathe::pipeline {
+
+using kernels::require;
+
+TrainOptions resolved(TrainOptions options) {
+  if (options.embedding == "pca" || options.embedding == "mnf") {
+    options.whitening = std::exchange(options.embedding, "none");
+    options.components = options.dimensions;
+  }
+  if (options.clusters > 0) {
+    options.embedding = "none";
+    options.classifier = "clusters";
+  }
+  require(options.pooling == "none" || options.pooling == "regions" || options.pooling == "bins",
+          "pooling is '", options.pooling, "'; it must be none, regions or bins");
+  require(options.pooling != "regions" || options.region_pixels > 0,
+          "pooling by regions needs region_pixels above 0");
+  if (options.embedding != "none") find_stage(options.embedding);
+  find_stage(options.classifier);
+  return options;
+}
+
+std::vector<std::pair<std::string, TrainOptions>> tiers_of(const TrainOptions& full) {
+  constexpr std::size_t kFewestAnchors = 64;
+  constexpr std::size_t kSmallRegionPixels = 16;
+  std::vector<std::pair<std::string, TrainOptions>> tiers = {{"full", full}};
+  if (!full.cheaper_tiers) return tiers;
+  TrainOptions options = full;
+  if (options.classifier == "dann") options.classifier = "opf";
+  if (options.embedding != "none") {
+    options.anchors /= 4;
+    if (options.anchors >= kFewestAnchors) tiers.emplace_back("fewer-anchors", options);
+    options.embedding = "none";
+    tiers.emplace_back("no-embedding", options);
+  }
+  if (options.pooling == "bins") return tiers;
+  options.smoothing = 0;
+  if (options.pooling == "none") {
+    options.pooling = "regions";
+    if (options.region_pixels == 0) options.region_pixels = kSmallRegionPixels;
+    tiers.emplace_back("region-means", options);
+  }
+  options.pooling = "bins";
+  options.region_pixels = 0;
+  tiers.emplace_back("binned", options);
+  return tiers;
+}
+
+BandLayout common_bands(std::span<const TrainingScene> scenes) {
+  require(!scenes.empty(), "training needs a cube");
+  const hal::SensorInfo first = scenes.front().open()->info();
+  BandLayout bands{first.format.bands, first.wavelengths_nm};
+  for (const TrainingScene& scene : scenes) require_same_bands(bands, scene.open()->info());
+  return bands;
+}
+
+void add_product_stages(Training& training) {
+  training.add_stage("drift");
+}
+
+void add_feature_stages(Training& training) {
+  const TrainOptions& options = training.options();
+  if (options.smoothing > 0) training.add_stage("smooth");
+  if (options.pooling != "none")
+    training.add_stage(options.pooling == "bins" ? "bins" : "region-means");
+  if (options.smoothing > 0 || options.pooling != "none") training.gather_rows();
+  if (options.embedding == "none") return;
+  training.add_stage("neighbors");
+  training.add_stage(options.embedding);
+}
+
+void add_labelling_stages(Training& training) {
+  const TrainOptions& options = training.options();
+  training.add_stage(options.classifier);
+  training.add_stage("confidence");
+  if (options.pooling != "none") training.add_stage("spread");
+  if (options.region_pixels == 0 || options.pooling == "regions") return;
+  training.add_stage("rhseg");
+  training.add_stage("vote");
+}
+
+}  // namespace swathe::pipeline

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kernels/spectral/raw_lines.hpp"
+#include "pipeline/train.hpp"
+
+namespace swathe::pipeline {
+
+/// One pass over a training scene, a few lines at a time.
+class SceneReader {
+ public:
+  /// `prepare` is copied, and calibrated for this scene.
+  SceneReader(const kernels::Executor& exec, const TrainingScene& scene, FittedStage prepare);
+
+  const hal::SensorInfo& info() const { return sensor_->info(); }
+  const FittedStage& prepare() const { return prepare_; }
+  const TileFormat& format() const { return format_; }
+
+  /// The next lines, in host memory, until there are none. They never cross a multiple of 64.
+  std::optional<kernels::RawLines> next();
+
+ private:
+  const kernels::Executor& exec_;
+  std::unique_ptr<hal::LineSensor> sensor_;
+  FittedStage prepare_;
+  TileFormat format_;
+  std::vector<std::byte> bytes_;
+  std::vector<std::uint8_t> valid_;
+  std::size_t lines_read_ = 0;
+};
+
+}  // namespace swathe::pipeline

@@ -1,0 +1,112 @@
+#include "pipeline/training/training.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/random.hpp"
+#include "pipeline/training/block_runner.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+using kernels::Matrix;
+
+/// Enough pixels to place each anchor amid a cluster, and never so few as to miss a rare material.
+std::size_t scene_row_count(const TrainOptions& options) {
+  return 16 * std::max({options.anchors, options.clusters, std::size_t{2048}});
+}
+
+/// For each block, a seeded choice among its pixels with data.
+std::vector<std::vector<std::uint32_t>> draw_scene_pixels(const TrainingSet& set,
+                                                          const TrainOptions& options) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+  // Where the random blocks hold no data at all, the labelled ones must do.
+  for (const bool random_only : {true, false}) {
+    for (std::uint32_t b = 0; b < set.blocks.size(); ++b) {
+      const SceneBlock& block = set.blocks[b];
+      for (std::uint32_t p = 0; (block.is_random || !random_only) && p < block.components.rows();
+           ++p) {
+        if (!std::isnan(block.components(p, 0))) all.emplace_back(b, p);
+      }
+    }
+    if (!all.empty()) break;
+  }
+  kernels::Random(options.seed).shuffle(std::span(all));
+  all.resize(std::min(all.size(), scene_row_count(options)));
+  std::vector<std::vector<std::uint32_t>> drawn(set.blocks.size());
+  for (const auto& [block, pixel] : all) drawn[block].push_back(pixel);
+  return drawn;
+}
+
+}  // namespace
+
+Training::Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions options)
+    : exec_(&exec),
+      set_(&set),
+      options_(std::move(options)),
+      stages_{set.prepare},
+      samples_(set.labelled) {
+  gather_rows();
+}
+
+Matrix<float> Training::labelled_features() const {
+  BlockRunner runner(exec(), std::span(stages_).subspan(gathered_stages_),
+                     {1, labelled_rows_.rows(), labelled_rows_.cols(), set_->classes});
+  return exec().download(runner.run(labelled_rows_, 1).features);
+}
+
+std::vector<Label> Training::labels() const {
+  std::vector<Label> labels(samples_.size());
+  std::ranges::transform(samples_, labels.begin(), &LabelledPixel::label);
+  return labels;
+}
+
+const FittedStage& Training::fitted(std::string_view name) const {
+  const auto stage = std::ranges::find(stages_, name, &FittedStage::name);
+  kernels::require(stage != stages_.end(), "the stage '", name, "' must come earlier");
+  return *stage;
+}
+
+void Training::add_stage(const std::string& name) {
+  FittedStage stage = find_stage(name).fit(*this);
+  stage.name = name;
+  stages_.push_back(std::move(stage));
+}
+
+void Training::gather_rows() {
+  const TileLayout layout = block_layout(*set_);
+  BlockRunner runner(exec(), std::span(stages_).subspan(1), layout);
+  const auto drawn = draw_scene_pixels(*set_, options_);
+  std::vector<float> scene;
+  std::vector<float> labelled;
+  auto sample = samples_.begin();
+  for (std::uint32_t b = 0; b < set_->blocks.size(); ++b) {
+    const TileData tile = runner.run(set_->blocks[b].components, set_->blocks[b].lines);
+    const Matrix<float> rows = exec().download(tile.rows);
+    const std::vector<std::int32_t> pixel_rows = exec().download(tile.pixel_rows);
+    const auto append = [&](std::vector<float>& values, std::uint32_t pixel) {
+      const float* row = rows.row(pixel_rows.empty() ? pixel : pixel_rows[pixel]);
+      values.insert(values.end(), row, row + rows.cols());
+    };
+    for (const std::uint32_t pixel : drawn[b]) append(scene, pixel);
+    for (; sample != samples_.end() && sample->block == b; ++sample)
+      append(labelled, sample->pixel);
+  }
+  scene_rows_ = Matrix<float>({scene.data(), scene.size() / layout.bands, layout.bands});
+  labelled_rows_ = Matrix<float>({labelled.data(), samples_.size(), layout.bands});
+  gathered_stages_ = stages_.size();
+}
+
+void Training::hold_out(unsigned fold) {
+  const auto is_barred = [&](const LabelledPixel& pixel) {
+    return (pixel.barred >> fold & 1U) != 0;
+  };
+  std::vector<std::int32_t> kept;
+  for (std::int32_t row = 0; row < std::ssize(samples_); ++row) {
+    if (!is_barred(samples_[row])) kept.push_back(row);
+  }
+  labelled_rows_ = take_rows(labelled_rows_.view(), kept);
+  std::erase_if(samples_, is_barred);
+}
+
+}  // namespace swathe::pipeline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/core/matrix.hpp"
+#include "pipeline/fitted_stage.hpp"
+#include "pipeline/tile.hpp"
+
+namespace swathe::pipeline {
+
+/// A piece of a scene, as a flight's RHSEG would cut it, after the first stage.
+struct SceneBlock {
+  std::size_t scene = 0;
+  std::size_t line = 0;
+  std::size_t sample = 0;
+  std::size_t lines = 0;
+  std::size_t samples = 0;
+  kernels::Matrix<float> components = {};  ///< NaN for a pixel without data.
+  bool is_random = false;                  ///< Drawn to stand for the scenes, not for its labels.
+};
+
+struct LabelledPixel {
+  std::uint32_t block = 0;
+  std::uint32_t pixel = 0;  ///< Within the block.
+  Label label = kNoData;
+  std::int32_t cell = 0;    ///< Its square of the scene; a square is held out whole.
+  std::uint8_t fold = 0;    ///< In which round of validation it is held out.
+  std::uint8_t barred = 0;  ///< A bit for each round that must not train on it.
+};
+
+/// What is kept of the training scenes. Whole blocks are kept so that spatial stages can run.
+struct TrainingSet {
+  FittedStage prepare;
+  std::size_t classes = 0;  ///< In the legend.
+  std::vector<SceneBlock> blocks = {};
+  std::vector<LabelledPixel> labelled = {};  ///< In order of block.
+  kernels::Matrix<float> clusters = {};      ///< Each class's centre, if there were no labels.
+};
+
+}  // namespace swathe::pipeline

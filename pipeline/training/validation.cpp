@@ -1,0 +1,75 @@
+#include "pipeline/training/validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "pipeline/training/block_runner.hpp"
+#include "pipeline/training/folds.hpp"
+#include "pipeline/training/recipe.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+/// Scoring runs whole blocks, so it keeps to those with the most labelled pixels.
+std::vector<std::size_t> blocks_to_score(const TrainingSet& set) {
+  constexpr std::size_t kMostBlocks = 48;
+  std::vector<std::size_t> counts(set.blocks.size());
+  for (const LabelledPixel& pixel : set.labelled) ++counts[pixel.block];
+  std::vector<std::size_t> blocks(counts.size());
+  std::iota(blocks.begin(), blocks.end(), 0);
+  std::ranges::stable_sort(blocks, std::greater(),
+                           [&](std::size_t block) { return counts[block]; });
+  blocks.resize(std::min(blocks.size(), kMostBlocks));
+  return blocks;
+}
+
+void score_fold(const Training& training, unsigned fold, Validation& validation) {
+  const TrainingSet& set = training.set();
+  BlockRunner runner(training.exec(), std::span(training.stages()).subspan(1), block_layout(set));
+  for (const std::size_t block : blocks_to_score(set)) {
+    std::vector<Label> map;
+    for (const LabelledPixel& pixel :
+         std::ranges::equal_range(set.labelled, block, {}, &LabelledPixel::block)) {
+      if (pixel.fold != fold) continue;
+      if (map.empty())
+        map = training.exec().download(
+            runner.run(set.blocks[block].components, set.blocks[block].lines).labels);
+      ++validation.pixels;
+      validation.right_by_cell[pixel.cell] += map[pixel.pixel] == pixel.label ? 1 : 0;
+    }
+  }
+}
+
+}  // namespace
+
+double Validation::accuracy() const {
+  double right = 0;
+  for (const auto& [cell, count] : right_by_cell) right += count;
+  return pixels == 0 ? 0 : right / static_cast<double>(pixels);
+}
+
+double Validation::error_against(const Validation& other) const {
+  if (right_by_cell.size() < 2) return 1;
+  const auto cells = static_cast<double>(right_by_cell.size());
+  const double mean = (accuracy() - other.accuracy()) * static_cast<double>(pixels) / cells;
+  double squares = 0;
+  for (const auto& [cell, count] : right_by_cell)
+    squares += std::pow(count - other.right_by_cell.at(cell) - mean, 2);
+  return std::sqrt(squares * cells / (cells - 1)) / static_cast<double>(pixels);
+}
+
+Validation validate(const Training& features) {
+  Validation validation;
+  for (unsigned fold = 0; fold < kFolds; ++fold) {
+    Training training = features;
+    training.hold_out(fold);
+    if (training.samples().empty()) continue;
+    add_labelling_stages(training);
+    score_fold(training, fold, validation);
+  }
+  return validation;
+}
+
+}  // namespace swathe::pipeline
