@@ -74,7 +74,11 @@ class Tuner {
         tile_(*scenes.front().open(), budget.tile_lines) {}
 
   Tuning search(const TrainOptions& given) {
-    std::size_t best = trial_of(given);
+    trial_of(given);
+    TrainOptions plainest = given;
+    plainest.smoothing = 0;
+    plainest.embedding = "none";
+    std::size_t best = trial_of(plainest);
     const auto steps = choices();
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const TrainOptions start = trials_[best].options;
@@ -82,22 +86,27 @@ class Tuner {
         TrainOptions options = start;
         change(options);
         const std::size_t trial = trial_of(options);
-        if (is_better(trials_[trial], trials_[best])) best = trial;
+        if (is_better(trial, best)) best = trial;
       }
       exec_.report_progress("tuning",
                             static_cast<double>(step + 1) / static_cast<double>(steps.size()));
     }
+    if (trials_[0].within_budget &&
+        (trials_[0].accuracy > trials_[best].accuracy || !trials_[best].within_budget))
+      best = 0;
     kernels::require(trials_[best].within_budget, "none of the ", trials_.size(),
                      " chains tried fits the mission's memory, latency and line rate");
-    const bool is_clear = trials_[best].accuracy - trials_[0].accuracy > trials_[best].error;
-    return {trials_, is_clear || !trials_[0].within_budget ? best : 0};
+    return {trials_, best};
   }
 
  private:
-  /// Over the budget, the search heads for whatever is cheaper.
-  bool is_better(const Trial& trial, const Trial& best) const {
-    if (trial.within_budget && best.within_budget) return trial.accuracy > best.accuracy;
-    return load(trial) < load(best);
+  /// With so many trials some would win by luck, so a gain must exceed its standard error. Over the
+  /// budget, the search heads for whatever is cheaper.
+  bool is_better(std::size_t trial, std::size_t best) const {
+    if (!trials_[trial].within_budget || !trials_[best].within_budget)
+      return load(trials_[trial]) < load(trials_[best]);
+    return trials_[trial].accuracy - trials_[best].accuracy >
+           validations_[trial].error_against(validations_[best]);
   }
 
   /// The largest share of any budget.
@@ -113,12 +122,11 @@ class Tuner {
     if (known != trials_.end()) return known - trials_.begin();
     Training training(exec_, set_for(resolved(options)), resolved(options));
     add_feature_stages(training);
-    const Validation validation = validate(training);
-    if (trials_.empty()) first_validation_ = validation;
+    const Validation& validation = validations_.emplace_back(validate(training));
     add_labelling_stages(training);
     model_.tiers = {{"trial", training.stages()}};
 
-    Trial trial{options, validation.accuracy(), validation.error_against(first_validation_),
+    Trial trial{options, validation.accuracy(), validation.error_against(validations_.front()),
                 plan_memory(exec_, model_, tile_.format).total_bytes(), time_tile()};
     trial.within_budget = load(trial) <= 1;
     trials_.push_back(trial);
@@ -153,7 +161,7 @@ class Tuner {
   SampleTile tile_;
   std::map<std::pair<std::string, std::size_t>, TrainingSet> sets_;
   std::vector<Trial> trials_;
-  Validation first_validation_;
+  std::vector<Validation> validations_;
 };
 
 }  // namespace

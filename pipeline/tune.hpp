@@ -30,9 +30,10 @@ struct Tuning {
   std::size_t chosen = 0;
 };
 
-/// Searches the embedding, the spatial mean, pooling, the region size and the classifier, one at a
-/// time, by cross-validation. The given options stay unless others beat them by more than chance
-/// would, or they are over the budget. Throws std::invalid_argument if no trial is within it.
+/// Starts from the plainest chain and tries the spatial mean, the embedding, the regions and the
+/// classifier in turn, by cross-validation, taking each change that gains more than chance would.
+/// The given options stay if they score higher still. Throws std::invalid_argument if no trial is
+/// within the budget.
 Tuning tune(kernels::Executor& exec, std::span<const TrainingScene> scenes, std::size_t classes,
             const TrainOptions& options, const TuningBudget& budget = {});
 

@@ -1,0 +1,21 @@
+# A drone maps crops in large fields, on days whose light differs from that of the training flight.
+#
+#   swathe train field.hdr --labels crops.hdr -c crop-survey.yaml -o crops.model
+#   swathe sim another-day.hdr --model crops.model -c crop-survey.yaml -o flight
+#
+# Keys that are not here keep their values in default.yaml.
+
+vehicle: crop-survey
+
+# Normalisation only works on values that are 0 in the dark. Unless the cubes are radiance or
+# reflectance already, give the camera's dark frame or its level here.
+calibration:
+  dark:
+  dark_level:
+
+train:
+  normalisation: brightness   # Haze and the sun's height then change nothing that scales all bands.
+  repair_bands: true          # One band that dies or saturates would otherwise ruin the whole map.
+  smoothing: 1                # Fields are wide, so a 3 x 3 mean removes noise and little else.
+  embedding: none             # After that mean, Isomap costs time and adds nothing on crops.
+  region_pixels: 64
