@@ -1,10 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
+# Its pkg-config file has the definitions that the library was built with.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
 swathe_library(ground EXCLUDE "^main\\.cpp$"
                PUBLIC swathe::pipeline swathe::config swathe::sim swathe::wire
-               PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
+               PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB)
+file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
+swathe_embed(swathe_ground live_page ${page_files})
 
 add_executable(swathe main.cpp)
 target_link_libraries(swathe PRIVATE swathe::ground CLI11::CLI11)

@@ -32,7 +32,7 @@ void check_vehicle(const std::string& name) {
 
 }  // namespace
 
-std::string seal(const Packet& packet) {
+std::string encode_packet(const Packet& packet) {
   const Envelope& envelope = packet.envelope;
   check_vehicle(envelope.vehicle);
   wire::Packet proto;
@@ -45,9 +45,11 @@ std::string seal(const Packet& packet) {
   proto.set_fragment(envelope.fragment);
   proto.set_last_fragment(envelope.last_fragment);
   proto.set_payload(packet.payload);
+  return proto.SerializeAsString();
+}
 
-  std::string bytes(1, char{kProtocolVersion});
-  proto.AppendToString(&bytes);
+std::string seal(const Packet& packet) {
+  std::string bytes = char{kProtocolVersion} + encode_packet(packet);
   bytes += checksum_bytes(bytes);
   check_size(bytes.size());
   return bytes;

@@ -29,6 +29,9 @@ struct Packet {
   std::string payload;  ///< An encoded Message.
 };
 
+/// In Protocol Buffers, without version or checksum.
+std::string encode_packet(const Packet& packet);
+
 /// The bytes for the link, with their version and checksum.
 std::string seal(const Packet& packet);
 

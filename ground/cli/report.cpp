@@ -119,6 +119,10 @@ std::string Report::json() const {
   return dump(ToJson()(fields_), 2);
 }
 
+std::string Report::json_line() const {
+  return dump(ToJson()(fields_), -1);
+}
+
 std::string format_table(const Rows& rows, std::string_view indent) {
   struct Column {
     std::size_t width = 0;

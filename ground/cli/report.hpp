@@ -27,6 +27,8 @@ class Report {
 
   /// Indented, for a file.
   std::string json() const;
+  /// On one line, for a log.
+  std::string json_line() const;
 
  private:
   Fields fields_;

@@ -1,10 +1,12 @@
 #include <csignal>
+#include <functional>
 #include <iostream>
 
 #include "firmware/wire/limits.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/station/outlets.hpp"
 #include "ground/station/serve.hpp"
 #include "hal/link/zeromq_link.hpp"
 #include "hal/process/stop_signals.hpp"
@@ -33,6 +35,7 @@ class GroundCommand final : public Command {
         .required()
         .value_name = "ENDPOINT";
     options.path("-o,--output", folder_, "The folder for the maps").required();
+    outlet_arguments_.declare(options);
     options.json(json_);
   }
 
@@ -41,7 +44,9 @@ class GroundCommand final : public Command {
     std::signal(SIGPIPE, SIG_IGN);
     const hal::StopSignals signals;
     const auto link = hal::listen_zeromq({endpoint_, firmware::kMostPacketBytes});
-    Station station({folder_, warn}, *link, hal::monotonic_clock());
+    Outlets outlets(outlet_arguments_, folder_);
+    Station station({folder_, warn, std::bind_front(&Outlets::show, &outlets)}, *link, hal::monotonic_clock());
+    std::cerr << outlets.open(station);
     std::cerr << "listening on " + link->endpoint() + "\n";
     serve(station, *link, hal::monotonic_clock(), signals.token(), announce);
 
@@ -57,6 +62,7 @@ class GroundCommand final : public Command {
  private:
   std::string endpoint_;
   std::filesystem::path folder_;
+  OutletArguments outlet_arguments_;
   bool json_ = false;
 };
 

@@ -17,6 +17,7 @@ constexpr hal::DatabaseFormat kFormat{"a station's archive", 0x53574753, Archive
                         manifest BLOB);
   CREATE TABLE packets (number INTEGER PRIMARY KEY, flight INTEGER, sequence INTEGER, bytes BLOB,
                         UNIQUE (flight, sequence));
+  CREATE TABLE logs (flight INTEGER PRIMARY KEY, bytes INTEGER);
   CREATE TABLE published (number INTEGER);
   INSERT INTO published VALUES (0))"};
 
@@ -112,6 +113,14 @@ std::optional<FlightRecord> Archive::latest_flight() {
   return flight(row.number(0));
 }
 
+std::vector<FlightRecord> Archive::latest_flights(std::size_t most) {
+  std::vector<FlightRecord> flights;
+  hal::Rows row = database_.query("SELECT id FROM flights ORDER BY number DESC LIMIT ?", most);
+  while (row.next()) flights.push_back(flight(row.number(0)).value());
+  std::ranges::reverse(flights);
+  return flights;
+}
+
 firmware::Manifest Archive::manifest(std::uint64_t flight) {
   hal::Rows row =
       database_.query("SELECT manifest FROM flights WHERE id = ? AND manifest NOT NULL", flight);
@@ -125,6 +134,14 @@ std::uint64_t Archive::published() {
 
 void Archive::set_published(std::uint64_t number) {
   database_.run("UPDATE published SET number = ?", number);
+}
+
+std::uint64_t Archive::published_log_bytes(std::uint64_t flight) {
+  return database_.number("SELECT bytes FROM logs WHERE flight = ?", flight);
+}
+
+void Archive::set_published_log_bytes(std::uint64_t flight, std::uint64_t bytes) {
+  database_.run("INSERT OR REPLACE INTO logs VALUES (?, ?)", flight, bytes);
 }
 
 }  // namespace swathe::ground

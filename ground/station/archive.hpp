@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "firmware/wire/message.hpp"
 #include "firmware/wire/packet.hpp"
@@ -54,12 +55,17 @@ class Archive {
   std::optional<FlightRecord> flight(std::uint64_t id);
   /// The flight that began to arrive last.
   std::optional<FlightRecord> latest_flight();
+  /// In the order that they began to arrive.
+  std::vector<FlightRecord> latest_flights(std::size_t most);
   /// An empty one if it has not come.
   firmware::Manifest manifest(std::uint64_t flight);
 
   /// The last entry that the maps on disk are known to show.
   std::uint64_t published();
   void set_published(std::uint64_t number);
+  /// How long the flight's log was at that entry.
+  std::uint64_t published_log_bytes(std::uint64_t flight);
+  void set_published_log_bytes(std::uint64_t flight, std::uint64_t bytes);
 
  private:
   void save(const FlightRecord& flight);

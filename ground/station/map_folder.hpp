@@ -1,20 +1,24 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <utility>
 
 #include "firmware/wire/message.hpp"
+#include "ground/station/product.hpp"
 
 namespace swathe::ground {
+
+std::filesystem::path flight_folder(const std::filesystem::path& station, std::uint64_t flight);
 
 /// One flight's classes.img, classes.hdr and classes.png. The map is never held in memory.
 class MapFolder {
  public:
   explicit MapFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Writes the tile's labels in their place. Lines never drawn read as no data.
-  void draw(const firmware::ClassTile& tile) const;
+  /// Writes the lines in their place. Lines never drawn read as no data.
+  void draw(const Raster& raster) const;
 
   /// Makes what was drawn durable, and writes its header and picture.
   void publish(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;

@@ -35,6 +35,7 @@ Station::Station(StationOptions options, hal::StationLink& link, const hal::Cloc
       archive_(options_.folder),
       drawn_(archive_.published()) {
   draw_new_packets();
+  restored_ = true;
 }
 
 void Station::receive() {
@@ -75,16 +76,26 @@ std::optional<firmware::Envelope> Station::store(std::string_view bytes) {
 void Station::draw_new_packets() {
   while (const std::optional<Archive::Entry> entry = archive_.entry_after(drawn_)) {
     try {
-      const firmware::Packet packet = firmware::unseal(entry->bytes);
-      changed_.insert(packet.envelope.flight);
-      const firmware::Message message = firmware::decode_message(packet.payload);
-      if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
-        map_of(packet.envelope.flight).draw(*tile);
-      }
+      draw(firmware::unseal(entry->bytes));
     } catch (const std::invalid_argument& fault) {
       refuse(fault.what());
     }
     drawn_ = entry->number;
+  }
+}
+
+void Station::draw(const firmware::Packet& packet) {
+  const std::uint64_t flight = packet.envelope.flight;
+  const FlightLog log = log_of(flight);
+  // What a killed station had logged since it last published is about to be logged again.
+  if (changed_.insert(flight).second) log.rewind(archive_.published_log_bytes(flight));
+  const std::optional<Product> product = decode_product(packet);
+  if (!product) return;
+  if (product->raster) map_of(flight).draw(*product->raster);
+  if (product->changes_map) redrawn_.insert(flight);
+  log.append(product->record);
+  if (restored_ && options_.on_product) {
+    options_.on_product(archive_.flight(flight).value(), packet, *product);
   }
 }
 
@@ -105,10 +116,14 @@ std::vector<FlightRecord> Station::publish() {
   const std::uint64_t latest = archive_.latest_flight().value().id;
   for (const std::uint64_t id : changed_) {
     const FlightRecord& flight = flights.emplace_back(archive_.flight(id).value());
-    if (flight.lines > 0 && flight.samples > 0) publish_map(flight, id == latest);
+    if (redrawn_.contains(id) && flight.lines > 0 && flight.samples > 0) publish_map(flight, id == latest);
   }
-  archive_.set_published(drawn_);
+  archive_.transaction([&] {
+    for (const std::uint64_t id : changed_) archive_.set_published_log_bytes(id, log_of(id).sync());
+    archive_.set_published(drawn_);
+  });
   changed_.clear();
+  redrawn_.clear();
   return flights;
 }
 
@@ -129,7 +144,11 @@ bool Station::has_newly_complete() {
 }
 
 MapFolder Station::map_of(std::uint64_t flight) const {
-  return MapFolder(options_.folder / "flights" / firmware::flight_name(flight));
+  return MapFolder(flight_folder(options_.folder, flight));
+}
+
+FlightLog Station::log_of(std::uint64_t flight) const {
+  return FlightLog(flight_folder(options_.folder, flight));
 }
 
 }  // namespace swathe::ground

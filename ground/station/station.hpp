@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ground/station/archive.hpp"
+#include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "hal/clock/clock.hpp"
 #include "hal/link/link.hpp"
@@ -19,6 +20,8 @@ namespace swathe::ground {
 struct StationOptions {
   std::filesystem::path folder;
   std::function<void(std::string_view message)> on_warning = {};
+  /// Told of each product that arrives, once the flight's folder shows it.
+  std::function<void(const FlightRecord&, const firmware::Packet&, const Product&)> on_product = {};
 };
 
 /// Since the station started.
@@ -50,12 +53,15 @@ class Station {
   bool has_newly_complete();
 
   std::optional<FlightRecord> latest_flight() { return archive_.latest_flight(); }
+  std::vector<FlightRecord> latest_flights(std::size_t most) { return archive_.latest_flights(most); }
   MapFolder map_of(std::uint64_t flight) const;
   const StationCounts& counts() const { return counts_; }
 
  private:
   std::optional<firmware::Envelope> store(std::string_view bytes);
   void draw_new_packets();
+  void draw(const firmware::Packet& packet);
+  FlightLog log_of(std::uint64_t flight) const;
   void publish_map(const FlightRecord& flight, bool is_latest);
   void refuse(std::string_view cause);
   void warn(std::string_view message) const;
@@ -66,6 +72,8 @@ class Station {
   Archive archive_;
   std::uint64_t drawn_;
   std::set<std::uint64_t> changed_;
+  std::set<std::uint64_t> redrawn_;  // Those of them whose map has changed.
+  bool restored_ = false;
   StationCounts counts_;
 };
 

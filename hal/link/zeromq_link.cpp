@@ -25,23 +25,6 @@ constexpr const char* kMonitorEndpoint = "inproc://monitor";
   throw std::invalid_argument("the endpoint '" + endpoint + "' " + std::string(cause));
 }
 
-/// ZeroMQ would take port 70000 for 4464, and retry a hopeless address for ever.
-void check_endpoint(const std::string& endpoint, bool listening) {
-  if (endpoint.starts_with("ipc://")) return;
-  constexpr std::string_view kTcp = "tcp://";
-  const std::size_t colon = endpoint.rfind(':');
-  if (!endpoint.starts_with(kTcp) || colon <= kTcp.size()) {
-    refuse(endpoint, "is neither tcp://HOST:PORT nor ipc://PATH");
-  }
-  const std::string_view text = std::string_view(endpoint).substr(colon + 1);
-  if (listening && (text == "*" || text == "0")) return;
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc{} || end != text.end() || port == 0) {
-    refuse(endpoint, "needs a port from 1 to 65535");
-  }
-}
-
 /// Repeats a call that a signal interrupted.
 template <class Call>
 auto uninterrupted(const Call& call) {
@@ -210,6 +193,23 @@ std::unique_ptr<Socket> open_link(const ZeroMqOptions& options) {
 }
 
 }  // namespace
+
+// ZeroMQ would take port 70000 for 4464, and retry a hopeless address for ever.
+void check_endpoint(const std::string& endpoint, bool listening) {
+  if (endpoint.starts_with("ipc://")) return;
+  constexpr std::string_view kTcp = "tcp://";
+  const std::size_t colon = endpoint.rfind(':');
+  if (!endpoint.starts_with(kTcp) || colon <= kTcp.size()) {
+    refuse(endpoint, "is neither tcp://HOST:PORT nor ipc://PATH");
+  }
+  const std::string_view text = std::string_view(endpoint).substr(colon + 1);
+  if (listening && (text == "*" || text == "0")) return;
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
+  if (error != std::errc{} || end != text.end() || port == 0) {
+    refuse(endpoint, "needs a port from 1 to 65535");
+  }
+}
 
 std::unique_ptr<VehicleLink> connect_zeromq(const ZeroMqOptions& options) {
   check_endpoint(options.endpoint, false);

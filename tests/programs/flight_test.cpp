@@ -21,7 +21,11 @@ struct FlownRig : Rig {
   Words flight() const { return vehicle() + kSmallTiles; }
 
   void wait_for_a_tile() const {
-    wait_until([this] { return std::filesystem::exists(path("ground/flights")); });
+    wait_until([this] {
+      std::error_code none_yet;
+      const std::filesystem::directory_iterator flight(path("ground/flights"), none_yet);
+      return flight != end(flight) && exists(flight->path() / "classes.img");
+    });
   }
 };
 

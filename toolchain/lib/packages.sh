@@ -5,8 +5,9 @@ build_packages=(
   g++ cmake ninja-build ccache
   libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
+  libcpp-httplib-dev pkg-config
 )
-test_packages=(libgtest-dev python3 chromium)
+test_packages=(libgtest-dev python3 chromium python3-zmq python3-protobuf)
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 
 is_installed() {

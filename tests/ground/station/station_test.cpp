@@ -1,5 +1,6 @@
 #include "ground/station/station.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 
@@ -115,6 +116,34 @@ TEST_F(StationTest, what_was_acknowledged_outlives_the_station_and_its_unsynced_
   deliver({packet(1, tile(0, 1)), packet(2, tile(1, 2))});
   EXPECT_EQ(map(), (Labels{1, 1, 2, 2}));
   EXPECT_EQ(station->counts().duplicates, 1U);
+}
+
+TEST_F(StationTest, the_log_has_each_product_once_whenever_the_station_dies) {
+  const std::string log = "flights/0000000000000001/log.jsonl";
+  deliver({packet(0, firmware::Event{.kind = "tier", .text = "a \"b\"\n\xff"})});
+  station->publish();
+  deliver({packet(1, firmware::Health{.power_w = 7.5F}), packet(2, tile(0, 1))});
+  const std::string whole = folder.read(log);
+  EXPECT_EQ(std::ranges::count(whole, '\n'), 3);
+  EXPECT_NE(whole.find(R"("kind":"tier","reason":"","text":"a \"b\"\n)"), std::string::npos);
+  EXPECT_NE(whole.find(R"("latency_ms":null,"power_w":7.5,)"), std::string::npos);
+
+  for (const std::string& left : {whole, whole.substr(0, whole.size() - 9), whole + '\0'}) {
+    station.reset();
+    folder.write(log, left);
+    restart();
+    deliver({packet(2, tile(0, 1))});
+    EXPECT_EQ(folder.read(log), whole);
+  }
+}
+
+TEST_F(StationTest, health_alone_does_not_redraw_a_picture) {
+  deliver({packet(0, tile(0, 1))});
+  station->publish();
+  const auto drawn = std::filesystem::last_write_time(folder / "classes.png");
+  deliver({packet(1, firmware::Health{})});
+  station->publish();
+  EXPECT_EQ(std::filesystem::last_write_time(folder / "classes.png"), drawn);
 }
 
 TEST_F(StationTest, each_flight_has_its_own_map_and_the_latest_is_shown) {

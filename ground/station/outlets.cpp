@@ -1,0 +1,37 @@
+#include "ground/station/outlets.hpp"
+
+namespace swathe::ground {
+
+void OutletArguments::declare(Options& options) {
+  options.custom("--http", "[HOST:]PORT", "Serve the live page, on loopback unless a host is given",
+                 "PORT or HOST:PORT, with a port up to 65535, or * for a free one",
+                 [this](const std::string& text) {
+                   http = parse_web_address(text);
+                   return http.has_value();
+                 });
+  options.text("--publish", publish, "Republish decoded products on a ZeroMQ PUB socket").value_name =
+      "ENDPOINT";
+}
+
+Outlets::Outlets(const OutletArguments& arguments, const std::filesystem::path& folder)
+    : page_(folder, hal::monotonic_clock()) {
+  if (!arguments.publish.empty()) publisher_.emplace(arguments.publish);
+  if (arguments.http) {
+    server_.emplace(*arguments.http, [this](const WebRequest& request) { return page_.answer(request); });
+  }
+}
+
+std::string Outlets::open(Station& station) {
+  for (const FlightRecord& flight : station.latest_flights(LivePage::kMostFlights)) page_.remember(flight);
+  return (server_ ? "live page at " + server_->url() + "\n" : "") +
+         (publisher_ ? "publishing on " + publisher_->endpoint() + "\n" : "");
+}
+
+void Outlets::show(const FlightRecord& flight, const firmware::Packet& packet, const Product& product) {
+  page_.update(flight);
+  if (!publisher_) return;
+  const std::string_view pixels = product.raster ? product.raster->bytes : std::string_view("");
+  publisher_->send({product.name, firmware::encode_packet(packet), pixels});
+}
+
+}  // namespace swathe::ground

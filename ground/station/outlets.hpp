@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "ground/cli/options.hpp"
+#include "ground/station/live_page.hpp"
+#include "ground/station/station.hpp"
+#include "hal/link/publisher.hpp"
+
+namespace swathe::ground {
+
+/// --http and --publish.
+struct OutletArguments {
+  std::optional<WebAddress> http;
+  std::string publish;
+
+  void declare(Options& options);
+};
+
+/// Where a station's products go besides its folder: to the live page, and to subscribers.
+class Outlets {
+ public:
+  /// Listens at once, so that a port in use is refused before the folder is touched.
+  Outlets(const OutletArguments& arguments, const std::filesystem::path& folder);
+
+  /// Lists the station's earlier flights, and gives a line for each outlet that says where it is.
+  std::string open(Station& station);
+
+  void show(const FlightRecord& flight, const firmware::Packet& packet, const Product& product);
+
+ private:
+  LivePage page_;
+  std::optional<WebServer> server_;
+  std::optional<hal::Publisher> publisher_;
+};
+
+}  // namespace swathe::ground

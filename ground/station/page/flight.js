@@ -1,0 +1,74 @@
+// What the page knows of one flight: the records of its log so far.
+
+export async function request(path) {
+  const response = await fetch(path, { signal: AbortSignal.timeout(30000) });
+  if (!response.ok) throw new Error(`${path}: ${response.status}`);
+  return response;
+}
+
+// Adds lines to a list of spans in order, joining them to the last span if they continue it.
+function extend(spans, from, to, tier) {
+  const last = spans.at(-1);
+  if (last && last.to >= from && last.tier === tier) last.to = Math.max(last.to, to);
+  else if (to > from) spans.push({ from, to, tier });
+}
+
+export class Flight {
+  #records = new Map();
+  #bytesRead = 0;
+  #decoder = new TextDecoder();
+  #unfinishedLine = "";
+
+  lines = 0;
+  samples = 0;
+  gaps = [];
+  degraded = [];
+
+  constructor(id) {
+    this.id = id;
+  }
+
+  // The records of one product, such as "health", in order of arrival.
+  all(product) {
+    if (!this.#records.has(product)) this.#records.set(product, []);
+    return this.#records.get(product);
+  }
+
+  get manifest() {
+    return this.all("manifest").at(-1);
+  }
+
+  tierName(tier) {
+    return this.manifest?.tiers[tier] ?? `tier ${tier}`;
+  }
+
+  // Reads on in the log, and gives the new records.
+  async read() {
+    const response = await request(`flights/${this.id}/log?from=${this.#bytesRead}`);
+    const bytes = await response.arrayBuffer();
+    this.#bytesRead += bytes.byteLength;
+    const text = this.#unfinishedLine + this.#decoder.decode(bytes, { stream: true });
+    const lines = text.split("\n");
+    this.#unfinishedLine = lines.pop();
+    const records = lines.map((line) => JSON.parse(line));
+    for (const record of records) this.all(record.product).push(record);
+    if (records.length > 0) this.#survey();
+    return records;
+  }
+
+  #survey() {
+    const tiles = [...this.all("classes")].sort((a, b) => a.first_line - b.first_line);
+    this.samples = tiles[0]?.samples ?? 0;
+    this.gaps = [];
+    this.degraded = [];
+    let covered = 0;
+    for (const { first_line: first, lines, lost_lines: lost, tier } of tiles) {
+      extend(this.gaps, covered, first);
+      for (const line of lost) extend(this.gaps, first + line, first + line + 1);
+      if (tier > 0) extend(this.degraded, first, first + lines, tier);
+      covered = Math.max(covered, first + lines);
+    }
+    this.lines = Math.max(covered, this.all("end").at(-1)?.lines ?? 0);
+    extend(this.gaps, covered, this.lines);
+  }
+}

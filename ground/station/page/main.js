@@ -1,0 +1,86 @@
+// Asks the station for news twice a second, and shows it.
+
+import { byId, element } from "./draw.js";
+import { Flight, request } from "./flight.js";
+import { LAYERS } from "./layers.js";
+import { MapView } from "./map.js";
+import { showEvents, showFigures, showFlightState, showLegend, showState } from "./panels.js";
+import { Plots } from "./plots.js";
+
+const PAUSE_MS = 500;
+
+const map = new MapView();
+const plots = new Plots();
+let flight = null;
+let chosenLayer = LAYERS[0];
+
+// The address names the flight that the user chose. Without one, the page follows the latest.
+const chosenFlight = () => location.hash.slice(1);
+
+function offerFlights(flights) {
+  const list = byId("flights");
+  const ids = flights.map((listed) => listed.flight).join();
+  if (list.dataset.ids !== ids) {
+    list.dataset.ids = ids;
+    const name = (listed) => `${listed.vehicle} · ${listed.flight}`;
+    list.replaceChildren(
+      new Option(flights.length > 0 ? `Latest: ${name(flights[0])}` : "Latest flight", ""),
+      ...flights.map((listed) => new Option(name(listed), listed.flight)),
+    );
+  }
+  const chosen = flights.find((listed) => listed.flight === chosenFlight());
+  if (list.value !== (chosen?.flight ?? "")) list.value = chosen?.flight ?? "";
+  return chosen ?? flights[0];
+}
+
+function layerButton(layer, pressed) {
+  const button = element("button", layer.title);
+  button.setAttribute("aria-pressed", pressed);
+  button.onclick = () => {
+    chosenLayer = layer;
+    showMap([]);
+  };
+  return button;
+}
+
+function showMap(records) {
+  const layers = LAYERS.filter((layer) => layer.Values && flight.all(layer.product).length > 0);
+  const layer = layers.includes(chosenLayer) ? chosenLayer : layers[0];
+  const buttons = layers.length > 1 ? layers.map((each) => layerButton(each, each === layer)) : [];
+  byId("layers").replaceChildren(...buttons);
+  showLegend(layer?.legend(flight) ?? []);
+  map.show(flight, flight.samples > 0 ? layer : null, records);
+}
+
+function showFlight(records) {
+  const health = flight.all("health").sort((a, b) => a.unix_s - b.unix_s);
+  showMap(records);
+  showFigures(flight, health.at(-1));
+  plots.show(health);
+  showEvents(flight);
+}
+
+async function update() {
+  const listed = offerFlights((await (await request("flights")).json()).flights);
+  if (!listed) return showState("silent", "Waiting for a vehicle");
+  const isNew = flight?.id !== listed.flight;
+  if (isNew) flight = new Flight(listed.flight);
+  const records = await flight.read();
+  if (isNew || records.length > 0) showFlight(records);
+  document.title = `${listed.vehicle} · Swathe`;
+  showFlightState(listed);
+}
+
+byId("flights").onchange = (event) => (location.hash = event.target.value);
+
+for (;;) {
+  try {
+    await update();
+  } catch (error) {
+    console.warn(error);
+    showState("offline", "The station does not answer");
+    // It may come back with another folder, so the log is read from its start.
+    flight &&= new Flight(null);
+  }
+  await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+}

@@ -1,0 +1,35 @@
+#include "tests/programs/desk.hpp"
+
+#include "firmware/wire/label_codec.hpp"
+#include "firmware/wire/limits.hpp"
+#include "hal/link/zeromq_link.hpp"
+
+namespace swathe::test {
+
+Desk::Desk() {
+  start();
+}
+
+void Desk::start() {
+  station_.emplace(rig.station("ground") +
+                   Words{"--http", std::to_string(port_), "--publish", publisher()});
+  station_->wait_for_log("listening on");
+  const std::string_view before_port = "live page at http://127.0.0.1:";
+  const std::string log = station_->errors();
+  port_ = std::stoi(log.substr(log.find(before_port) + before_port.size()));
+  link_ = hal::connect_zeromq({"ipc://" + rig.path("radio"), firmware::kMostPacketBytes});
+}
+
+void Desk::send(const firmware::Envelope& envelope, const firmware::Message& message) {
+  const std::string packet = firmware::seal({envelope, firmware::encode_message(message)});
+  wait_until([&] { return link_->connection() != 0 && link_->send(packet); });
+  wait_until([&] { return link_->receive().has_value(); });
+}
+
+firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,
+                               kernels::Label label) {
+  return {first_line, lines, samples,
+          firmware::encode_labels(kernels::Matrix<kernels::Label>(lines, samples, label))};
+}
+
+}  // namespace swathe::test

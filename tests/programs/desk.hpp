@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "firmware/wire/message.hpp"
+#include "firmware/wire/packet.hpp"
+#include "hal/link/link.hpp"
+#include "tests/programs/rig.hpp"
+
+namespace swathe::test {
+
+/// A running `swathe ground` with its live page and publisher, and a link on which a test plays the
+/// vehicles.
+class Desk {
+ public:
+  Desk();
+
+  /// Kills the station. `start` brings it back on the same folder and port.
+  void kill() { station_.reset(); }
+  void start();
+
+  /// Returns once the station has acknowledged it.
+  void send(const firmware::Envelope& envelope, const firmware::Message& message);
+
+  int port() const { return port_; }
+  std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/"; }
+  std::string publisher() const { return "ipc://" + rig.path("products"); }
+
+  Rig rig;
+
+ private:
+  int port_ = 0;
+  std::optional<Program> station_;
+  std::unique_ptr<hal::VehicleLink> link_;
+};
+
+/// A tile with one label all over.
+firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,
+                               kernels::Label label);
+
+}  // namespace swathe::test

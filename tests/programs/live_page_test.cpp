@@ -1,0 +1,133 @@
+#include "tests/programs/desk.hpp"
+#include "tests/support/browser.hpp"
+
+namespace swathe::test {
+namespace {
+
+using std::chrono::seconds;
+
+const firmware::Manifest kManifest{.samples = 100,
+                                   .bands = 30,
+                                   .tile_lines = 10,
+                                   .legend = {{"Wheat", {200, 180, 0}}, {"Woods", {0, 90, 0}}},
+                                   .tiers = {"full", "thrifty"}};
+constexpr const char* kWheat = "200,180,0";
+constexpr const char* kWoods = "0,90,0";
+constexpr const char* kGapMark = "242,99,107";
+constexpr const char* kDegradedMark = "242,181,68";
+
+std::string text_of(const std::string& selector) {
+  return "[...document.querySelectorAll('" + selector + "')].map(e => e.textContent).join('|')";
+}
+
+/// The colour at a point of the map's canvas. Negative rows count from the bottom.
+std::string color_at(int x, int y) {
+  return "(c => c.getContext('2d').getImageData(" + std::to_string(x) + ", (c.height + " +
+         std::to_string(y) +
+         ") % c.height, 1, 1).data.slice(0, 3).join())(document.getElementById('map'))";
+}
+
+/// A map of 100 samples is shown 7 to 8 times enlarged, so these lie within tiles of 10 lines.
+std::string tile_color(int tile) {
+  return color_at(300, 75 * tile + 45);
+}
+std::string mark_color(int tile) {
+  return color_at(66, 75 * tile + 45);
+}
+
+TEST(LivePage, shows_tiles_as_they_arrive_with_gaps_and_lower_tiers_marked) {
+  SWATHE_NEED_BROWSER();
+  Desk desk;
+  Browser page(desk.url());
+  ASSERT_TRUE(page.comes_to(text_of("#state"), "Waiting for a vehicle"));
+
+  desk.send({"kite", 1, 1}, plain_tile(0, 10, 100, 1));
+  desk.send({.vehicle = "kite", .flight = 1, .sequence = 3, .tier = 1}, plain_tile(20, 10, 100, 2));
+  ASSERT_TRUE(page.comes_to(mark_color(1), kGapMark));
+  EXPECT_EQ(page.evaluate(mark_color(2)), kDegradedMark);
+  EXPECT_EQ(page.evaluate(mark_color(0)), "0,0,0");
+  EXPECT_EQ(page.evaluate(text_of("#figures dd")), "30|10|10|–|–|–");
+
+  desk.send({"kite", 1, 0}, kManifest);
+  EXPECT_TRUE(page.comes_to(tile_color(0), kWheat));
+  EXPECT_EQ(page.evaluate(text_of("#legend li")), "Wheat|Woods|Unknown|Missing lines|Lower tier");
+  desk.send({"kite", 1, 2}, plain_tile(10, 10, 100, 2));
+  EXPECT_TRUE(page.comes_to(tile_color(1), kWoods));
+  EXPECT_EQ(page.evaluate(mark_color(1)), "0,0,0");
+
+  firmware::ClassTile long_tile = plain_tile(30, 2000, 100, 2);
+  long_tile.lost_lines = {5, 6};
+  desk.send({"kite", 1, 4}, long_tile);
+  desk.send({"kite", 1, 5}, plain_tile(2030, 10, 100, 1));
+  desk.send({"kite", 1, 6}, firmware::FlightEnd{2040, 2});
+  EXPECT_TRUE(page.comes_to(text_of("#state"), "Complete"));
+  EXPECT_TRUE(page.comes_to(color_at(300, -20), kWheat));
+  EXPECT_TRUE(page.comes_to(tile_color(0), kWoods));
+  EXPECT_EQ(page.evaluate(text_of("#figures dd")), "2,040|2|10|–|–|–");
+
+  page.evaluate(
+      "document.getElementById('map').dispatchEvent(new WheelEvent('wheel', {deltaY: -1e6}))");
+  EXPECT_TRUE(page.comes_to(tile_color(0), kWheat));
+  EXPECT_EQ(page.evaluate("document.getElementById('follow').checked"), "false");
+  EXPECT_EQ(page.errors(), "");
+}
+
+TEST(LivePage, plots_health_lists_events_and_keeps_names_as_text) {
+  SWATHE_NEED_BROWSER();
+  const std::string name = "<img src=x onerror=document.title=1>&amp;../";
+  firmware::Manifest manifest = kManifest;
+  manifest.legend = {{name}, {"caf\xe9"}};
+  manifest.tiers = {name};
+  Desk desk;
+  desk.send({name, 1, 0}, manifest);
+  desk.send({name, 1, 1}, plain_tile(0, 10, 100, 1));
+  desk.send({name, 1, 4}, firmware::Health{.time = firmware::UnixTime(seconds(12)),
+                                           .outbox_bytes = 2048,
+                                           .latency_ms = 250,
+                                           .power_w = 9.5F,
+                                           .power_measured = true,
+                                           .temperature_c = 61,
+                                           .bytes_sent = 3400});
+  desk.send({name, 1, 2},
+            firmware::Health{.time = firmware::UnixTime(seconds(10)), .bytes_sent = 1000});
+  desk.send({name, 1, 3}, firmware::Event{.kind = name, .text = name});
+
+  Browser page(desk.url());
+  ASSERT_TRUE(page.comes_to(text_of("#plots output"), "9.5 W|250 ms|9.6 kbit/s"));
+  EXPECT_EQ(page.evaluate(text_of("#figures dd")), "10|0|0|" + name + "|2 KiB|61 °C");
+  EXPECT_EQ(page.evaluate(text_of("#events span")), name + name + "|start100 samples, 30 bands");
+  EXPECT_TRUE(page.evaluate(text_of("#legend li")).starts_with(name + "|caf\uFFFD|"));
+  EXPECT_EQ(page.evaluate(text_of("option:last-child")), name + " · 0000000000000001");
+  EXPECT_EQ(page.evaluate("document.images.length"), "0");
+  EXPECT_EQ(page.evaluate("performance.getEntriesByType('resource').every(r => "
+                          "r.name.startsWith(location.origin))"),
+            "true");
+  EXPECT_EQ(page.errors(), "");
+}
+
+TEST(LivePage, follows_the_latest_flight_or_a_chosen_one_across_a_restart) {
+  SWATHE_NEED_BROWSER();
+  Desk desk;
+  Browser page(desk.url());
+  desk.send({"kite", 9, 0}, kManifest);
+  desk.send({"kite", 9, 1}, plain_tile(0, 10, 100, 1));
+  ASSERT_TRUE(page.comes_to(tile_color(0), kWheat));
+  desk.send({"heron", 2, 0}, kManifest);
+  desk.send({"heron", 2, 1}, plain_tile(0, 10, 100, 2));
+  ASSERT_TRUE(page.comes_to(tile_color(0), kWoods));
+
+  page.evaluate(
+      "(list => { list.selectedIndex = 2; list.dispatchEvent(new Event('change')); })"
+      "(document.getElementById('flights'))");
+  ASSERT_TRUE(page.comes_to(tile_color(0), kWheat));
+  desk.kill();
+  ASSERT_TRUE(page.comes_to(text_of("#state"), "The station does not answer"));
+  desk.start();
+  desk.send({"kite", 9, 2}, plain_tile(10, 10, 100, 2));
+  EXPECT_TRUE(page.comes_to(tile_color(1), kWoods));
+  EXPECT_EQ(page.evaluate(text_of("#events b")), "start");
+  EXPECT_EQ(page.evaluate("document.title"), "kite · Swathe");
+}
+
+}  // namespace
+}  // namespace swathe::test
