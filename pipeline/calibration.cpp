@@ -34,6 +34,8 @@ class Calibrator {
     set_bad_bands();
     set_list("scale", sensor_.gains, 1);
     set_list("offset", sensor_.offsets, 0);
+    // A dark level is a stored value too, so subtracting it takes the header's offset away.
+    if (stage_.arrays.contains("dark")) stage_.arrays.erase("offset");
     if (options_.saturation) stage_.settings["saturation"] = *options_.saturation;
     set_binning();
     conditioning_of(stage_, sensor_.format.samples, bands_);
