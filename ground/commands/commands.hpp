@@ -10,6 +10,7 @@ namespace swathe::ground {
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> sim_command();
 std::unique_ptr<Command> ground_command();
+std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
@@ -33,6 +34,7 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"train", "Fit a model to labelled cubes", train_command},
     {"sim", "Fly a recorded cube through swathed to a station, on this machine", sim_command},
     {"ground", "Receive flights, and write their maps", ground_command},
+    {"calibrate", "Make dark, white and bad-element frames, or apply them", calibrate_command},
     {"score", "Compare a class map with the truth", score_command},
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},

@@ -54,7 +54,7 @@ class Prepare final : public Stage {
   }
 
   void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    tile.conditioning = read_conditioning(stage.fitted(), stage);
+    tile.conditioning = conditioning_of(stage);
     if (!tile.conditioning.levels.empty()) {
       const auto faults = tile.take<std::uint8_t>(tile.raw.lines, tile.raw.bands);
       find_band_faults(exec, tile.raw, tile.conditioning, faults);
@@ -79,6 +79,10 @@ Conditioning conditioning_of(const FittedStage& prepare, std::size_t samples, st
             "its smile leads outside the bands");
   }
   return conditioning;
+}
+
+Conditioning conditioning_of(const LoadedStage& prepare) {
+  return read_conditioning(prepare.fitted(), prepare);
 }
 
 std::size_t calibrated_samples(const FittedStage& prepare) {
