@@ -43,6 +43,9 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
   plan.memory.items.push_back({"queues", queue_bytes(format)});
   plan.memory.items.push_back({"outbox cache", hal::Database::kCacheBytes});
+  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+    plan.stages.push_back(pipeline::plan_stages(exec, model, format, tier));
+  }
   return plan;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "firmware/flight_options.hpp"
 #include "kernels/core/executor.hpp"
+#include "pipeline/chain.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/model.hpp"
 
@@ -13,6 +15,7 @@ struct FlightPlan {
   pipeline::TileFormat format;
   std::size_t ring_tiles = 0;
   pipeline::MemoryPlan memory;  ///< The stages, the ring, the queues and the outbox's cache.
+  std::vector<std::vector<pipeline::StageMemory>> stages = {};  ///< Of each tier.
 };
 
 /// Allocates nothing. Throws std::invalid_argument if the model does not suit the sensor, or the

@@ -10,6 +10,8 @@ swathe_library(ground EXCLUDE "^main\\.cpp$"
                PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB)
 file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
 swathe_embed(swathe_ground live_page ${page_files})
+swathe_embed(swathe_ground profile_page profile/page/page.html profile/page/style.css
+             profile/page/plots.js profile/page/sections.js)
 
 add_executable(swathe main.cpp)
 target_link_libraries(swathe PRIVATE swathe::ground CLI11::CLI11)

@@ -95,6 +95,12 @@ MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileForma
            {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}}};
 }
 
+std::vector<StageMemory> plan_stages(const Executor& exec, const Model& model,
+                                     const TileFormat& format, std::size_t tier,
+                                     const ProductOptions& products) {
+  return plan_chain(exec, model.tiers[tier].stages, input_layout(model, format), products).stages;
+}
+
 class TileProcessor::State {
  public:
   State(Executor& exec, const Model& model, const TileFormat& format,

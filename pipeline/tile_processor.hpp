@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/core/executor.hpp"
+#include "pipeline/chain.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/model.hpp"
 #include "pipeline/products.hpp"
@@ -15,6 +16,11 @@ namespace swathe::pipeline {
 /// What a TileProcessor with these arguments will allocate, the model's own arrays included.
 MemoryPlan plan_memory(const kernels::Executor& exec, const Model& model, const TileFormat& format,
                        const ProductOptions& products = {});
+
+/// What each stage of one tier contributes to that, in the order that they run.
+std::vector<StageMemory> plan_stages(const kernels::Executor& exec, const Model& model,
+                                     const TileFormat& format, std::size_t tier,
+                                     const ProductOptions& products = {});
 
 /// Runs a model's stages on tiles. It allocates in its constructor and never after.
 class TileProcessor {

@@ -17,10 +17,28 @@ double mebibytes(std::size_t bytes) {
   return static_cast<double>(bytes) / kMebibyte;
 }
 
+std::string tenths_if(bool known, double value) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(1) << value;
+  return known ? text.str() : "-";
+}
+
 template <class... Cells>
 void write_row(std::ostream& text, std::string_view name, const Cells&... cells) {
   text << std::left << std::setw(36) << hal::printable(name) << std::right;
   ((text << std::setw(10) << cells), ...);
+}
+
+void write_stages(std::ostream& text, const CheckReport& check) {
+  write_row(text, "Stages, in MiB", "model", "outputs", "scratch");
+  for (std::size_t tier = 0; tier < check.plan.stages.size(); ++tier) {
+    for (const pipeline::StageMemory& stage : check.plan.stages[tier]) {
+      write_row(text << '\n', "  " + check.model.tiers[tier].name + ": " + stage.name,
+                mebibytes(stage.model_bytes), mebibytes(stage.output_bytes),
+                mebibytes(stage.scratch_bytes));
+    }
+  }
+  text << "\n\n";
 }
 
 void write_memory(std::ostream& text, const CheckReport& check) {
@@ -34,15 +52,15 @@ void write_memory(std::ostream& text, const CheckReport& check) {
 }
 
 void write_tiers(std::ostream& text, const CheckReport& check, const Forecast& forecast) {
-  write_row(text, "Tiers, on a tile of noise", "accuracy", "ms", "lines/s", "watts");
+  write_row(text, "Tiers, on a tile of noise", "% right", "ms", "lines/s", "watts");
   for (std::size_t index = 0; index < forecast.tiers.size(); ++index) {
     const TierForecast& tier = forecast.tiers[index];
-    write_row(text << '\n', "  " + check.model.tiers[index].name,
-              100 * check.model.tiers[index].accuracy, tier.tile_ms, tier.lines_per_second);
-    text << std::setw(10);
-    (forecast.source == hal::EnergySource::absent ? text << "-" : text << tier.power_w)
-        << (tier.strain.share <= 1 ? "  fits" : "  too costly: ")
-        << (tier.strain.share <= 1 ? "" : to_string(tier.strain.reason));
+    const pipeline::Tier& fitted = check.model.tiers[index];
+    write_row(text << '\n', "  " + fitted.name,
+              tenths_if(fitted.held_out_pixels > 0, 100 * fitted.accuracy), tier.tile_ms,
+              tier.lines_per_second,
+              tenths_if(forecast.source != hal::EnergySource::absent, tier.power_w));
+    if (tier.strain.share > 1) text << "  breaks " << to_string(tier.strain.reason);
   }
   text << "\n\nSelf-test: passed; watts are " << to_string(forecast.source)
        << "\nStarts on: " << hal::printable(check.model.tiers[forecast.tier].name) << '\n';
@@ -52,14 +70,29 @@ Json or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+Json stages_json(const CheckReport& check) {
+  Json stages = Json::array();
+  for (std::size_t tier = 0; tier < check.plan.stages.size(); ++tier) {
+    for (const pipeline::StageMemory& stage : check.plan.stages[tier]) {
+      stages.push_back({{"tier", check.model.tiers[tier].name},
+                        {"name", stage.name},
+                        {"model_bytes", stage.model_bytes},
+                        {"output_bytes", stage.output_bytes},
+                        {"scratch_bytes", stage.scratch_bytes}});
+    }
+  }
+  return stages;
+}
+
 Json tiers_json(const CheckReport& check, const Forecast& forecast) {
   Json tiers = Json::array();
   for (std::size_t index = 0; index < forecast.tiers.size(); ++index) {
     const TierForecast& tier = forecast.tiers[index];
+    const pipeline::Tier& fitted = check.model.tiers[index];
     const bool fits = tier.strain.share <= 1;
     tiers.push_back(
-        {{"name", check.model.tiers[index].name},
-         {"accuracy", check.model.tiers[index].accuracy},
+        {{"name", fitted.name},
+         {"accuracy", fitted.held_out_pixels > 0 ? Json(fitted.accuracy) : Json()},
          {"tile_ms", tier.tile_ms},
          {"lines_per_second", tier.lines_per_second},
          {"watts", forecast.source == hal::EnergySource::absent ? Json() : Json(tier.power_w)},
@@ -83,6 +116,7 @@ std::string to_text(const CheckReport& check) {
        << (meters.thermometer.empty() ? "none" : meters.thermometer) << '\n'
        << "Tiles:     " << format.lines << " lines x " << format.line.samples << " samples x "
        << format.line.bands << " bands, " << check.plan.ring_tiles << " in the ring\n\n";
+  write_stages(text, check);
   write_memory(text, check);
   if (check.forecast) write_tiers(text, check, *check.forecast);
   text << "Verdict:   " << (check.objection.empty() ? "go" : "no-go") << '\n';
@@ -107,7 +141,8 @@ std::string to_json(const CheckReport& check) {
       {"memory",
        {{"planned_bytes", check.plan.memory.total_bytes()},
         {"budget_bytes", check.budget_mib * kMebibyte},
-        {"items", items}}},
+        {"items", items},
+        {"stages", stages_json(check)}}},
       {"power",
        {{"source", to_string(source)},
         {"idle_watts", source == hal::EnergySource::absent ? Json() : Json(forecast->idle_w)},

@@ -11,6 +11,7 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> sim_command();
 std::unique_ptr<Command> ground_command();
 std::unique_ptr<Command> calibrate_command();
+std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
@@ -35,6 +36,7 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"sim", "Fly a recorded cube through swathed to a station, on this machine", sim_command},
     {"ground", "Receive flights, and write their maps", ground_command},
     {"calibrate", "Make dark, white and bad-element frames, or apply them", calibrate_command},
+    {"profile", "Measure each tier's time, memory and energy", profile_command},
     {"score", "Compare a class map with the truth", score_command},
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},
