@@ -14,7 +14,7 @@ namespace swathe::firmware {
 class ProductQueue {
  public:
   /// The queue is full once it holds this much, or this many.
-  static constexpr std::size_t kFullBytes = std::size_t{1} << 20U;
+  static constexpr std::size_t kFullBytes = std::size_t{256} << 10U;
   static constexpr std::size_t kFullProducts = 256;
 
   struct Batch {

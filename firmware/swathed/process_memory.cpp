@@ -7,15 +7,17 @@ namespace swathe::firmware {
 namespace {
 
 /// For the threads' stacks and heaps, and the code that has not run yet.
-constexpr std::size_t kGrowthBytes = 4 * kMebibyte;
+constexpr std::size_t kGrowthBytes = 3 * kMebibyte;
+/// On each side: CUDA loads kernels at their first launch, and allocates in steps of 2 MiB.
+constexpr std::size_t kCudaGrowthBytes = 16 * kMebibyte;
 
 std::size_t count_of(std::size_t unit, std::size_t bytes) {
   return (bytes + unit - 1) / unit;
 }
 
-/// Coarse, so that the plan is the same from run to run.
+/// So that the plan is nearly always the same from run to run.
 std::size_t rounded_up(std::size_t bytes) {
-  return count_of(4 * kMebibyte, bytes) * 4 * kMebibyte;
+  return count_of(kMebibyte, bytes) * kMebibyte;
 }
 
 }  // namespace
@@ -34,8 +36,10 @@ pipeline::MemoryItem ProcessMemory::overhead(const kernels::Executor& exec,
   const bool by_line =
       replay.interleave == hal::Interleave::bil || replay.interleave == hal::Interleave::bip;
   const std::size_t reader_bytes = by_line ? 0 : hal::CubeReader::kChunkBytes;
-  return {"program and libraries", rounded_up(hal::resident_bytes() + kGrowthBytes + reader_bytes),
-          rounded_up(device_bytes(exec).value_or(0))};
+  const std::size_t cuda_bytes = exec.on_gpu() ? kCudaGrowthBytes : 0;
+  return {exec.on_gpu() ? "program, libraries and CUDA" : "program and libraries",
+          rounded_up(hal::resident_bytes() + kGrowthBytes + reader_bytes + cuda_bytes),
+          rounded_up(device_bytes(exec).value_or(0) + cuda_bytes)};
 }
 
 std::size_t ProcessMemory::peak_bytes(const kernels::Executor& exec,

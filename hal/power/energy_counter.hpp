@@ -1,13 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "hal/clock/clock.hpp"
+#include "hal/power/gauge.hpp"
 
 namespace swathe::hal {
-
-using Reading = std::function<std::optional<double>()>;
 
 /// Turns a counter of joules into the mean watts since the reading before. The counter starts again
 /// from 0 at `range_j`, or never if that is 0. One that stands still for seconds has failed.

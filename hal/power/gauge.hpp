@@ -6,11 +6,13 @@
 
 namespace swathe::hal {
 
+using Reading = std::function<std::optional<double>()>;
+
 /// A sensor of one quantity: watts, or degrees Celsius.
 struct Gauge {
   std::string name;  ///< What it measures, for reports.
   /// Nothing if this reading failed. It may also never return, so use a Poller in flight.
-  std::function<std::optional<double>()> read;
+  Reading read;
   double lag_s = 0;  ///< How far its readings trail the truth.
 };
 

@@ -1,10 +1,9 @@
 #include "hal/power/nvml.hpp"
 
 #include <array>
+#include <cstdint>
 
 #include <dlfcn.h>
-
-#include "hal/power/energy_counter.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -33,6 +32,22 @@ Reading reading_of(const std::shared_ptr<const Nvml>& nvml, const char* name, do
     if (!nvml->call(name, arguments..., &value)) return {};
     return static_cast<double>(value) * scale;
   };
+}
+
+std::optional<double> instant_w(const Nvml& nvml, Nvml::Device device) {
+  struct Field {        // nvmlFieldValue_t
+    unsigned id = 186;  // NVML_FI_DEV_POWER_INSTANT
+    unsigned scope = 0;
+    std::int64_t time_us = 0;
+    std::int64_t latency_us = 0;
+    int type = 0;
+    int status = 0;
+    alignas(8) unsigned milliwatts = 0;
+  } field;
+  constexpr int kUnsigned = 1;  // NVML_VALUE_TYPE_UNSIGNED_INT
+  const bool read = nvml.call("nvmlDeviceGetFieldValues", device, 1, &field) && field.status == 0 &&
+                    field.type == kUnsigned && field.milliwatts > 0;
+  return read ? std::optional(field.milliwatts / 1000.0) : std::nullopt;
 }
 
 }  // namespace
@@ -66,13 +81,14 @@ std::optional<Nvml::Device> Nvml::cuda_device() const {
   return device;
 }
 
-std::optional<Gauge> open_nvml_power(const std::shared_ptr<const Nvml>& nvml, const Clock& clock) {
+std::optional<Gauge> open_nvml_power(const std::shared_ptr<const Nvml>& nvml) {
   const std::optional<Nvml::Device> device = nvml->cuda_device();
   if (!device) return {};
-  // The counter moves ten times a second, where the power reading is a whole second's average.
-  const Reading joules =
-      reading_of<unsigned long long>(nvml, "nvmlDeviceGetTotalEnergyConsumption", 1e-3, *device);
-  if (const auto watts = watts_from_counter(joules, 0, clock)) return Gauge{"NVML", *watts, 0.1};
+  // The energy counter is of no use here: it moves in steps as long as our own interval, so each
+  // reading would catch none, one or two of them.
+  const Reading instant = [nvml, device] { return instant_w(*nvml, *device); };
+  if (instant()) return Gauge{"NVML", instant, 0.1};
+  // Since Ampere this is a whole second's average.
   const Reading watts = reading_of<unsigned>(nvml, "nvmlDeviceGetPowerUsage", 1e-3, *device);
   return watts() ? std::optional(Gauge{"NVML", watts, 0.5}) : std::nullopt;
 }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "hal/clock/clock.hpp"
 #include "hal/power/gauge.hpp"
 
 namespace swathe::hal {
@@ -44,8 +43,7 @@ class Nvml {
 
 /// The GPU's watts, without the host's, and its temperature. Each is nothing unless a reading
 /// succeeds: on Jetson Orin NVML starts, and then supports neither.
-std::optional<Gauge> open_nvml_power(const std::shared_ptr<const Nvml>& nvml,
-                                     const Clock& clock = monotonic_clock());
+std::optional<Gauge> open_nvml_power(const std::shared_ptr<const Nvml>& nvml);
 std::optional<Gauge> open_nvml_temperature(const std::shared_ptr<const Nvml>& nvml);
 
 }  // namespace swathe::hal

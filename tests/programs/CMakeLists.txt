@@ -2,7 +2,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
-swathe_tests(programs nlohmann_json::nlohmann_json swathe::sim swathe::wire PkgConfig::HTTPLIB)
+swathe_tests(programs swathe::pipeline swathe::sim swathe::wire nlohmann_json::nlohmann_json
+             PkgConfig::HTTPLIB)
 add_dependencies(programs_tests swathe swathed)
 
 # The manual's subscriber runs on the distribution's Python, from beside the test program.

@@ -1,7 +1,7 @@
 "use strict";
 
 const profile = JSON.parse(document.getElementById("figures").textContent);
-const mebibytes = (bytes) => bytes / 2 ** 20;
+const mebibytes = (bytes) => (bytes / 2 ** 20).toFixed(2);
 const percent = (share) => (share === null ? null : 100 * share);
 const limitOf = (name, value) => (value === null ? null : { name: `${name} ${figure(value)}`, value });
 
@@ -79,7 +79,7 @@ function memoryTable({ items }) {
 function section({ backend, device, threads, board, power, tiers, memory }) {
   const { line_rate_hz, latency_ms } = profile.mission;
   return html("section", {},
-    html("h2", {}, `${backend.toUpperCase()}: ${device}${backend === "cpu" ? `, ${threads} threads` : ""}`),
+    html("h2", {}, backend === "cpu" ? `CPU: ${threads} threads` : `CUDA: ${device}`),
     html("p", {}, describePower(power, board)),
     tierTable(tiers),
     html("div", { class: "pair" },

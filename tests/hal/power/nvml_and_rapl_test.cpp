@@ -8,7 +8,7 @@ namespace {
 
 /// What the NVML functions below answer. Nothing is NVML_ERROR_NOT_SUPPORTED.
 struct FakeGpu {
-  std::optional<unsigned long long> energy_mj;
+  std::optional<unsigned> instant_mw;
   std::optional<unsigned> power_mw;
   std::optional<unsigned> temperature_c;
 } gpu;
@@ -31,8 +31,10 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 int nvmlDeviceGetHandleByIndex_v2(unsigned /*index*/, void** device) {
   return answer<void*>(&gpu, device);
 }
-int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* out) {
-  return answer(gpu.energy_mj, out);
+int nvmlDeviceGetFieldValues(void* /*device*/, int /*count*/, unsigned* words) {
+  words[6] = 1;
+  words[7] = words[0] == 186 ? answer(gpu.instant_mw, &words[8]) : 3;
+  return 0;
 }
 int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* out) {
   return answer(gpu.power_mw, out);
@@ -62,19 +64,13 @@ std::shared_ptr<const Nvml> fake_nvml(const FakeGpu& answers) {
   return std::make_shared<const Nvml>("");
 }
 
-TEST(Nvml, the_energy_counter_is_preferred_and_fails_if_it_stands_still) {
-  SteppingClock clock;
-  const auto nvml = fake_nvml({1'000'000, 999'000, 61});
-  const Gauge power = open_nvml_power(nvml, clock).value();
-  *gpu.energy_mj += 60'000;
-  EXPECT_DOUBLE_EQ(clock.read_later(power).value(), 120);
-  EXPECT_EQ(clock.read_later(power), 0);
-  for (int i = 0; i < 5; ++i) clock.read_later(power);
-  EXPECT_FALSE(clock.read_later(power));
+TEST(Nvml, the_instant_power_is_preferred) {
+  const auto nvml = fake_nvml({120'500, 999'000, 61});
+  EXPECT_EQ(open_nvml_power(nvml).value().read(), 120.5);
   EXPECT_EQ(open_nvml_temperature(nvml).value().read(), 61);
 }
 
-TEST(Nvml, the_power_reading_serves_where_there_is_no_counter) {
+TEST(Nvml, the_average_serves_where_there_is_no_instant_power) {
   EXPECT_EQ(open_nvml_power(fake_nvml({{}, 75'000, {}})).value().read(), 75);
 }
 
@@ -85,7 +81,7 @@ TEST(Nvml, a_library_that_is_missing_or_supports_nothing_gives_no_gauge) {
   }
 }
 
-TEST(Rapl, packages_alone_are_added_and_a_counter_may_wrap) {
+TEST(Rapl, packages_alone_are_added_and_a_counter_may_wrap_but_not_stand_still) {
   const test::TemporaryFolder root;
   const auto set = [&root](const std::string& zone, const char* name, const char* microjoules) {
     const std::filesystem::path folder = "sys/class/powercap/" + zone;
@@ -107,9 +103,11 @@ TEST(Rapl, packages_alone_are_added_and_a_counter_may_wrap) {
   const Gauge gauge = open_rapl(root.path(), clock).value();
   set_all("2000000\n", "11000000\n");
   EXPECT_NEAR(clock.read_later(gauge).value(), (5 + 10) / 0.5, 1e-6);
+  EXPECT_EQ(clock.read_later(gauge), 0);
+  for (int i = 0; i < 5; ++i) clock.read_later(gauge);
+  EXPECT_FALSE(clock.read_later(gauge));
 
   remove(root / "sys/class/powercap/intel-rapl:1/energy_uj");
-  EXPECT_FALSE(clock.read_later(gauge));
   EXPECT_FALSE(open_rapl(root.path(), clock));
 }
 
