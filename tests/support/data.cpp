@@ -27,6 +27,11 @@ fs::path data_path(const fs::path& relative) {
   return data_folder() / relative;
 }
 
+std::filesystem::path shipped_mission(const std::filesystem::path& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+         "../share/swathe/missions" / name;
+}
+
 Cube load_cube(const fs::path& relative, std::size_t lines, std::size_t samples) {
   std::optional<hal::Crop> crop;
   if (lines > 0) crop = hal::Crop{0, 0, lines, samples};

@@ -21,6 +21,9 @@ bool has_data();
 /// A path under $SWATHE_DATA. An absolute path stays as it is.
 std::filesystem::path data_path(const std::filesystem::path& relative);
 
+/// A mission that comes with the programs, such as "default.yaml".
+std::filesystem::path shipped_mission(const std::filesystem::path& name);
+
 struct Cube {
   std::size_t lines = 0;
   std::size_t samples = 0;

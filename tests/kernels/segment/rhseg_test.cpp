@@ -202,6 +202,32 @@ TEST_P(Rhseg, a_block_of_isolated_pixels_fits_the_declared_scratch) {
     ASSERT_EQ(regions[p], image.mask[p] != 0 ? p : kNoRegion);
 }
 
+TEST_P(Rhseg, pooling_gives_each_pixel_its_regions_mean) {
+  for (const double missing : {0.0, 0.7}) {
+    const Image image({65, 71, 3}, missing);
+    const Labels regions = block_regions(exec(), image, {});
+    std::map<int, std::pair<double, double>> sums_and_sizes;
+    for (std::size_t p = 0; p < regions.size(); ++p) {
+      sums_and_sizes[regions[p]].first += image.pixels(p, 2);
+      ++sums_and_sizes[regions[p]].second;
+    }
+    const auto pixels = exec().share(image.pixels.view());
+    const auto mask = exec().share(std::span(image.mask));
+    const auto means = exec().allocate<float>(most_block_regions(65, 71, {}), 3);
+    const auto rows = exec().allocate<std::int32_t>(regions.size());
+    const std::size_t count =
+        pool_regions(exec(), {pixels.view(), 65, 71, mask.flat()}, {}, {means.view(), rows.flat()});
+    const Matrix<float> found = exec().download(means.view().slice(0, count));
+    const Labels found_rows = exec().download(rows.flat());
+    for (std::size_t p = 0; p < regions.size(); ++p) {
+      ASSERT_EQ(found_rows[p] < 0, image.mask[p] == 0);
+      if (found_rows[p] < 0) continue;
+      const auto [sum, size] = sums_and_sizes[regions[p]];
+      ASSERT_NEAR(found(found_rows[p], 2), sum / size, 1e-3);
+    }
+  }
+}
+
 SWATHE_BACKEND_SUITE(RhsegReference);
 
 TEST_P(RhsegReference, agrees_with_outside_implementations_on_indian_pines) {
