@@ -1,4 +1,6 @@
 #include "config/sections.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::config {
 
@@ -11,6 +13,17 @@ void read_budget(Settings& settings, Budget& budget) {
   settings.limit("budget.energy_j", budget.energy_j, 0.001, 1e12);
   settings.limit("budget.duration_s", budget.duration_s, 0.001, 1e9);
   settings.text("budget.tier", budget.tier);
+}
+
+std::string change_limit(Budget& budget, std::string_view assignment) {
+  const std::string full = (assignment.starts_with("budget.") ? "" : "budget.") + std::string(assignment);
+  const std::vector<std::string_view> parts = hal::split(full, "=");
+  kernels::require(parts.size() == 2 && !parts[1].empty(), hal::in_quotes(assignment), " must be KEY=VALUE, such as power_w=10");
+  kernels::require(parts[0] != "budget.memory_mib" && parts[0] != "budget.tier", parts[0], " is not a limit that can change in flight");
+  Settings settings({}, std::span(&full, 1));
+  read_budget(settings, budget);
+  settings.require_known_keys();
+  return std::string(parts[0]);
 }
 
 }  // namespace swathe::config

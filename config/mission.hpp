@@ -6,8 +6,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "config/board.hpp"
+#include "hal/link/contacts.hpp"
+#include "hal/link/open_link.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/executor.hpp"
 #include "pipeline/calibration.hpp"
@@ -21,10 +24,21 @@ struct LinkOptions {
   std::string endpoint = {};                   ///< The vehicle connects; the station listens.
   std::optional<double> drain_timeout_s = {};  ///< Unlimited where absent.
   double resend_after_s = 30;
+  hal::LinkMode mode = hal::LinkMode::automatic;
+  std::optional<double> rate_bit_s = {};
+  std::optional<std::uint64_t> max_packet_bytes = {};  ///< Suited to the mode where absent.
+  hal::Timetable contacts = {};
+  std::optional<double> health_every_s = 10;
+  double manifest_every_s = 30;
+  std::size_t apid = hal::LinkOptions::kDefaultApid;
+  std::filesystem::path secret_key = {};
+  std::filesystem::path station_key = {};
+  bool insecure = false;
 };
 
 struct StorageOptions {
   std::filesystem::path dir = "swathe-storage";
+  double outbox_mib = 1024;
   std::size_t deferred_mib = 1024;  ///< For raw tiles that must wait.
 };
 
@@ -58,6 +72,9 @@ struct Mission {
 /// std::invalid_argument naming the file, the key, the value and the limit.
 Mission load_mission(const std::optional<std::filesystem::path>& file,
                      std::span<const std::string> overrides = {});
+
+/// Applies KEY=VALUE to one of the limits that can change in flight, and returns its full key.
+std::string change_limit(Budget& budget, std::string_view assignment);
 
 /// Every key with its value, in a form that `--set` takes.
 std::map<std::string, std::string, std::less<>> describe_mission(Mission mission);

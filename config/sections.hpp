@@ -16,4 +16,6 @@ void read_tile(Settings& settings, TileOptions& tile);
 void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibration);
 void read_train(Settings& settings, pipeline::TrainOptions& train);
 
+void read_timetable(Settings& settings, const std::string& key, const std::string& period_key, hal::Timetable& timetable);
+
 }  // namespace swathe::config

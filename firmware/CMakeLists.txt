@@ -5,7 +5,7 @@ find_package(spdlog REQUIRED)
 add_subdirectory(wire)
 
 swathe_library(firmware EXCLUDE "^(wire|swathed)/"
-               PUBLIC swathe::pipeline swathe::wire PRIVATE spdlog::spdlog)
+               PUBLIC swathe::pipeline swathe::wire PRIVATE swathe::config spdlog::spdlog)
 
 swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/swathed "")
 add_executable(swathed ${sources})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include "firmware/capture.hpp"
 #include "firmware/log.hpp"
@@ -43,20 +44,43 @@ class Closer {
   Queue& queue_;
 };
 
+/// Numbers the tiers as `model` does, and after them those that it lacks.
+void renumber_tiers(FlightReport& report, const pipeline::Model& model) {
+  std::vector<std::string> names;
+  for (const pipeline::Tier& tier : model.tiers) names.push_back(tier.name);
+  const auto number_of = [&](std::size_t old) {
+    const auto found = std::ranges::find(names, report.tier_names[old]);
+    return static_cast<std::size_t>(found - names.begin());
+  };
+  std::vector<std::uint64_t> tiles(names.size());
+  for (std::size_t old = 0; old < report.tier_names.size(); ++old) {
+    if (number_of(old) == names.size()) names.push_back(report.tier_names[old]);
+    tiles.resize(names.size());
+    tiles[number_of(old)] = report.processing.tiles_by_tier[old];
+  }
+  for (LoggedEvent& logged : report.processing.events) logged.event.tier = number_of(logged.event.tier);
+  report.tier_names = std::move(names);
+  report.processing.tiles_by_tier = std::move(tiles);
+}
+
 }  // namespace
 
 Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOptions options)
     : hardware_(hardware),
-      model_(model),
+      sensor_(hardware.sensor, hardware.clock),
+      model_(&model),
+      mission_model_id_(pipeline::model_id(model)),
       options_(std::move(options)),
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
-      outbox_(options_.storage_dir),
+      outbox_(options_.storage_dir, options_.downlink.quota_bytes),
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
-      processor_(hardware.exec, model, plan_.format),
+      processor_(std::in_place, hardware.exec, model, plan_.format),
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
       controls_(options_.orders),
-      power_(hardware.meters.info().prior, model.tiers.size()) {
-  SelfTest test(ring_, processor_, model_, hardware_.clock);
+      power_(hardware.meters.info().prior, model.tiers.size()),
+ commander_(options_.storage_dir, describe_mission()) {
+  offer_commands();
+  SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
   const bool costs_matter = hardware.sensor.info().paced || options_.orders != pipeline::Orders{};
   self_test_s_ = test.time_tiers(costs_matter || hardware.exec.on_gpu() ? 2 : 1);
@@ -66,7 +90,7 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
 }
 
 Rehearsal Flight::rehearse() {
-  SelfTest test(ring_, processor_, model_, hardware_.clock);
+  SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   const std::vector<double> again_s = test.time_tiers(2);
   if (needs_power_fit(options_.orders.limits, hardware_.meters)) {
     for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
@@ -75,16 +99,19 @@ Rehearsal Flight::rehearse() {
   }
   Rehearsal rehearsal{{}, power_.idle_w(), power_.source()};
   for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
-    rehearsal.tiers.push_back({model_.tiers[tier].accuracy,
+    rehearsal.tiers.push_back({model_->tiers[tier].accuracy,
                                std::min(self_test_s_[tier], again_s[tier]), power_.active_w(tier)});
   }
   return rehearsal;
 }
 
 FlightReport Flight::run(const std::stop_token& stop) {
-  FlightReport report{.processing = {std::vector<std::uint64_t>(model_.tiers.size())}};
+  FlightReport report;
+  commander_.restore();
+  renumber_tiers(report, *model_);
   take_off(report);
   const Progress before = outbox_.progress();
+  observing_ = !before.ended;
 
   std::stop_source halt;
   const std::stop_callback halt_on_stop(stop, [&halt] { halt.request_stop(); });
@@ -92,13 +119,16 @@ FlightReport Flight::run(const std::stop_token& stop) {
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(products);
     return or_stop(halt, [&] {
-      return run_downlink(products, outbox_, hardware_.link, hardware_.clock, options_.downlink,
-                          halt.get_token());
+      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock, [this] { return health(); }}, options_.downlink, halt.get_token());
     });
   });
   {
     const Closer closer(products);
     if (!before.ended) or_stop(halt, [&] { observe(products, before, halt, report); });
+  }
+  observing_ = false;
+  while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (!halt.stop_requested()) or_stop(halt, [&] { run_errand(products, report); });
   }
   report.downlink = downlink.get();
 
@@ -108,7 +138,6 @@ FlightReport Flight::run(const std::stop_token& stop) {
   report.lines_in = after.lines - before.lines;
   report.lines_processed = after.lines_processed() - before.lines_processed();
   report.lines_deferred = after.lines_deferred;
-  report.energy = power_.total();
   report.packets_waiting = outbox_.size();
   return report;
 }
@@ -116,8 +145,8 @@ FlightReport Flight::run(const std::stop_token& stop) {
 void Flight::take_off(FlightReport& report) {
   const hal::SensorInfo& sensor = hardware_.sensor.info();
   report.resumed = outbox_.resume_or_begin(
-      {options_.vehicle, sensor.source, pipeline::model_id(model_), options_.tile_lines},
-      manifest_product(sensor, model_, options_.tile_lines, date_now()));
+      {options_.vehicle, sensor.source, mission_model_id_, options_.tile_lines}, manifest());
+  has_taken_off_ = true;
   report.flight = outbox_.flight();
   const std::uint64_t line = outbox_.progress().lines;
   if (report.resumed) hardware_.sensor.seek(line);
@@ -126,16 +155,20 @@ void Flight::take_off(FlightReport& report) {
                      to_string(hardware_.exec.backend())));
 }
 
+Product Flight::manifest() const {
+  return manifest_product(sensor_.info(), *model_, options_.tile_lines, start_);
+}
+
 pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) const {
   pipeline::SchedulerOptions options{.self_test_s = self_test_s_,
-                                     .depth = processor_.depth(),
+                                     .depth = processor_.value().depth(),
                                      .tile_lines = plan_.format.lines,
                                      .ring_tiles = plan_.ring_tiles,
                                      .paced = hardware_.sensor.info().paced,
                                      .first_line = progress.lines,
                                      .lines = hardware_.sensor.info().lines,
                                      .spent_j = static_cast<double>(progress.spent_mj) / 1000};
-  for (const pipeline::Tier& tier : model_.tiers) {
+  for (const pipeline::Tier& tier : model_->tiers) {
     options.tier_names.push_back(tier.name);
     options.accuracies.push_back(tier.accuracy);
   }
@@ -144,11 +177,9 @@ pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) c
 
 void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
-  FlightBench bench({ring_, processor_, store_, products, hardware_.meters, controls_,
+  FlightBench bench({ring_, *processor_, store_, products, hardware_.meters, controls_,
                      hardware_.clock, report.processing},
                     report.flight, progress, hardware_.sensor.info().paced);
-  pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
-                                power_);
 
   // Spent joules end the capture, but not the downlink.
   std::stop_source cut_short;
@@ -156,14 +187,10 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
   const std::stop_callback cancel_on_cut(cut_short.get_token(), [this] { ring_.cancel(); });
   std::future<CaptureReport> capture = std::async(std::launch::async, [&] {
     const Closer closer(ring_);
-    return run_capture(hardware_.sensor, ring_, progress.lines, cut_short.get_token());
+    return run_capture(sensor_, ring_, progress.lines, cut_short.get_token());
   });
 
-  or_stop(stop, [&] {
-    while (scheduler.step()) {
-    }
-  });
-  if (scheduler.out_of_energy()) cut_short.request_stop();
+  if (!or_stop(stop, [&] { return process(bench, progress, products, report); })) cut_short.request_stop();
 
   const CaptureReport captured = capture.get();
   report.first_line_time = captured.first_line_time;
@@ -173,6 +200,34 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
   } else {
     bench.close({});
   }
+}
+
+/// Returns false if the joules ran out. Each errand ends a scheduler, as it may change the tiers.
+bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& products, FlightReport& report) {
+  for (;;) {
+    if (std::exchange(model_changes_, 0) > 0) {
+      power_ = pipeline::PowerFit(hardware_.meters.info().prior, model_->tiers.size());
+    }
+    pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_, power_);
+    bool goes_on = true;
+    while (goes_on && !commander_.has_errand()) goes_on = scheduler.step();
+    scheduler.drain();
+    const pipeline::Energy spent = power_.total();
+    report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds, spent.source};
+    if (!goes_on) return !scheduler.out_of_energy();
+    progress.spent_mj += static_cast<std::uint64_t>(1000 * spent.joules);
+    run_errand(products, report);
+  }
+}
+
+void Flight::run_errand(ProductQueue& products, FlightReport& report) {
+  if (!commander_.has_errand()) return;
+  const std::size_t changes_before = model_changes_;
+  commander_.run_errand();
+  hardware_.link.wake();
+  if (model_changes_ == changes_before) return;
+  products.push(manifest());
+  renumber_tiers(report, *model_);
 }
 
 }  // namespace swathe::firmware

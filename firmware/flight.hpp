@@ -1,11 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stop_token>
+#include <string>
+#include <string_view>
 #include <vector>
 
+#include "firmware/commands/gated_sensor.hpp"
 #include "firmware/flight_plan.hpp"
 #include "firmware/processing/flight_bench.hpp"
 #include "firmware/processing/forecast.hpp"
@@ -33,6 +38,8 @@ struct FlightReport {
   std::uint64_t lines_processed = 0;
   std::uint64_t lines_lost = 0;
   std::uint64_t lines_deferred = 0;  ///< Left in storage.
+  /// What `processing` numbers: the last model's tiers, and then any that only earlier ones had.
+  std::vector<std::string> tier_names = {};
   ProcessingReport processing = {};
   pipeline::Energy energy = {};
   std::optional<std::chrono::nanoseconds> first_line_time = {};
@@ -51,6 +58,9 @@ class Flight {
   /// Any thread may use them, for as long as the flight exists.
   pipeline::Controls& controls() { return controls_; }
 
+  /// More commands can be offered until the flight runs.
+  Commander& commander() { return commander_; }
+
   /// Measures the tiers with more care than a take-off has time for. It begins no flight.
   Rehearsal rehearse();
 
@@ -63,18 +73,35 @@ class Flight {
   pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
   void observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                FlightReport& report);
+  bool process(FlightBench& bench, Progress progress, ProductQueue& products, FlightReport& report);
+  void run_errand(ProductQueue& products, FlightReport& report);
+  Product manifest() const;
+
+  // In flight_commands.cpp.
+  std::string describe_mission() const;
+  void offer_commands();
+  void change_model(std::string_view file);
+  Health health() const;
 
   Hardware hardware_;
-  const pipeline::Model& model_;
+  GatedSensor sensor_;
+  const pipeline::Model* model_;  ///< The mission's, or the uploaded one.
+  std::unique_ptr<const pipeline::Model> uploaded_model_;
+  std::uint32_t mission_model_id_;
   FlightOptions options_;
   FlightPlan plan_;
   Outbox outbox_;
   pipeline::TileRing ring_;
-  pipeline::TileProcessor processor_;
+  std::optional<pipeline::TileProcessor> processor_;  ///< Made anew, in place, for a new model.
   DeferredStore store_;
   pipeline::Controls controls_;
   pipeline::PowerFit power_;
   std::vector<double> self_test_s_;
+  Commander commander_;
+  UnixTime start_ = date_now();
+  std::size_t model_changes_ = 0;
+  bool has_taken_off_ = false;
+  std::atomic<bool> observing_ = false;
 };
 
 }  // namespace swathe::firmware

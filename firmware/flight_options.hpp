@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "firmware/downlink.hpp"
@@ -18,6 +19,8 @@ struct FlightOptions {
   DownlinkOptions downlink = {};
   pipeline::Orders orders = {};
   std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.
+  /// Readies an uploaded model for this vehicle, or throws if it does not fit with `extra_bytes`.
+  std::function<pipeline::Model(pipeline::Model model, std::size_t extra_bytes)> admit_model = {};
 };
 
 }  // namespace swathe::firmware

@@ -19,11 +19,11 @@ std::size_t suitable_ring_tiles(bool on_gpu, bool paced, std::size_t tile_bytes)
   return busy + std::clamp<std::size_t>(kSlackBytes / tile_bytes, 2, kMostSlackTiles);
 }
 
-std::size_t queue_bytes(const pipeline::TileFormat& format) {
+std::size_t queue_bytes(const pipeline::TileFormat& format, const SenderOptions& sender) {
   // The codec's grid, and the few copies of a tile of pure noise on its way to the link.
   const std::size_t tile_bytes = 6 * format.pixels() * sizeof(pipeline::Label);
   // One batch is stored while the next one fills.
-  return 2 * ProductQueue::kFullBytes + Sender::kWindowBytes + tile_bytes +
+  return 2 * ProductQueue::kFullBytes + sender.window_bytes() + tile_bytes +
          format.line.line_bytes();
 }
 
@@ -41,8 +41,8 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
     plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
   }
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
-  plan.memory.items.push_back({"queues", queue_bytes(format)});
-  plan.memory.items.push_back({"outbox cache", hal::Database::kCacheBytes});
+  plan.memory.items.push_back({"queues", queue_bytes(format, options.downlink.sender)});
+  plan.memory.items.push_back({"outbox cache", 2 * hal::Database::kCacheBytes});
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
     plan.stages.push_back(pipeline::plan_stages(exec, model, format, tier));
   }

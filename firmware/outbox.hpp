@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "firmware/product.hpp"
 #include "hal/database/database.hpp"
@@ -20,60 +22,72 @@ struct FlightIdentity {
   std::size_t tile_lines = 0;
 };
 
-struct PacketId {
-  std::uint64_t flight = 0;
-  std::uint64_t sequence = 0;
-
-  auto operator<=>(const PacketId&) const = default;
-};
-
-struct StoredPacket {
-  PacketId id;
-  std::string bytes;
-};
-
-/// The packets that the ground has not yet acknowledged, of this flight and of earlier ones, and
+/// The messages that the ground has not yet acknowledged, of this flight and of earlier ones, and
 /// how far this flight has come. Both change together, so a power cut never parts them.
+///
+/// At its quota or on a full disk it drops the oldest messages of the lowest priority, and adds a
+/// Dropped that lists them.
 class Outbox {
  public:
   static constexpr std::int32_t kFormatVersion = 1;
+  static constexpr std::uint64_t kDefaultQuotaBytes = std::uint64_t{1} << 30U;
 
-  explicit Outbox(const std::filesystem::path& folder);
+  explicit Outbox(const std::filesystem::path& folder, std::uint64_t quota_bytes = kDefaultQuotaBytes);
 
   /// Goes on with the last flight if it has this identity and the ground does not yet have all of
   /// it, and returns true. Otherwise begins a new flight with the manifest.
-  bool resume_or_begin(const FlightIdentity& identity, const Product& manifest);
+  bool resume_or_begin(const FlightIdentity& identity, Product manifest);
 
-  std::uint64_t flight() const { return record_.flight; }
-  const Progress& progress() const { return record_.progress; }
+  const std::string& vehicle() const { return identity_.vehicle; }
+  std::uint64_t flight() const { return state_.flight; }
+  const Progress& progress() const { return state_.progress; }
+  std::uint64_t next_sequence() const { return state_.next_sequence; }
+  /// This flight's latest, whether or not the ground has it.
+  std::optional<Packet> manifest();
 
-  /// Numbers the products as packets of this flight. They are on disk when it returns.
-  void add(std::span<const Product> products);
-  /// Forgets acknowledged packets.
-  void remove(std::span<const PacketId> packets);
-  /// How many packets it holds.
-  std::size_t size() const { return size_; }
+  /// Numbers the products as messages of this flight, and returns how many are now on disk or
+  /// listed as dropped. That is all of them, unless the disk has no room even for that.
+  std::size_t add(std::span<const Product> products);
+  /// Forgets delivered messages. Throws hal::DiskFull if it could not forget them all.
+  void remove(std::span<const PacketId> messages);
+  bool holds(const PacketId& message);
 
-  /// The next packet to send. One that the disk has damaged is dropped with a warning.
-  std::optional<StoredPacket> next();
-  /// Makes `next` begin again with the oldest.
-  void rewind() { last_row_given_ = 0; }
+  /// How many messages it holds, and how much of the quota they take.
+  std::size_t size() const { return state_.messages; }
+  std::uint64_t bytes() const { return state_.bytes; }
+  /// Since it was opened.
+  std::uint64_t dropped() const { return state_.dropped; }
+
+  /// The oldest of the most urgent messages that it has not given out before, if that one is more
+  /// urgent than `rival`. One that the disk has damaged is dropped.
+  std::optional<Packet> next(std::optional<Priority> rival = {});
 
  private:
-  struct Record {
+  struct State {
     std::uint64_t flight = 0;
     std::uint64_t next_sequence = 0;
     Progress progress = {};
+    std::uint32_t model_id = 0;
+    std::size_t messages = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t dropped = 0;
   };
 
-  std::optional<Record> unfinished_flight();
-  std::uint64_t checksum_of(const Record& record) const;
+  bool load_unfinished_flight();
+  std::uint64_t checksum_of(const State& state) const;
+  template <class Body>
+  bool try_change(const Body& body);
+  bool add_on_full_disk(const Product& product);
+  void insert(const Product& product);
+  void erase(const PacketId& message);
+  void shed(std::uint64_t bytes, std::size_t messages, Priority most_urgent, Dropped& notice);
+  void report(const Dropped& notice);
 
   hal::Database database_;
-  std::size_t size_;
+  std::uint64_t quota_bytes_;
   FlightIdentity identity_;
-  Record record_;
-  std::uint64_t last_row_given_ = 0;
+  State state_;
+  std::array<std::uint64_t, 4> last_row_given_{};  ///< Of each priority.
 };
 
 }  // namespace swathe::firmware

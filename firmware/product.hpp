@@ -35,6 +35,9 @@ struct Progress {
 
 /// A message on its way to the outbox.
 struct Product {
+  /// The outbox drops only ordinary products, and keeps a copy of the latest manifest.
+  enum class Role { ordinary, essential, manifest };
+
   std::string payload = {};  ///< Empty if there is only progress to store.
   Priority priority = Priority::event;
   std::uint32_t tier = 0;
@@ -44,6 +47,9 @@ struct Product {
   std::optional<std::chrono::nanoseconds> captured = {};
   /// Called once it is on disk, by the thread that stored it.
   std::function<void()> on_stored = {};
+  Role role = Role::ordinary;
+  /// The model that made this product and those after it, where that has changed.
+  std::optional<std::uint32_t> model_id = {};
 };
 
 UnixTime date_now();

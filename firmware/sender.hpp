@@ -3,13 +3,33 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <deque>
+#include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "firmware/outbox.hpp"
+#include "firmware/wire/send_window.hpp"
+#include "hal/link/contacts.hpp"
 #include "hal/link/link.hpp"
 
 namespace swathe::firmware {
+
+struct SenderOptions {
+  std::chrono::nanoseconds resend_after = std::chrono::seconds(30);
+  std::optional<double> rate_bit_s = {};
+  std::size_t most_packet_bytes = kMostLinkPacketBytes;
+  hal::Timetable contacts = {};  ///< Without any, the ground is always in sight.
+  bool acknowledged = true;
+  /// Without acknowledgements, a station that listens late still needs the legend.
+  std::chrono::nanoseconds manifest_every = std::chrono::seconds(30);
+
+  /// Under a cap, a packet is also kept to about a third of a second.
+  std::size_t packet_bytes() const;
+  /// How much may be unacknowledged.
+  std::size_t window_bytes() const;
+};
 
 struct LinkCounts {
   std::uint64_t bytes_sent = 0;  ///< Repeats included.
@@ -17,40 +37,43 @@ struct LinkCounts {
   std::uint64_t packets_refused = 0;  ///< Of those from the ground.
 };
 
-/// Sends what an outbox holds until the ground has acknowledged it. It never waits, and has no
-/// clock of its own.
+/// Sends what an outbox holds, the most urgent first, within the cap and the contacts. It never
+/// waits, and has no clock of its own.
 class Sender {
  public:
-  /// Sending pauses once so much is unacknowledged.
-  static constexpr std::size_t kWindowPackets = 256;
-  static constexpr std::size_t kWindowBytes = std::size_t{1} << 20U;
+  /// Takes a packet of a command, and notes in `receipt` what may be acknowledged.
+  using CommandHook = std::function<void(Packet packet, Ack& receipt)>;
 
-  /// Unacknowledged packets are sent again after each reconnection, and after `resend_after`
-  /// without any acknowledgement.
-  Sender(Outbox& outbox, hal::VehicleLink& link, std::chrono::nanoseconds resend_after);
+  Sender(Outbox& outbox, hal::VehicleLink& link, SenderOptions options, CommandHook on_command = {});
 
-  /// Does all that can be done now. Returns how long it can be left alone if nothing happens on the
-  /// link or in the outbox.
-  std::chrono::nanoseconds advance(std::chrono::nanoseconds now);
+  /// Does all that can be done now, which counts from the start of the run. Returns how long it can
+  /// be left alone if nothing happens on the link or in the outbox.
+  std::chrono::nanoseconds advance(std::chrono::nanoseconds now, UnixTime date = {});
 
-  bool connected() const { return connection_ != 0; }
+  void repeat_manifest();
+  /// 0 while the link is down or out of contact.
+  std::uint64_t connection() const { return connection_; }
+  /// Whether everything is delivered.
+  bool idle() const { return outbox_.size() == 0 && window_.empty() && receipts_.empty(); }
   const LinkCounts& counts() const { return counts_; }
 
  private:
-  void follow_connection();
-  void take_acks(std::chrono::nanoseconds now);
-  void fill_window(std::chrono::nanoseconds now);
-  void start_over();
+  void follow_connection(bool in_contact);
+  void receive();
+  std::chrono::nanoseconds transmit(std::chrono::nanoseconds now);
+  bool has_packet();
+  bool forget_delivered();
 
   Outbox& outbox_;
   hal::VehicleLink& link_;
-  std::chrono::nanoseconds resend_after_;
-  std::chrono::nanoseconds patience_;
-  std::chrono::nanoseconds quiet_since_{};
+  SenderOptions options_;
+  CommandHook on_command_;
+  SendWindow window_;
+  std::deque<std::string> receipts_;
+  std::vector<PacketId> delivered_;
   std::uint64_t connection_ = 0;
-  std::optional<StoredPacket> held_;        ///< Taken from the outbox, but the link was full.
-  std::map<PacketId, std::size_t> window_;  ///< The size of each unacknowledged packet.
-  std::size_t window_bytes_ = 0;
+  std::chrono::nanoseconds free_at_{};  ///< When the cap allows the next packet.
+  std::chrono::nanoseconds manifest_due_;
   LinkCounts counts_;
 };
 

@@ -1,1 +1,1 @@
-swathe_library(sim PUBLIC swathe::pipeline)
+swathe_library(sim PUBLIC swathe::pipeline swathe::config)

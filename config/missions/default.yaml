@@ -13,9 +13,21 @@ link:
   endpoint:                   # Where the station listens, as tcp://HOST:PORT. A flight needs it.
   drain_timeout_s: unlimited  # How long to wait for acknowledgements after the last line.
   resend_after_s: 30          # Send again when nothing has been acknowledged for this long.
+  mode: auto                  # acknowledged, pub or ccsds; auto is ccsds for udp://, else the first.
+  rate_bit_s: unlimited
+  max_packet_bytes: auto      # From 256. auto is 1200 for ccsds, and otherwise 65000.
+  contacts:                   # [FROM/TO, ...], in seconds from the start or as dates; none: always.
+  contact_period_s: 0         # The contacts repeat after this long; 0: they do not.
+  health_every_s: 10          # Or unlimited, for none.
+  manifest_every_s: 30        # pub and ccsds.
+  apid: 100                   # ccsds.
+  secret_key:                 # This vehicle's .key file, from `swathe keygen`.
+  station_key:                # The station's .pub file.
+  insecure: false             # true allows an endpoint beyond this machine without keys.
 
 storage:
   dir: swathe-storage         # Holds products until the ground has them.
+  outbox_mib: 1024            # Beyond this, the least urgent products are dropped.
   deferred_mib: 1024          # For raw tiles that must wait for time or power.
 
 budget:

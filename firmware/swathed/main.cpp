@@ -24,6 +24,8 @@ int main(int argc, char** argv) {
   using namespace swathe;
   // A flight goes on when whoever read its log has gone.
   std::signal(SIGPIPE, SIG_IGN);
+  // A limit on the size of files is then one more kind of full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   const hal::StopSignals signals;
 
   firmware::Arguments arguments;

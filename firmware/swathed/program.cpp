@@ -7,11 +7,10 @@
 #include "firmware/flight.hpp"
 #include "firmware/log.hpp"
 #include "firmware/swathed/check_report.hpp"
-#include "firmware/swathed/orders.hpp"
+#include "firmware/orders.hpp"
 #include "firmware/swathed/process_memory.hpp"
 #include "firmware/swathed/report.hpp"
-#include "firmware/wire/limits.hpp"
-#include "hal/link/zeromq_link.hpp"
+#include "firmware/swathed/link_setup.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/require.hpp"
@@ -33,18 +32,12 @@ config::Mission read_mission(const Arguments& arguments) {
   return mission;
 }
 
-std::chrono::nanoseconds from_seconds(double seconds) {
-  return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
-}
-
 FlightOptions flight_options(const config::Mission& mission) {
-  const std::optional<double> drain_s = mission.link.drain_timeout_s;
   return {.vehicle = mission.vehicle,
           .storage_dir = mission.storage.dir,
           .tile_lines = mission.tile.lines,
           .ring_tiles = mission.tile.slots,
-          .downlink = {.drain_timeout = drain_s ? from_seconds(*drain_s) : hal::kForever,
-                       .resend_after = from_seconds(mission.link.resend_after_s)},
+          .downlink = downlink_options(mission),
           .deferred_bytes = mission.storage.deferred_mib * kMebibyte};
 }
 
@@ -75,9 +68,7 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   FlightOptions options = flight_options(mission);
   pipeline::Model model = pipeline::load_model(mission.model);
   hal::ReplaySensor sensor(mission.sensor);
-  const auto link = explaining("link.endpoint", [&] {
-    return hal::connect_zeromq({mission.link.endpoint, kMostPacketBytes});
-  });
+  const auto link = explaining("link.endpoint", [&] { return open_link(mission.link); });
 
   const ProcessMemory memory(mission.compute.backend);
   kernels::Executor exec(mission.compute);
@@ -97,6 +88,15 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
         model = calibrated(std::move(model), mission.calibration, sensor.info());
         return plan_with(options.tile_lines);
       });
+  options.admit_model = [&](pipeline::Model next, std::size_t extra_bytes) {
+    next = calibrated(std::move(next), mission.calibration, sensor.info());
+    pipeline::MemoryPlan needs = plan_flight(exec, next, sensor.info(), options).memory;
+    needs.items.push_back(overhead);
+    const std::size_t needed_mib = (needs.total_bytes() + extra_bytes - 1) / kMebibyte + 1;
+    kernels::require(needed_mib <= mission.budget.memory_mib, "the new model needs ", needed_mib,
+                     " MiB, but budget.memory_mib is ", mission.budget.memory_mib);
+    return next;
+  };
 
   CheckReport check{exec.backend(), exec.device().name(), model,
                     plan,           meters.info(),        mission.budget.memory_mib};
@@ -122,7 +122,7 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
     return;
   }
 
-  RunReport run{exec.backend(), model, meters.info(), flight->run(stop), plan.memory.total_bytes()};
+  RunReport run{exec.backend(), meters.info(), flight->run(stop), plan.memory.total_bytes()};
   run.peak_bytes = memory.peak_bytes(exec, plan.memory);
   log_outcome(run);
   if (arguments.json) std::cout << to_json(run);

@@ -21,8 +21,8 @@ std::string printed(const Json& json) {
 
 Json tiers_json(const RunReport& run) {
   Json tiers = Json::array();
-  for (std::size_t tier = 0; tier < run.model.tiers.size(); ++tier) {
-    tiers.push_back({{"name", run.model.tiers[tier].name},
+  for (std::size_t tier = 0; tier < run.flight.tier_names.size(); ++tier) {
+    tiers.push_back({{"name", run.flight.tier_names[tier]},
                      {"tiles", run.flight.processing.tiles_by_tier[tier]}});
   }
   return tiers;
@@ -46,7 +46,7 @@ Json events_json(const RunReport& run) {
                       {"line", line},
                       {"kind", event.kind},
                       {"reason", event.reason},
-                      {"tier", run.model.tiers[event.tier].name},
+                      {"tier", run.flight.tier_names[event.tier]},
                       {"text", event.text}});
   }
   return events;
@@ -92,7 +92,10 @@ std::string to_json(const RunReport& run) {
        {"first_line_monotonic_ns", first_line.count()},
        {"downlink_bytes", flight.downlink.link.bytes_sent},
        {"packets_sent", flight.downlink.link.packets_sent},
-       {"packets_waiting", flight.packets_waiting},
+       {"messages_dropped", flight.downlink.messages_dropped},
+{"packets_refused", flight.downlink.link.packets_refused},
+{"commands_repeated", flight.downlink.commands_repeated},
+{"packets_waiting", flight.packets_waiting},
        {"latency_ms",
         {{"p50", milliseconds(latency.quantile(0.5))},
          {"p99", milliseconds(latency.quantile(0.99))},

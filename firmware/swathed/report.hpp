@@ -10,7 +10,6 @@ namespace swathe::firmware {
 
 struct RunReport {
   kernels::Backend backend;
-  const pipeline::Model& model;
   const hal::MeterInfo& meters;
   FlightReport flight;
   std::size_t planned_bytes = 0;

@@ -49,8 +49,8 @@ void check(const Dropped& dropped) {
             "the notice has an impossible run of ", run.messages, " messages from ",
             run.first_sequence);
   }
-  require(messages <= kMostListEntries, "the notice lists ", messages,
-          " dropped messages; the limit is ", kMostListEntries);
+  require(messages <= kMostDroppedMessages, "the notice lists ", messages,
+          " dropped messages; the limit is ", kMostDroppedMessages);
 }
 
 void check(const Command& command) {

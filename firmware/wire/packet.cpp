@@ -20,9 +20,13 @@ std::string checksum_bytes(std::string_view bytes) {
   return little_endian;
 }
 
-void check_size(std::size_t bytes) {
-  require(bytes <= kMostPacketBytes, "the packet has ", bytes, " bytes; the limit is ",
-          kMostPacketBytes);
+template <class... Parts>
+void expect(bool condition, Fault fault, const Parts&... parts) {
+  if (!condition) throw BadPacket(fault, kernels::join_text(parts...));
+}
+
+void check_size(std::size_t bytes, std::size_t most_bytes) {
+  expect(bytes <= most_bytes, Fault::oversized, "the packet has ", bytes, " bytes; the limit is ", most_bytes);
 }
 
 void check_vehicle(const std::string& name) {
@@ -51,24 +55,28 @@ std::string encode_packet(const Packet& packet) {
 std::string seal(const Packet& packet) {
   std::string bytes = char{kProtocolVersion} + encode_packet(packet);
   bytes += checksum_bytes(bytes);
-  check_size(bytes.size());
+  check_size(bytes.size(), kMostPacketBytes);
   return bytes;
 }
 
-Packet unseal(std::string_view bytes) {
-  check_size(bytes.size());
-  require(bytes.size() > kChecksumBytes, "the packet is damaged: it has ", bytes.size(), " bytes");
+Packet unseal(std::string_view bytes, std::size_t most_bytes) {
+  check_size(bytes.size(), most_bytes);
+  expect(bytes.size() > kChecksumBytes, Fault::damaged, "the packet is damaged: it has ", bytes.size(), " bytes");
   const std::string_view body = bytes.substr(0, bytes.size() - kChecksumBytes);
-  require(bytes.substr(body.size()) == checksum_bytes(body),
+  expect(bytes.substr(body.size()) == checksum_bytes(body), Fault::damaged,
           "the packet is damaged: its checksum is wrong");
   const auto version = static_cast<std::uint8_t>(body.front());
-  require(version == kProtocolVersion, "the packet has protocol version ", version,
+  expect(version == kProtocolVersion, Fault::other_version, "the packet has protocol version ", version,
           "; this program speaks version ", kProtocolVersion);
 
   wire::Packet proto;
   require(proto.ParseFromArray(body.data() + 1, static_cast<int>(body.size() - 1)),
           "the packet's envelope is malformed");
   check_vehicle(proto.vehicle());
+  require(proto.fragment() <= proto.last_fragment(), "the packet is fragment ", proto.fragment(),
+          " of a message whose last is ", proto.last_fragment());
+  require(proto.sequence() < kMostSequence, "the packet's sequence number is ", proto.sequence(),
+          "; the limit is ", kMostSequence - 1);
   return {{.vehicle = proto.vehicle(),
            .flight = proto.flight(),
            .sequence = proto.sequence(),

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "firmware/wire/limits.hpp"
 
 namespace swathe::firmware {
 
@@ -31,12 +34,30 @@ struct Packet {
 
 /// In Protocol Buffers, without version or checksum.
 std::string encode_packet(const Packet& packet);
+struct PacketId {
+  std::uint64_t flight = 0;
+  std::uint64_t sequence = 0;
+
+  auto operator<=>(const PacketId&) const = default;
+};
+
+enum class Fault { damaged, oversized, other_version };
+
+/// A refusal that is counted by its kind.
+class BadPacket : public std::invalid_argument {
+ public:
+  BadPacket(Fault fault, const std::string& message) : std::invalid_argument(message), fault_(fault) {}
+  Fault fault() const { return fault_; }
+
+ private:
+  Fault fault_;
+};
 
 /// The bytes for the link, with their version and checksum.
 std::string seal(const Packet& packet);
 
 /// Throws std::invalid_argument for a packet that is damaged, too large or of another version.
-Packet unseal(std::string_view bytes);
+Packet unseal(std::string_view bytes, std::size_t most_bytes = kMostPacketBytes);
 
 /// CRC-32, as zlib computes it.
 std::uint32_t checksum(std::string_view bytes);

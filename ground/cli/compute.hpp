@@ -21,6 +21,9 @@ class MissionArguments {
 
   /// Empty if none was given.
   const std::filesystem::path& file() const { return file_; }
+  void default_to(const std::filesystem::path& file) {
+    if (file_.empty()) file_ = file;
+  }
   /// KEY=VALUE for each --set, and after them for --backend and --threads.
   const std::vector<std::string>& overrides() const { return overrides_; }
 

@@ -12,6 +12,8 @@ std::unique_ptr<Command> sim_command();
 std::unique_ptr<Command> ground_command();
 std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> profile_command();
+std::unique_ptr<Command> command_command();
+std::unique_ptr<Command> keygen_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
@@ -37,6 +39,8 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"ground", "Receive flights, and write their maps", ground_command},
     {"calibrate", "Make dark, white and bad-element frames, or apply them", calibrate_command},
     {"profile", "Measure each tier's time, memory and energy", profile_command},
+    {"command", "Send a vehicle a command, through its station", command_command},
+    {"keygen", "Make a key pair for a vehicle or a station", keygen_command},
     {"score", "Compare a class map with the truth", score_command},
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},

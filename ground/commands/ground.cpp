@@ -2,13 +2,12 @@
 #include <functional>
 #include <iostream>
 
-#include "firmware/wire/limits.hpp"
 #include "ground/cli/console.hpp"
+#include "ground/cli/listening.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/station/outlets.hpp"
 #include "ground/station/serve.hpp"
-#include "hal/link/zeromq_link.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
@@ -25,15 +24,23 @@ void announce(const FlightRecord& flight) {
                         : std::string("so far");
   std::cerr << join_text("flight ", firmware::flight_name(flight.id), " of ",
                          hal::in_quotes(flight.vehicle), ": ", flight.lines, " lines ", state,
-                         "\n");
+flight.dropped > 0 ? join_text("; ", flight.dropped, " messages dropped on board") : "",
+flight.missing() > 0 ? join_text("; ", flight.missing(), " messages missing") : "", "\n");
+}
+
+std::vector<Report> report_gaps(Station& station) {
+  constexpr std::size_t kMostListed = 1000;
+  std::vector<Report> reports;
+  for (const Gap& gap : station.gaps(kMostListed)) {
+    reports.emplace_back().add("flight", firmware::flight_name(gap.flight)).add("first_sequence", gap.first_sequence).add("messages", gap.messages);
+  }
+  return reports;
 }
 
 class GroundCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.text("--listen", endpoint_, "tcp://HOST:PORT or ipc://PATH; port * picks a free one")
-        .required()
-        .value_name = "ENDPOINT";
+    listening_.declare(options);
     options.path("-o,--output", folder_, "The folder for the maps").required();
     outlet_arguments_.declare(options);
     options.json(json_);
@@ -43,7 +50,7 @@ class GroundCommand final : public Command {
     // The station goes on when whoever read its log has gone.
     std::signal(SIGPIPE, SIG_IGN);
     const hal::StopSignals signals;
-    const auto link = hal::listen_zeromq({endpoint_, firmware::kMostPacketBytes});
+    const auto link = listening_.open();
     Outlets outlets(outlet_arguments_, folder_);
     Station station({folder_, warn, std::bind_front(&Outlets::show, &outlets)}, *link, hal::monotonic_clock());
     std::cerr << outlets.open(station);
@@ -56,11 +63,12 @@ class GroundCommand final : public Command {
         .add("packets_stored", counts.stored)
         .add("packets_repeated", counts.duplicates)
         .add("packets_refused", counts.refused)
+.add("packets_damaged", counts.damaged).add("packets_oversized", counts.oversized).add("packets_of_other_version", counts.other_version).add("unknown_keys", counts.unknown_keys).add("gaps", report_gaps(station))
         .print(json_);
   }
 
  private:
-  std::string endpoint_;
+  ListenArguments listening_;
   std::filesystem::path folder_;
   OutletArguments outlet_arguments_;
   bool json_ = false;

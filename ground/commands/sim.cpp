@@ -9,6 +9,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/station/simulation.hpp"
 #include "hal/process/stop_signals.hpp"
+#include "hal/storage/text.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -38,15 +39,41 @@ Report report_of(const Json& object) {
 
 /// The vehicle's own account, with the time running on to the last product's arrival.
 Json account_of(const SimulationResult& result) {
+  if (result.outcome.empty()) return Json::object();
   Json account = Json::parse(result.outcome);
   const std::chrono::nanoseconds first_line(account["first_line_monotonic_ns"].get<std::int64_t>());
-  const double seconds = std::chrono::duration<double>(result.last_arrival - first_line).count();
-  account["compute_seconds"] = seconds;
-  account["lines_per_second"] = account["lines_processed"].get<double>() / seconds;
-  for (const char* key : {"first_line_monotonic_ns", "resumed", "packets_waiting"}) {
+  if (account["lines_processed"] > 0 && result.last_arrival > first_line) {
+    const double seconds = std::chrono::duration<double>(result.last_arrival - first_line).count();
+    account["compute_seconds"] = seconds;
+    account["lines_per_second"] = account["lines_processed"].get<double>() / seconds;
+  }
+  for (const char* key : {"first_line_monotonic_ns", "resumed", "packets_waiting", "commands_repeated"}) {
     account.erase(key);
   }
   return account;
+}
+
+/// What the run did against the scenario, in words. Empty if it passed.
+std::string faults_of(const sim::Scenario& scenario, const SimulationResult& result) {
+  std::string faults = result.in_time ? "" : "; the flight outlasted time_limit_s";
+  for (const sim::Expectation& expected : scenario.expected) {
+    const double value = result.measures.at(expected.measure);
+    if (expected.holds(value)) continue;
+    const bool is_low = value < expected.at_least.value_or(value);
+    faults += "; " + expected.measure + " is " + hal::format_number(value) + (is_low ? ", below " : ", above ") +
+              hal::format_number((is_low ? expected.at_least : expected.at_most).value());
+  }
+  return faults.empty() ? "" : faults.substr(2);
+}
+
+Report verdict_of(const SimulationResult& result, bool passed) {
+  Report verdict;
+  verdict.add("passed", passed);
+  for (const std::string_view measure : sim::kMeasures) {
+    const auto found = result.measures.find(std::string(measure));
+    if (found != result.measures.end()) verdict.add(found->first, found->second);
+  }
+  return verdict;
 }
 
 class SimCommand final : public Command {
@@ -56,6 +83,7 @@ class SimCommand final : public Command {
     options.path("--model", model_, "From swathe train; without it, the mission's");
     options.path("-o,--output", folder_, "The folder for classes.hdr, classes.png and report.json")
         .required();
+    options.path("--scenario", scenario_file_, "A YAML file of faults, and of the outcomes expected");
     mission_.declare(options);
     options.crop(crop_);
     options.json(json_);
@@ -63,29 +91,35 @@ class SimCommand final : public Command {
 
   void run() override {
     const hal::StopSignals signals;
+    std::optional<sim::Scenario> scenario;
+    if (!scenario_file_.empty()) scenario = sim::load_scenario(scenario_file_);
+    if (scenario) mission_.default_to(scenario->mission);
     if (model_.empty()) model_ = mission_.load().model;
     if (model_.empty()) throw std::invalid_argument("--model is required; see --help");
     protect_inputs();
 
     const SimulationResult result =
         simulate({mission_.file(), overrides(), folder_,
-                  [](double fraction) { show_progress("flying", fraction); }},
+                  [](double fraction) { show_progress("flying", fraction); }, scenario},
                  signals.token());
     clear_progress();
     std::cerr << result.log;
     const Json account = account_of(result);
-    if (!account["ended"].get<bool>()) warn("the flight was stopped, so the map is not whole");
+    if (!account.value("ended", true)) warn("the flight was stopped, so the map is not whole");
 
     Report report = report_of(account);
+    const std::string faults = scenario ? faults_of(*scenario, result) : "";
+    if (scenario) report.add("scenario", verdict_of(result, faults.empty()));
     hal::write_file(folder_ / "report.json", report.json());
     report.add("map", folder_ / "classes.hdr").add("picture", folder_ / "classes.png").print(json_);
+    if (!faults.empty()) throw std::runtime_error("the scenario failed: " + faults);
   }
 
  private:
   void protect_inputs() const {
     const hal::CubeFile cube = hal::inspect_cube(cube_);
     Files files;
-    for (const fs::path& input : {cube.header_path, cube.data_path, model_, mission_.file()}) {
+    for (const fs::path& input : {cube.header_path, cube.data_path, model_, mission_.file(), scenario_file_}) {
       if (!input.empty()) files.input(input);
     }
     files.output_picture(files.output_envi(folder_ / "classes.hdr"));
@@ -103,6 +137,7 @@ class SimCommand final : public Command {
   fs::path cube_;
   fs::path model_;
   fs::path folder_;
+  fs::path scenario_file_;
   MissionArguments mission_;
   std::optional<hal::Crop> crop_;
   bool json_ = false;

@@ -13,8 +13,9 @@ constexpr hal::DatabaseFormat kFormat{"a station's archive", 0x53574753, Archive
                                       R"(
   CREATE TABLE flights (number INTEGER PRIMARY KEY, id INTEGER UNIQUE, vehicle BLOB,
                         samples INTEGER, expected_lines INTEGER, lines INTEGER,
-                        lines_received INTEGER, packets INTEGER, all_packets INTEGER,
-                        manifest BLOB);
+                        lines_received INTEGER, packets INTEGER, sequences INTEGER,
+                        dropped INTEGER, ended INTEGER, manifest BLOB);
+  CREATE TABLE dropped (flight INTEGER, sequence INTEGER, PRIMARY KEY (flight, sequence));
   CREATE TABLE packets (number INTEGER PRIMARY KEY, flight INTEGER, sequence INTEGER, bytes BLOB,
                         UNIQUE (flight, sequence));
   CREATE TABLE logs (flight INTEGER PRIMARY KEY, bytes INTEGER);
@@ -41,10 +42,11 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
     flight.lines_received += tile->lines - tile->lost_lines.size();
   } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
     flight.lines = std::max(flight.lines, end->lines);
-    flight.all_packets = envelope.sequence + 1;
+    flight.ended = true;
   }
   firmware::check_flight_size(flight.lines, flight.samples);
   ++flight.packets;
+  flight.sequences = std::max(flight.sequences, envelope.sequence + 1);
 }
 
 }  // namespace
@@ -52,26 +54,65 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
 Archive::Archive(const std::filesystem::path& folder)
     : database_(folder / "station.sqlite", kFormat) {}
 
-bool Archive::add(const firmware::Packet& packet, std::string_view bytes) {
+bool Archive::has(const firmware::PacketId& message) {
+  return database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", message.flight, message.sequence) != 0;
+}
+
+void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
   const firmware::Envelope& envelope = packet.envelope;
-  require(envelope.fragment == 0 && envelope.last_fragment == 0,
-          "the packet is a fragment, and this station takes only whole messages");
-  if (database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", envelope.flight,
-                       envelope.sequence) != 0) {
-    return false;
-  }
   const firmware::Message message = firmware::decode_message(packet.payload);
-  FlightRecord record =
-      flight(envelope.flight).value_or(FlightRecord{envelope.flight, envelope.vehicle});
+  const std::optional<FlightRecord> known = flight(envelope.flight);
+  FlightRecord record = known ? *known : begin_flight(envelope);
   count(record, envelope, message);
 
+  // It may have been on its way already when the vehicle dropped it.
+  record.dropped -= database_.run("DELETE FROM dropped WHERE flight = ? AND sequence = ?", envelope.flight, envelope.sequence);
   save(record);
   if (std::holds_alternative<firmware::Manifest>(message)) {
     database_.run("UPDATE flights SET manifest = ? WHERE id = ?", packet.payload, record.id);
   }
   database_.run("INSERT INTO packets (flight, sequence, bytes) VALUES (?, ?, ?)", envelope.flight,
                 envelope.sequence, bytes);
-  return true;
+  if (const auto* notice = std::get_if<firmware::Dropped>(&message)) {
+    for (const firmware::Dropped::Run& run : notice->runs) note_dropped(run, envelope.vehicle);
+  }
+}
+
+/// A later flight's notices may have come before it.
+FlightRecord Archive::begin_flight(const firmware::Envelope& envelope) {
+  hal::Rows row = database_.query("SELECT max(sequence) + 1, count(*) FROM dropped WHERE flight = ?", envelope.flight);
+  row.next();
+  return {.id = envelope.flight, .vehicle = envelope.vehicle, .sequences = row.number(0), .dropped = row.number(1)};
+}
+
+void Archive::note_dropped(const firmware::Dropped::Run& run, const std::string& vehicle) {
+  std::optional<FlightRecord> record = flight(run.flight);
+  if (record && record->vehicle != vehicle) return;
+  const std::uint64_t end = run.first_sequence + run.messages;
+  std::uint64_t added = 0;
+  for (std::uint64_t sequence = run.first_sequence; sequence < end; ++sequence) {
+    if (has({run.flight, sequence})) continue;
+    added += database_.run("INSERT OR IGNORE INTO dropped VALUES (?, ?)", run.flight, sequence);
+  }
+  if (!record) return;
+  record->dropped += added;
+  record->sequences = std::max(record->sequences, end);
+  save(*record);
+}
+
+std::vector<Gap> Archive::gaps(std::size_t most) {
+  std::vector<Gap> found;
+  hal::Rows flights = database_.query("SELECT id FROM flights WHERE sequences > packets + dropped ORDER BY number DESC");
+  while (found.size() < most && flights.next()) {
+    hal::Rows rows = database_.query(R"(
+      SELECT first, sequence - first FROM (
+        SELECT sequence, lag(sequence, 1, -1) OVER (ORDER BY sequence) + 1 AS first FROM (
+          SELECT sequence FROM packets WHERE flight = ?1
+          UNION SELECT sequence FROM dropped WHERE flight = ?1))
+      WHERE sequence > first LIMIT ?2)", flights.number(0), most - found.size());
+    while (rows.next()) found.push_back({flights.number(0), rows.number(0), rows.number(1)});
+  }
+  return found;
 }
 
 void Archive::save(const FlightRecord& flight) {
@@ -79,9 +120,9 @@ void Archive::save(const FlightRecord& flight) {
                 flight.vehicle);
   database_.run(
       "UPDATE flights SET samples = ?, expected_lines = ?, lines = ?, lines_received = ?, "
-      "packets = ?, all_packets = ? WHERE id = ?",
+      "packets = ?, sequences = ?, dropped = ?, ended = ? WHERE id = ?",
       flight.samples, flight.expected_lines, flight.lines, flight.lines_received, flight.packets,
-      flight.all_packets, flight.id);
+      flight.sequences, flight.dropped, std::uint64_t{flight.ended}, flight.id);
 }
 
 std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number) {
@@ -93,7 +134,7 @@ std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number) {
 
 std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
   hal::Rows row = database_.query(
-      "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, all_packets "
+      "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, sequences, dropped, ended "
       "FROM flights WHERE id = ?",
       id);
   if (!row.next()) return {};
@@ -104,7 +145,7 @@ std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
                       row.number(3),
                       row.number(4),
                       row.number(5),
-                      row.number(6)};
+                      row.number(6), row.number(7), row.number(8) != 0};
 }
 
 std::optional<FlightRecord> Archive::latest_flight() {

@@ -23,9 +23,19 @@ struct FlightRecord {
   std::uint64_t lines = 0;           ///< Of the map so far, gaps included.
   std::uint64_t lines_received = 0;  ///< Those that have labels.
   std::uint64_t packets = 0;
-  std::uint64_t all_packets = 0;  ///< 0 until the end of the flight has come.
+  std::uint64_t sequences = 0;  ///< How many messages the flight is known to have had.
+  std::uint64_t dropped = 0;    ///< Those that the vehicle gave up, and that never came.
+  bool ended = false;
 
-  bool complete() const { return packets == all_packets; }
+  std::uint64_t missing() const { return sequences - packets - dropped; }
+  bool complete() const { return ended && missing() == 0; }
+};
+
+/// Consecutive messages that have neither come nor been reported dropped.
+struct Gap {
+  std::uint64_t flight = 0;
+  std::uint64_t first_sequence = 0;
+  std::uint64_t messages = 0;
 };
 
 /// Every packet that a station has accepted, once, in an SQLite file. The maps are drawn from it,
@@ -47,9 +57,12 @@ class Archive {
     database_.transaction(body);
   }
 
-  /// Returns false for a duplicate. Throws std::invalid_argument, and adds nothing, if the packet
-  /// cannot be decoded or contradicts its flight.
-  bool add(const firmware::Packet& packet, std::string_view bytes);
+  bool has(const firmware::PacketId& message);
+  /// Adds a whole message that it does not have. Throws std::invalid_argument, and adds nothing, if
+  /// it cannot be decoded or contradicts its flight.
+  void add(const firmware::Packet& packet, std::string_view bytes);
+  /// The latest flight's first.
+  std::vector<Gap> gaps(std::size_t most);
 
   std::optional<Entry> entry_after(std::uint64_t number);
   std::optional<FlightRecord> flight(std::uint64_t id);
@@ -68,6 +81,8 @@ class Archive {
   void set_published_log_bytes(std::uint64_t flight, std::uint64_t bytes);
 
  private:
+  FlightRecord begin_flight(const firmware::Envelope& envelope);
+  void note_dropped(const firmware::Dropped::Run& run, const std::string& vehicle);
   void save(const FlightRecord& flight);
 
   hal::Database database_;

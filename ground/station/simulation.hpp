@@ -3,9 +3,13 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
+
+#include "sim/scenario.hpp"
 
 namespace swathe::ground {
 
@@ -14,16 +18,19 @@ struct SimulationOptions {
   std::vector<std::string> overrides;  ///< KEY=VALUE. They must name the model and the sensor.
   std::filesystem::path folder;        ///< Gets the map. It must exist.
   std::function<void(double fraction)> on_progress;
+  std::optional<sim::Scenario> scenario = {};
 };
 
 struct SimulationResult {
-  std::string outcome;                      ///< The JSON that swathed printed.
+  std::string outcome;                      ///< The JSON that swathed's last run printed, if any.
   std::string log;                          ///< Its warnings.
   std::chrono::nanoseconds last_arrival{};  ///< On the monotonic clock.
+  bool in_time = true;                      ///< False if the scenario's time limit stopped it.
+  std::map<std::string, double> measures = {};  ///< Of sim::kMeasures, for a scenario.
 };
 
-/// Flies the real swathed, on a new flight, against a station on loopback. What swathed refuses is
-/// thrown as std::invalid_argument with its message. A stop keeps the map so far.
+/// Flies the real swathed, on a new flight, against a station on this machine. What swathed refuses
+/// is thrown as std::invalid_argument with its message. A stop keeps the map so far.
 SimulationResult simulate(const SimulationOptions& options, const std::stop_token& stop);
 
 }  // namespace swathe::ground

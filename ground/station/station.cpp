@@ -1,76 +1,24 @@
 #include "ground/station/station.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <map>
 #include <stdexcept>
-#include <tuple>
 
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
-namespace {
-
-/// Packets share one wait for the disk, and one acknowledgement, up to these amounts.
-constexpr std::size_t kBatchPackets = 64;
-constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
-
-std::vector<hal::StationLink::Incoming> take_batch(hal::StationLink& link) {
-  std::vector<hal::StationLink::Incoming> batch;
-  for (std::size_t bytes = 0; batch.size() < kBatchPackets && bytes < kBatchBytes;) {
-    std::optional<hal::StationLink::Incoming> incoming = link.receive();
-    if (!incoming) break;
-    bytes += incoming->message.size();
-    batch.push_back(std::move(*incoming));
-  }
-  return batch;
-}
-
-}  // namespace
 
 Station::Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock)
     : options_(std::move(options)),
-      link_(link),
-      clock_(clock),
       archive_(options_.folder),
+      receiver_(options_.folder, archive_, link, clock, [this](std::string_view message) { warn(message); }),
       drawn_(archive_.published()) {
   draw_new_packets();
   restored_ = true;
 }
 
 void Station::receive() {
-  const std::vector<hal::StationLink::Incoming> batch = take_batch(link_);
-  if (batch.empty()) return;
-
-  std::map<std::tuple<std::string, std::string, std::uint64_t>, firmware::Ack> acks;
-  const std::uint64_t stored_before = counts_.stored;
-  archive_.transaction([&] {
-    for (const auto& [peer, bytes] : batch) {
-      if (const std::optional<firmware::Envelope> envelope = store(bytes)) {
-        acks[{peer, envelope->vehicle, envelope->flight}].sequences.push_back(envelope->sequence);
-      }
-    }
-  });
-  if (counts_.stored > stored_before) counts_.last_arrival = clock_.now();
-
-  for (const auto& [sender, ack] : acks) {
-    const auto& [peer, vehicle, flight] = sender;
-    const firmware::Envelope envelope{vehicle, flight};
-    link_.reply(peer, firmware::seal({envelope, firmware::encode_message(ack)}));
-  }
+  receiver_.receive();
   draw_new_packets();
-}
-
-std::optional<firmware::Envelope> Station::store(std::string_view bytes) {
-  counts_.bytes += bytes.size();
-  try {
-    const firmware::Packet packet = firmware::unseal(bytes);
-    ++(archive_.add(packet, bytes) ? counts_.stored : counts_.duplicates);
-    return packet.envelope;
-  } catch (const std::invalid_argument& fault) {
-    refuse(fault.what());
-    return {};
-  }
 }
 
 void Station::draw_new_packets() {
@@ -78,7 +26,7 @@ void Station::draw_new_packets() {
     try {
       draw(firmware::unseal(entry->bytes));
     } catch (const std::invalid_argument& fault) {
-      refuse(fault.what());
+      receiver_.refuse(fault);
     }
     drawn_ = entry->number;
   }
@@ -96,13 +44,6 @@ void Station::draw(const firmware::Packet& packet) {
   log.append(product->record);
   if (restored_ && options_.on_product) {
     options_.on_product(archive_.flight(flight).value(), packet, *product);
-  }
-}
-
-void Station::refuse(std::string_view cause) {
-  // Ever more rarely, so that a stream of rubbish cannot fill the log.
-  if (std::has_single_bit(++counts_.refused)) {
-    warn(kernels::join_text("refused a packet (", counts_.refused, " so far): ", cause));
   }
 }
 

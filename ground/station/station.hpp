@@ -12,6 +12,7 @@
 #include "ground/station/archive.hpp"
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
+#include "ground/station/receiver.hpp"
 #include "hal/clock/clock.hpp"
 #include "hal/link/link.hpp"
 
@@ -22,16 +23,6 @@ struct StationOptions {
   std::function<void(std::string_view message)> on_warning = {};
   /// Told of each product that arrives, once the flight's folder shows it.
   std::function<void(const FlightRecord&, const firmware::Packet&, const Product&)> on_product = {};
-};
-
-/// Since the station started.
-struct StationCounts {
-  std::uint64_t bytes = 0;
-  std::uint64_t stored = 0;
-  std::uint64_t duplicates = 0;
-  std::uint64_t refused = 0;
-  /// When the last new packet was stored.
-  std::optional<std::chrono::nanoseconds> last_arrival = {};
 };
 
 /// Takes packets from any number of vehicles, in any order, and turns them into maps.
@@ -54,27 +45,27 @@ class Station {
 
   std::optional<FlightRecord> latest_flight() { return archive_.latest_flight(); }
   std::vector<FlightRecord> latest_flights(std::size_t most) { return archive_.latest_flights(most); }
+  firmware::Manifest manifest(std::uint64_t flight) { return archive_.manifest(flight); }
   MapFolder map_of(std::uint64_t flight) const;
-  const StationCounts& counts() const { return counts_; }
+  const StationCounts& counts() const { return receiver_.counts(); }
+  /// How long `receive` can be left uncalled while nothing arrives.
+  std::chrono::nanoseconds patience() const { return receiver_.patience(); }
+  std::vector<Gap> gaps(std::size_t most) { return archive_.gaps(most); }
 
  private:
-  std::optional<firmware::Envelope> store(std::string_view bytes);
   void draw_new_packets();
   void draw(const firmware::Packet& packet);
   FlightLog log_of(std::uint64_t flight) const;
   void publish_map(const FlightRecord& flight, bool is_latest);
-  void refuse(std::string_view cause);
   void warn(std::string_view message) const;
 
   StationOptions options_;
-  hal::StationLink& link_;
-  const hal::Clock& clock_;
   Archive archive_;
+  Receiver receiver_;
   std::uint64_t drawn_;
   std::set<std::uint64_t> changed_;
   std::set<std::uint64_t> redrawn_;  // Those of them whose map has changed.
   bool restored_ = false;
-  StationCounts counts_;
 };
 
 }  // namespace swathe::ground

@@ -1,18 +1,38 @@
 #include "hal/database/database.hpp"
 
+#include <cerrno>
 #include <stdexcept>
 
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 namespace swathe::hal {
 namespace {
+
+bool is_full(sqlite3* database, int status) {
+  const int cause = sqlite3_system_errno(database);
+  return status == SQLITE_FULL ||
+         (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG));
+}
+
+/// SQLite ignores the tail of a journal, and writes over it when it needs more.
+void reserve_journal(const std::filesystem::path& database) {
+  constexpr off_t kJournalBytes = 256 << 10;
+  const int journal = open((database.string() + "-journal").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+  if (journal < 0) return;
+  posix_fallocate(journal, 0, kJournalBytes);
+  close(journal);
+}
 
 void check(sqlite3* database, int status) {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const char* file = sqlite3_db_filename(database, "main");
   const std::string cause =
       status == SQLITE_BUSY ? "another process is using it" : sqlite3_errmsg(database);
-  throw std::runtime_error(std::string(file == nullptr ? "" : file) + ": " + cause);
+  const std::string message = std::string(file == nullptr ? "" : file) + ": " + cause;
+  if (is_full(database, status)) throw DiskFull(message);
+  throw std::runtime_error(message);
 }
 
 void check(sqlite3_stmt* statement, int status) {
@@ -91,7 +111,10 @@ void Database::open(const std::filesystem::path& path, const DatabaseFormat& for
     throw std::runtime_error(path.string() + ": its format version is " + std::to_string(found) +
                              "; this program reads up to " + std::to_string(format.version));
   }
-  run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -" +
+  // A write-ahead log can only be emptied by letting the file grow.
+  run_script(format.outlasts_full_disk ? "PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF"
+                                       : "PRAGMA journal_mode = WAL");
+  run_script("PRAGMA synchronous = FULL; PRAGMA cache_size = -" +
              std::to_string(kCacheBytes >> 10U));
   // Even an empty transaction takes the lock, which exclusive mode then keeps.
   transaction([&] {
@@ -100,6 +123,7 @@ void Database::open(const std::filesystem::path& path, const DatabaseFormat& for
                "; PRAGMA application_id = " + std::to_string(format.application_id) +
                "; PRAGMA user_version = " + std::to_string(format.version));
   });
+  if (format.outlasts_full_disk) reserve_journal(path);
 }
 
 void Database::run_script(const std::string& sql) {

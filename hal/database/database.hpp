@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -11,12 +12,20 @@ struct sqlite3_stmt;
 
 namespace swathe::hal {
 
+/// A change found no room on the disk, and was undone.
+class DiskFull : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// What a database file must be.
 struct DatabaseFormat {
   std::string_view name;  ///< For messages, such as "an outbox".
   std::int32_t application_id = 0;
   std::int32_t version = 0;
   std::string_view schema;  ///< Run once, on a new file.
+  /// Keeps room to delete a few dozen rows on a full disk. A commit then waits for it more often.
+  bool outlasts_full_disk = false;
 };
 
 /// A query's results. Numbers are unsigned and keep all 64 bits.

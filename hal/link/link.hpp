@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ class VehicleLink {
   /// False if the link is down or full.
   virtual bool send(std::string_view message) = 0;
   virtual std::optional<std::string> receive() = 0;
+  /// The most that the link adds to a message, not counting IP and its transport.
+  virtual std::size_t framing_bytes() const { return 0; }
 
   /// Sleeps until a message arrives, the connection changes, a refused `send` may be tried again,
   /// `wake` is called or the time is up.
@@ -47,6 +50,10 @@ class StationLink {
   virtual std::optional<Incoming> receive() = 0;
   /// Drops the message if the peer has gone.
   virtual void reply(std::string_view peer, std::string_view message) = 0;
+  /// False on a one-way link.
+  virtual bool can_reply() const { return true; }
+  /// How many connections it has refused for their key.
+  virtual std::uint64_t unknown_keys() const { return 0; }
 
   virtual void wait(std::chrono::nanoseconds timeout) = 0;
   virtual void wake() = 0;

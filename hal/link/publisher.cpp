@@ -4,7 +4,7 @@
 
 #include <zmq.hpp>
 
-#include "hal/link/zeromq_link.hpp"
+#include "hal/link/endpoint.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -21,7 +21,7 @@ struct Publisher::Socket {
 };
 
 Publisher::Publisher(const std::string& endpoint) : socket_(std::make_unique<Socket>()) {
-  check_endpoint(endpoint, true);
+  parse_endpoint(endpoint, true);
   zmq::socket_t& pub = socket_->pub;
   pub.set(zmq::sockopt::linger, kLingerMs);
   pub.set(zmq::sockopt::sndhwm, kQueuedMessages);

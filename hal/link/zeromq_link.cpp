@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstring>
-#include <stdexcept>
-#include <system_error>
+#include <thread>
 
-#include <sys/eventfd.h>
-#include <unistd.h>
 #include <zmq.hpp>
+
+#include "hal/link/endpoint.hpp"
+#include "hal/link/sleeper.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -19,11 +18,11 @@ namespace {
 constexpr int kQueuedMessages = 16;
 constexpr int kFirstRetryMs = 50;
 constexpr int kLongestRetryMs = 1000;
+/// A radio that fades closes no connection, so TCP must give up by itself.
+constexpr int kSilenceS = 60;
+constexpr std::size_t kFrameBytes = 9;
+constexpr std::size_t kCurveBytes = 33;
 constexpr const char* kMonitorEndpoint = "inproc://monitor";
-
-[[noreturn]] void refuse(const std::string& endpoint, std::string_view cause) {
-  throw std::invalid_argument("the endpoint '" + endpoint + "' " + std::string(cause));
-}
 
 /// Repeats a call that a signal interrupted.
 template <class Call>
@@ -56,169 +55,247 @@ std::optional<std::array<std::string, Count>> try_receive(zmq::socket_t& socket)
   return frames;
 }
 
-/// Sleeps on sockets in a way that another thread can end.
-class Sleeper {
- public:
-  Sleeper() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-    if (event_ < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
-  }
-  ~Sleeper() { close(event_); }
-  Sleeper(const Sleeper&) = delete;
-  Sleeper& operator=(const Sleeper&) = delete;
-
-  template <class... Items>
-  void sleep(std::chrono::nanoseconds timeout, Items... sockets) const {
-    using std::chrono::milliseconds;
-    std::array items{zmq::pollitem_t{nullptr, event_, ZMQ_POLLIN, 0}, sockets...};
-    const milliseconds limit = timeout == kForever
-                                   ? milliseconds(-1)
-                                   : std::max(std::chrono::ceil<milliseconds>(timeout), {});
-    uninterrupted([&] { return zmq::poll(items.data(), items.size(), limit); });
-    eventfd_t count = 0;
-    if (items[0].revents != 0) eventfd_read(event_, &count);
-  }
-
-  void wake() const { eventfd_write(event_, 1); }
-
- private:
-  int event_;
-};
+void set_key(zmq::socket_t& socket, int option, const std::array<std::uint8_t, 32>& key) {
+  if (zmq_setsockopt(socket.handle(), option, key.data(), key.size()) != 0) throw zmq::error_t();
+}
 
 zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type,
-                          const ZeroMqOptions& options) {
+                          const LinkOptions& options) {
   zmq::socket_t socket(context, type);
   socket.set(zmq::sockopt::linger, 0);
   socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(options.most_message_bytes));
   socket.set(zmq::sockopt::rcvhwm, kQueuedMessages);
   socket.set(zmq::sockopt::ipv6, options.endpoint.starts_with("tcp://["));
+  socket.set(zmq::sockopt::tcp_keepalive, 1);
+  socket.set(zmq::sockopt::tcp_keepalive_idle, kSilenceS);
+  socket.set(zmq::sockopt::tcp_maxrt, 1000 * kSilenceS);
+  if (options.keys) set_key(socket, ZMQ_CURVE_SECRETKEY, options.keys->secret_key);
   return socket;
 }
 
-class Dealer final : public VehicleLink {
+/// What the vehicle's two kinds of socket share.
+class Connector : public VehicleLink {
  public:
-  explicit Dealer(const ZeroMqOptions& options)
-      : socket_(open_socket(context_, zmq::socket_type::dealer, options)) {
+  bool send(std::string_view message) final {
+    full_ = up_ && !try_send(socket_, message);
+    return up_ && !full_;
+  }
+  std::size_t framing_bytes() const final { return framing_bytes_; }
+  void wake() final { sleeper_.wake(); }
+
+ protected:
+  Connector(zmq::socket_type type, const LinkOptions& options)
+      : socket_(open_socket(context_, type, options)),
+        framing_bytes_(kFrameBytes + (options.keys ? kCurveBytes : 0)) {
     socket_.set(zmq::sockopt::immediate, true);
     socket_.set(zmq::sockopt::sndhwm, kQueuedMessages);
     socket_.set(zmq::sockopt::reconnect_ivl, kFirstRetryMs);
     socket_.set(zmq::sockopt::reconnect_ivl_max, kLongestRetryMs);
-    if (zmq_socket_monitor(socket_.handle(), kMonitorEndpoint,
-                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED) != 0) {
-      throw zmq::error_t();
-    }
-    monitor_.connect(kMonitorEndpoint);
-    socket_.connect(options.endpoint);
-  }
-  // ZeroMQ's own thread would block for ever on an event that has no reader.
-  ~Dealer() override { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
-
-  std::uint64_t connection() override {
-    while (const auto frames = try_receive<1>(monitor_)) {
-      std::uint16_t event = 0;
-      std::memcpy(&event, frames->front().data(), sizeof event);
-      up_ = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
-      if (up_) ++connections_;
-    }
-    return up_ ? connections_ : 0;
+    if (!options.keys) return;
+    set_key(socket_, ZMQ_CURVE_PUBLICKEY, options.keys->public_key);
+    set_key(socket_, ZMQ_CURVE_SERVERKEY, options.peers.at(0));
   }
 
-  bool send(std::string_view message) override {
-    full_ = up_ && !try_send(socket_, message);
-    return up_ && !full_;
-  }
+  zmq::context_t& context() { return context_; }
+  zmq::socket_t& socket() { return socket_; }
 
-  std::optional<std::string> receive() override {
-    auto frames = try_receive<1>(socket_);
-    if (!frames) return {};
-    return std::move(frames->front());
+  void set_up(bool up) {
+    up_ = up;
+    if (up) ++connections_;
   }
+  std::uint64_t number() const { return up_ ? connections_ : 0; }
 
-  void wait(std::chrono::nanoseconds timeout) override {
-    const short events = full_ ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
-    sleeper_.sleep(timeout, zmq::pollitem_t{socket_.handle(), 0, events, 0},
-                   zmq::pollitem_t{monitor_.handle(), 0, ZMQ_POLLIN, 0});
+  void sleep(std::chrono::nanoseconds timeout, void* other_socket) {
+    sleeper_.sleep(timeout, {{socket_.handle(), -1, full_}, {other_socket}});
     full_ = false;
   }
-  void wake() override { sleeper_.wake(); }
+  bool is_full() const { return full_; }
 
  private:
   zmq::context_t context_;
-  zmq::socket_t monitor_{context_, zmq::socket_type::pair};
   zmq::socket_t socket_;
   Sleeper sleeper_;
+  std::size_t framing_bytes_;
   std::uint64_t connections_ = 0;
   bool up_ = false;
   bool full_ = false;
 };
 
-class Router final : public StationLink {
+class Dealer final : public Connector {
  public:
-  explicit Router(const ZeroMqOptions& options)
-      : socket_(open_socket(context_, zmq::socket_type::router, options)) {
+  explicit Dealer(const LinkOptions& options)
+      : Connector(zmq::socket_type::dealer, options), endpoint_(options.endpoint) {
+    if (zmq_socket_monitor(socket().handle(), kMonitorEndpoint,
+                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
+                               ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) != 0) {
+      throw zmq::error_t();
+    }
+    monitor_.connect(kMonitorEndpoint);
+    socket().connect(endpoint_);
+  }
+  // ZeroMQ's own thread would block for ever on an event that has no reader.
+  ~Dealer() override { zmq_socket_monitor(socket().handle(), nullptr, 0); }
+
+  std::uint64_t connection() override {
+    while (const auto frames = try_receive<1>(monitor_)) {
+      std::uint16_t event = 0;
+      std::memcpy(&event, frames->front().data(), sizeof event);
+      set_up(event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+      if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) retry_at_ = Clock::now() + kAfterRefusal;
+    }
+    if (retry_at_ && Clock::now() >= *retry_at_) connect_afresh();
+    return number();
+  }
+
+  std::optional<std::string> receive() override {
+    auto frames = try_receive<1>(socket());
+    if (!frames) return {};
+    return std::move(frames->front());
+  }
+
+  void wait(std::chrono::nanoseconds timeout) override {
+    if (retry_at_) timeout = std::min<std::chrono::nanoseconds>(timeout, *retry_at_ - Clock::now());
+    sleep(timeout, monitor_.handle());
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kAfterRefusal{2};
+
+  /// ZeroMQ gives up for good on a station that has refused its key, but the station may relent.
+  void connect_afresh() {
+    retry_at_.reset();
+    zmq_disconnect(socket().handle(), endpoint_.c_str());
+    socket().connect(endpoint_);
+  }
+
+  zmq::socket_t monitor_{context(), zmq::socket_type::pair};
+  std::string endpoint_;
+  std::optional<Clock::time_point> retry_at_;
+};
+
+/// A PUB socket drops what it is given before a subscription has come, or while it is full. XPUB
+/// looks the same from the other end, and tells of both.
+class Publisher final : public Connector {
+ public:
+  explicit Publisher(const LinkOptions& options) : Connector(zmq::socket_type::xpub, options) {
+    socket().set(zmq::sockopt::xpub_nodrop, true);
+    socket().set(zmq::sockopt::xpub_verbose, true);
+    // The last packets have left the outbox, so this is their only chance.
+    socket().set(zmq::sockopt::linger, 5000);
+    socket().connect(options.endpoint);
+  }
+
+  std::uint64_t connection() override {
+    while (const auto frames = try_receive<1>(socket())) set_up(frames->front().starts_with('\1'));
+    return number();
+  }
+  std::optional<std::string> receive() override { return {}; }
+
+  // XPUB always says that it can take more, so a full one is tried again after a moment.
+  void wait(std::chrono::nanoseconds timeout) override {
+    if (is_full()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    sleep(timeout, nullptr);
+  }
+};
+
+/// Answers ZeroMQ's question whether a key may connect (ZAP, ZeroMQ RFC 27). Without an answer,
+/// CURVE would admit anyone who knows the station's public key.
+class Doorkeeper {
+ public:
+  Doorkeeper(zmq::context_t& context, std::vector<PublicKey> allowed)
+      : socket_(context, zmq::socket_type::rep), allowed_(std::move(allowed)) {
+    socket_.set(zmq::sockopt::linger, 0);
+    socket_.bind("inproc://zeromq.zap.01");
+  }
+
+  void answer() {
+    while (const auto request = try_receive<7>(socket_)) {
+      const auto& [version, id, domain, address, identity, mechanism, key] = *request;
+      const bool known = std::ranges::any_of(allowed_, [&key = key](const PublicKey& allowed) {
+        return key == std::string(allowed.begin(), allowed.end());
+      });
+      if (!known) ++refused_;
+      for (const std::string_view frame : std::initializer_list<std::string_view>{version, id, known ? "200" : "400", "", ""}) {
+        try_send(socket_, frame, zmq::send_flags::sndmore);
+      }
+      try_send(socket_, "");
+    }
+  }
+
+  void* handle() { return socket_.handle(); }
+  std::uint64_t refused() const { return refused_; }
+
+ private:
+  zmq::socket_t socket_;
+  std::vector<PublicKey> allowed_;
+  std::uint64_t refused_ = 0;
+};
+
+/// A ROUTER, or for the mode `pub` a SUB.
+class Listener final : public StationLink {
+ public:
+  explicit Listener(const LinkOptions& options)
+      : two_way_(options.mode != LinkMode::pub),
+        socket_(open_socket(context_, two_way_ ? zmq::socket_type::router : zmq::socket_type::sub,
+                            options)) {
+    if (options.keys) {
+      doorkeeper_.emplace(context_, options.peers);
+      socket_.set(zmq::sockopt::curve_server, true);
+    }
     // The last acknowledgements should leave even if the station stops right after them.
-    socket_.set(zmq::sockopt::linger, 200);
+    if (two_way_) socket_.set(zmq::sockopt::linger, 200);
+    if (!two_way_) socket_.set(zmq::sockopt::subscribe, "");
     socket_.bind(options.endpoint);
   }
 
   std::string endpoint() const override { return socket_.get(zmq::sockopt::last_endpoint); }
 
   std::optional<Incoming> receive() override {
+    if (doorkeeper_) doorkeeper_->answer();
     auto frames = try_receive<2>(socket_);
     if (!frames) return {};
+    if (!two_way_) return Incoming{{}, std::move(frames->front())};
     return Incoming{std::move(frames->front()), std::move(frames->back())};
   }
 
   void reply(std::string_view peer, std::string_view message) override {
-    if (try_send(socket_, peer, zmq::send_flags::sndmore)) try_send(socket_, message);
+    if (two_way_ && try_send(socket_, peer, zmq::send_flags::sndmore)) try_send(socket_, message);
   }
+  bool can_reply() const override { return two_way_; }
+  std::uint64_t unknown_keys() const override { return doorkeeper_ ? doorkeeper_->refused() : 0; }
 
   void wait(std::chrono::nanoseconds timeout) override {
-    sleeper_.sleep(timeout, zmq::pollitem_t{socket_.handle(), 0, ZMQ_POLLIN, 0});
+    sleeper_.sleep(timeout, {{socket_.handle()}, {doorkeeper_ ? doorkeeper_->handle() : nullptr}});
   }
   void wake() override { sleeper_.wake(); }
 
  private:
+  bool two_way_;
   zmq::context_t context_;
+  std::optional<Doorkeeper> doorkeeper_;
   zmq::socket_t socket_;
   Sleeper sleeper_;
 };
 
 template <class Socket>
-std::unique_ptr<Socket> open_link(const ZeroMqOptions& options) {
+std::unique_ptr<Socket> open_link(const LinkOptions& options) {
   try {
     return std::make_unique<Socket>(options);
   } catch (const zmq::error_t& error) {
-    refuse(options.endpoint, std::string("cannot be used: ") + error.what());
+    refuse_endpoint(options.endpoint, std::string("cannot be used: ") + error.what());
   }
 }
 
 }  // namespace
 
-// ZeroMQ would take port 70000 for 4464, and retry a hopeless address for ever.
-void check_endpoint(const std::string& endpoint, bool listening) {
-  if (endpoint.starts_with("ipc://")) return;
-  constexpr std::string_view kTcp = "tcp://";
-  const std::size_t colon = endpoint.rfind(':');
-  if (!endpoint.starts_with(kTcp) || colon <= kTcp.size()) {
-    refuse(endpoint, "is neither tcp://HOST:PORT nor ipc://PATH");
-  }
-  const std::string_view text = std::string_view(endpoint).substr(colon + 1);
-  if (listening && (text == "*" || text == "0")) return;
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc{} || end != text.end() || port == 0) {
-    refuse(endpoint, "needs a port from 1 to 65535");
-  }
-}
-
-std::unique_ptr<VehicleLink> connect_zeromq(const ZeroMqOptions& options) {
-  check_endpoint(options.endpoint, false);
+std::unique_ptr<VehicleLink> connect_zeromq(const LinkOptions& options) {
+  if (options.mode == LinkMode::pub) return open_link<Publisher>(options);
   return open_link<Dealer>(options);
 }
 
-std::unique_ptr<StationLink> listen_zeromq(const ZeroMqOptions& options) {
-  check_endpoint(options.endpoint, true);
-  return open_link<Router>(options);
+std::unique_ptr<StationLink> listen_zeromq(const LinkOptions& options) {
+  return open_link<Listener>(options);
 }
 
 }  // namespace swathe::hal

@@ -4,6 +4,7 @@
 #include <functional>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "kernels/core/random.hpp"
 #include "pipeline/train.hpp"
@@ -22,6 +23,7 @@ class Camera final : public hal::LineSensor {
   Camera(std::uint64_t lines, std::function<hal::ReadStatus()> afterwards)
       : lines_(lines), afterwards_(std::move(afterwards)) {}
 
+  void give_more(std::uint64_t lines) { lines_ += lines; }
   void announce_length() { info_.lines = lines_; }
 
   const hal::SensorInfo& info() const override { return info_; }
@@ -117,6 +119,73 @@ TEST_P(FlightThreads, a_failing_downlink_ends_an_endless_run) {
   bench.link.breaks_after = 3;
   Camera camera(~std::uint64_t{0}, silence);
   EXPECT_THROW(bench.fly(exec(), camera), std::runtime_error);
+}
+
+/// Sends up a model once it has heard a tile, and notes which model made each.
+struct UploadingLink final : hal::VehicleLink {
+  std::uint64_t connection() override { return 1; }
+  bool send(std::string_view bytes) override {
+    const Packet packet = unseal(bytes);
+    const Message message = decode_message(packet.payload);
+    if (std::holds_alternative<ClassTile>(message)) tile_models.push_back(packet.envelope.model_id);
+    if (tile_models.size() == 2) stop.request_stop();
+    if (const auto* answer = std::get_if<CommandResult>(&message)) {
+      result = *answer;
+      answered = true;
+    }
+    return true;
+  }
+  std::optional<std::string> receive() override {
+    if (tile_models.empty() || file.empty()) return {};
+    return seal({{"vehicle", 0, 1}, encode_message(Command{"model", {}, std::exchange(file, {})})});
+  }
+  void wait(std::chrono::nanoseconds /*timeout*/) override { silence(); }
+  void wake() override {}
+
+  std::string file;
+  std::vector<std::uint32_t> tile_models;
+  CommandResult result;
+  std::atomic<bool> answered = false;
+  std::stop_source stop;
+};
+
+/// Fails once on the thread that has armed it, which is how a self-test is made to fail.
+struct TrippingClock final : hal::Clock {
+  std::chrono::nanoseconds now() const override {
+    if (std::exchange(armed, false)) throw std::runtime_error("the self-test tripped");
+    return hal::monotonic_clock().now();
+  }
+  void sleep_until(std::chrono::nanoseconds time) override { hal::monotonic_clock().sleep_until(time); }
+
+  static inline thread_local bool armed = false;
+};
+
+TEST_P(FlightThreads, a_model_is_swapped_between_tiles_or_rolled_back_if_its_self_test_fails) {
+  const pipeline::Model old_model = small_model(exec());
+  pipeline::Model new_model = old_model;
+  new_model.legend.push_back({"c"});
+  for (const bool fails : {false, true}) {
+    const test::TemporaryFolder folder;
+    pipeline::save_model(new_model, folder / "new");
+    UploadingLink link;
+    link.file = folder.read("new");
+    Camera camera(kTileLines, [&] {
+      if (link.answered) camera.give_more(kTileLines);
+      return silence();
+    });
+    FlightOptions options{.storage_dir = folder.path(), .tile_lines = kTileLines};
+    options.admit_model = [fails](pipeline::Model model, std::size_t /*extra_bytes*/) {
+      TrippingClock::armed = fails;
+      return model;
+    };
+    TrippingClock clock;
+    Flight({exec(), camera, link, clock, METERS}, old_model, options).run(link.stop.get_token());
+
+    EXPECT_EQ(link.result.done, !fails) << link.result.text;
+    EXPECT_EQ(link.result.text.ends_with("the old model is flown again"), fails);
+    EXPECT_EQ(link.tile_models.at(0), model_id(old_model));
+    EXPECT_EQ(link.tile_models.at(1), model_id(fails ? old_model : new_model));
+  }
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ class SenderTest : public testing::Test {
   test::TemporaryFolder folder;
   Outbox outbox{folder.path()};
   FakeLink link;
-  Sender sender{outbox, link, 10s};
+  Sender sender{outbox, link, {10s}};
 };
 
 TEST_F(SenderTest, a_good_link_carries_each_packet_once) {
@@ -88,19 +88,56 @@ TEST_F(SenderTest, reconnection_repeats_what_was_not_acknowledged) {
 
 TEST_F(SenderTest, silence_repeats_packets_ever_more_rarely) {
   sent_at(0s);
-  acknowledge({0, 2});
+  acknowledge({0, 1});
   EXPECT_EQ(sender.advance(5s), 10s);
   EXPECT_EQ(sent_at(14s), Sequences{});
-  EXPECT_EQ(sent_at(15s), Sequences{1});
+  EXPECT_EQ(sent_at(15s), Sequences{2});
   EXPECT_EQ(sent_at(34s), Sequences{});
-  EXPECT_EQ(sent_at(35s), Sequences{1});
+  EXPECT_EQ(sent_at(35s), Sequences{2});
 }
 
 TEST_F(SenderTest, only_a_window_of_a_backlog_is_in_flight) {
-  outbox.add(std::vector<Product>(400, {"tile"}));
-  EXPECT_EQ(sent_at(0s).size(), Sender::kWindowPackets);
-  acknowledge({0});
-  EXPECT_EQ(sent_at(1s), Sequences{Sender::kWindowPackets});
+  outbox.add(std::vector<Product>(40, {std::string(1 << 15, 'x')}));
+  EXPECT_EQ(sent_at(0s).size(), 3U + 32);
+  acknowledge({0, 1, 2, 3});
+  EXPECT_EQ(sent_at(1s), Sequences{35});
+}
+
+TEST_F(SenderTest, a_packet_that_a_later_one_has_overtaken_is_repeated_at_once) {
+  sent_at(0s);
+  acknowledge({1});
+  EXPECT_EQ(sent_at(1s), Sequences{0});
+}
+
+TEST_F(SenderTest, a_packet_that_the_ground_keeps_refusing_does_not_take_over_the_link) {
+  std::size_t repeats = 0;
+  for (int round = 0; round < 50; ++round) {
+    outbox.add(std::vector<Product>{{"tile"}});
+    Sequences sent = sent_at(round * 1ms);
+    repeats += std::erase(sent, 0);
+    acknowledge(sent);
+  }
+  EXPECT_LE(repeats, 10U);
+}
+
+TEST_F(SenderTest, nothing_leaves_outside_a_contact) {
+  Sender orbiting(outbox, link, {.contacts = {{{10, 20}}, 100}});
+  EXPECT_EQ(orbiting.advance(4s), 6s);
+  EXPECT_EQ(link.sent, Sequences{});
+  orbiting.advance(10s);
+  outbox.add(std::vector<Product>{{"late"}});
+  orbiting.advance(20s);
+  EXPECT_EQ(std::exchange(link.sent, {}), (Sequences{0, 1, 2}));
+  orbiting.advance(110s);
+  EXPECT_EQ(link.sent, (Sequences{0, 1, 2, 3}));
+}
+
+TEST_F(SenderTest, without_acknowledgements_a_packet_leaves_once_and_the_manifest_is_repeated) {
+  Sender one_way(outbox, link, {.acknowledged = false, .manifest_every = 30s});
+  EXPECT_EQ(one_way.advance(0s), 30s);
+  EXPECT_TRUE(one_way.idle());
+  one_way.advance(30s);
+  EXPECT_EQ(link.sent, (Sequences{0, 1, 2, 0}));
 }
 
 TEST_F(SenderTest, a_damaged_acknowledgement_removes_nothing) {

@@ -1,4 +1,4 @@
 find_package(PNG REQUIRED)
 
-swathe_tests(ground swathe::ground PNG::PNG)
+swathe_tests(ground swathe::ground swathe::firmware PNG::PNG)
 add_dependencies(ground_tests swathe)

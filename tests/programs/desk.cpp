@@ -2,7 +2,7 @@
 
 #include "firmware/wire/label_codec.hpp"
 #include "firmware/wire/limits.hpp"
-#include "hal/link/zeromq_link.hpp"
+#include "hal/link/open_link.hpp"
 
 namespace swathe::test {
 
@@ -17,7 +17,7 @@ void Desk::start() {
   const std::string_view before_port = "live page at http://127.0.0.1:";
   const std::string log = station_->errors();
   port_ = std::stoi(log.substr(log.find(before_port) + before_port.size()));
-  link_ = hal::connect_zeromq({"ipc://" + rig.path("radio"), firmware::kMostPacketBytes});
+  link_ = hal::connect_link({"ipc://" + rig.path("radio"), firmware::kMostPacketBytes});
 }
 
 void Desk::send(const firmware::Envelope& envelope, const firmware::Message& message) {

@@ -44,7 +44,7 @@ TEST_P(Sim, a_generated_scene_arrives_accurate_small_and_accounted_for) {
   EXPECT_EQ(sim.text("/backend"), to_string(GetParam()));
   EXPECT_GE(rig.accuracy("test.hdr"), 0.9);
   EXPECT_LE(sim.number("/downlink_bytes"), 4200);
-  EXPECT_EQ(sim.number("/packets_sent"), 5);
+  EXPECT_GE(sim.number("/packets_sent"), 6) << "a manifest, health, three tiles and the end";
   EXPECT_EQ(sim.number("/lines_in"), 145);
   EXPECT_EQ(sim.number("/lines_processed"), 145);
   EXPECT_EQ(sim.number("/lines_lost"), 0);

@@ -1,4 +1,4 @@
-#include "firmware/swathed/orders.hpp"
+#include "firmware/orders.hpp"
 
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <future>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "firmware/commands/command_log.hpp"
+#include "firmware/product.hpp"
+#include "firmware/wire/fragments.hpp"
+
+namespace swathe::firmware {
+
+/// Takes commands from the ground, and runs each at most once, one at a time and in order.
+///
+/// The downlink thread uses it, apart from the two functions for errands.
+class Commander {
+ public:
+  struct Outcome {
+    std::string text;
+    /// What it has set, if that is to outlast a restart. A later command of the same word ends it.
+    std::string setting = {};
+  };
+
+  struct Handler {
+    /// It refuses by throwing, and must then have changed nothing.
+    std::function<Outcome(const Command&)> run;
+    /// An errand runs on the processing thread, while no tile is in work.
+    bool is_errand = false;
+  };
+
+  /// `mission` stands for whatever commands can override; see CommandLog.
+  Commander(const std::filesystem::path& folder, std::string mission);
+
+  /// Call these two before the threads start. "status" needs no handler.
+  void on(std::string name, Handler handler);
+  /// Applies the commands that stand from earlier runs.
+  void restore();
+
+  void receive(Packet packet, Ack& receipt);
+  /// Starts and finishes what it can, and gives the results to send.
+  std::vector<Product> advance(const std::function<Health()>& health);
+
+  bool idle() const { return !running_ && !has_queued_ && results_.empty(); }
+  bool lacks_room() const { return lacks_room_; }
+  /// How many packets repeated a command that it knew.
+  std::uint64_t repeats() const { return repeats_; }
+
+  bool has_errand() const { return has_errand_; }
+  void run_errand();
+
+ private:
+  struct Running {
+    std::uint64_t id = 0;
+    std::shared_future<Outcome> outcome;
+    std::optional<Health> health = {};
+  };
+
+  void start_next(const std::function<Health()>& health);
+  void finish(const Running& command);
+  void send(std::uint64_t id, std::string result);
+
+  CommandLog log_;
+  Reassembler reassembler_;
+  std::map<std::string, Handler> handlers_;
+  std::optional<Running> running_;
+  std::vector<Product> results_;
+  bool has_queued_ = true;
+  bool lacks_room_ = false;
+  std::uint64_t repeats_ = 0;
+
+  std::packaged_task<Outcome()> errand_;
+  std::atomic<bool> has_errand_ = false;  ///< While true, `errand_` is the processing thread's.
+};
+
+}  // namespace swathe::firmware

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <span>
+
+#include "hal/clock/clock.hpp"
+#include "hal/sensor/line_sensor.hpp"
+
+namespace swathe::firmware {
+
+/// A sensor that any thread can stop, start and watch. While it is stopped, an unpaced sensor waits,
+/// and a paced one's lines go by as lost.
+class GatedSensor final : public hal::LineSensor {
+ public:
+  GatedSensor(hal::LineSensor& sensor, hal::Clock& clock) : sensor_(sensor), clock_(clock) {}
+
+  const hal::SensorInfo& info() const override { return sensor_.info(); }
+  void seek(std::uint64_t line) override { sensor_.seek(line); }
+
+  hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
+                       std::chrono::nanoseconds timeout) override {
+    const bool open = open_;
+    if (!open && !info().paced) {
+      clock_.sleep_until(clock_.now() + timeout);
+      return hal::ReadStatus::timeout;
+    }
+    const hal::ReadStatus status = sensor_.read(bytes, line, timeout);
+    if (status == hal::ReadStatus::line) {
+      line.valid = line.valid && open;
+      lines_seen_ = line.sequence + 1;
+    }
+    return status;
+  }
+
+  void set_open(bool open) { open_ = open; }
+  bool is_open() const { return open_; }
+  std::uint64_t lines_seen() const { return lines_seen_; }
+
+ private:
+  hal::LineSensor& sensor_;
+  hal::Clock& clock_;
+  std::atomic<bool> open_ = true;
+  std::atomic<std::uint64_t> lines_seen_ = 0;
+};
+
+}  // namespace swathe::firmware

@@ -1,0 +1,141 @@
+// What a Flight does for the ground: its commands and its health.
+
+#include <algorithm>
+
+#include "config/mission.hpp"
+#include "firmware/flight.hpp"
+#include "firmware/orders.hpp"
+#include "firmware/processing/self_test.hpp"
+#include "hal/process/memory_meter.hpp"
+#include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+namespace fs = std::filesystem;
+using kernels::join_text;
+using kernels::require;
+using Outcome = Commander::Outcome;
+
+const std::string& only_argument(const Command& command) {
+  require(command.arguments.size() == 1, command.name, " takes one argument, not ", command.arguments.size());
+  return command.arguments.front();
+}
+
+pipeline::Model parse_model(std::string_view bytes, const fs::path& file) {
+  hal::write_file(file, bytes);
+  const auto remove = [](const fs::path* path) {
+    std::error_code ignored;
+    fs::remove(*path, ignored);
+  };
+  const std::unique_ptr<const fs::path, decltype(remove)> remover(&file, remove);
+  return pipeline::load_model(file);
+}
+
+/// A flight has one legend, and the labels already sent must keep their meaning.
+void require_same_labels(const pipeline::Model& next, const pipeline::Model& flown) {
+  for (std::size_t i = 0; i < flown.legend.size(); ++i) {
+    require(i < next.legend.size() && next.legend[i].name == flown.legend[i].name, "label ", i + 1,
+            " of this flight is ", hal::in_quotes(flown.legend[i].name),
+            "; a new model may add classes, but must keep those being flown");
+  }
+}
+
+std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipeline::Model& flown,
+                                     const pipeline::Model& next) {
+  if (!tier) return {};
+  const std::string& name = flown.tiers.at(*tier).name;
+  const auto found = std::ranges::find(next.tiers, name, &pipeline::Tier::name);
+  require(found != next.tiers.end(), "the new model lacks the pinned tier ", hal::in_quotes(name));
+  return static_cast<std::size_t>(found - next.tiers.begin());
+}
+
+}  // namespace
+
+std::string Flight::describe_mission() const {
+  const pipeline::Limits& limits = options_.orders.limits;
+  std::string text = join_text(mission_model_id_, " ", hal::format_number(limits.power_window_s));
+  for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c, limits.energy_j, limits.duration_s}) {
+    text.append(" ").append(limit ? hal::format_number(*limit) : "none");
+  }
+  if (const auto tier = options_.orders.pinned_tier) text += join_text(" ", *tier);
+  return text;
+}
+
+void Flight::offer_commands() {
+  commander_.on("start", {[this](const Command& /*command*/) {
+                  sensor_.set_open(true);
+                  return Outcome{"capture is started", "capture"};
+                }});
+  commander_.on("stop", {[this](const Command& /*command*/) {
+                  sensor_.set_open(false);
+                  return Outcome{"capture is stopped", "capture"};
+                }});
+  commander_.on("budget", {[this](const Command& command) {
+                  const std::string& assignment = only_argument(command);
+                  config::Budget budget{controls_.orders().limits};
+                  const std::string key = config::change_limit(budget, assignment);
+                  controls_.set_limits(orders_of(budget, *model_, hardware_.meters.info()).limits);
+                  return Outcome{"the budget has " + assignment, key};
+                }});
+  commander_.on("tier", {[this](const Command& command) {
+                  config::Budget budget;
+                  budget.tier = only_argument(command);
+                  const auto tier = orders_of(budget, *model_, hardware_.meters.info()).pinned_tier;
+                  controls_.pin_tier(tier);
+                  return Outcome{tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
+                                      : "the governor chooses the tier", "tier"};
+                }});
+  commander_.on("model", {[this](const Command& command) {
+                  change_model(command.data);
+                  return Outcome{join_text("model ", pipeline::model_id(*model_), " is flown"), "model"};
+                }, true});
+}
+
+void Flight::change_model(std::string_view file) {
+  pipeline::Model parsed = parse_model(file, options_.storage_dir / "uploaded.model");
+  // The self-test's tile, and the file as it came, as it is stored and as it is read.
+  const std::size_t extra_bytes = plan_.format.bytes() + 3 * file.size();
+  if (options_.admit_model) parsed = options_.admit_model(std::move(parsed), extra_bytes);
+  auto next = std::make_unique<const pipeline::Model>(std::move(parsed));
+  plan_flight(hardware_.exec, *next, sensor_.info(), options_);
+  if (has_taken_off_) require_same_labels(*next, *model_);
+  const auto pinned = same_tier(controls_.orders().pinned_tier, *model_, *next);
+
+  try {
+    // The old stages go first, so that the budget need not hold both.
+    processor_.emplace(hardware_.exec, *next, plan_.format);
+    pipeline::TileRing bench(hardware_.exec, plan_.format, 1);
+    self_test_s_ = SelfTest(bench, *processor_, *next, hardware_.clock).time_tiers(2);
+  } catch (const std::exception& fault) {
+    processor_.emplace(hardware_.exec, *model_, plan_.format);
+    throw std::runtime_error(join_text(fault.what(), "; the old model is flown again"));
+  }
+  uploaded_model_ = std::move(next);
+  model_ = uploaded_model_.get();
+  controls_.pin_tier(pinned);
+  ++model_changes_;
+}
+
+Health Flight::health() const {
+  const pipeline::GovernorStatus status = controls_.status();
+  std::error_code unknown;
+  const fs::space_info space = fs::space(options_.storage_dir, unknown);
+  Health health{.time = date_now(),
+                .capturing = observing_ && sensor_.is_open(),
+                .lines_seen = sensor_.lines_seen(),
+                .waiting_tiles = status.waiting_tiles,
+                .deferred_tiles = status.deferred_tiles,
+                .tier = static_cast<std::uint32_t>(status.tier),
+                .latency_ms = status.latency_ms,
+                .power_measured = status.power_source == hal::EnergySource::measured,
+                .temperature_c = hardware_.meters.read().temperature_c,
+                .memory_kib = hal::resident_bytes() >> 10U,
+                .disk_free_mib = unknown ? 0 : space.available >> 20U};
+  if (observing_ && status.power_source != hal::EnergySource::absent) health.power_w = status.power_w;
+  return health;
+}
+
+}  // namespace swathe::firmware

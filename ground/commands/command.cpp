@@ -1,0 +1,113 @@
+#include <thread>
+
+#include "config/mission.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/commands/commands.hpp"
+#include "ground/station/command_queue.hpp"
+#include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+#include "pipeline/model.hpp"
+
+namespace swathe::ground {
+namespace {
+
+using kernels::require;
+using State = CommandQueue::State;
+
+/// What a command's envelope and words may take of a message.
+constexpr std::size_t kMostModelBytes = firmware::kMostPacketBytes - 1024;
+
+Report::Value reading(std::optional<float> value) {
+  return value ? Report::Value(static_cast<double>(*value)) : Report::Value();
+}
+
+Report report_of(const firmware::Health& health) {
+  Report report;
+  report.add("capturing", health.capturing)
+      .add("lines_seen", health.lines_seen)
+      .add("lines_lost", health.lines_lost)
+      .add("waiting_tiles", health.waiting_tiles)
+      .add("deferred_tiles", health.deferred_tiles)
+      .add("outbox_messages", health.outbox_messages)
+      .add("outbox_bytes", health.outbox_bytes)
+      .add("tier", health.tier)
+      .add("latency_ms", reading(health.latency_ms))
+      .add("power_w", reading(health.power_w))
+      .add("power_measured", health.power_measured)
+      .add("temperature_c", reading(health.temperature_c))
+      .add("memory_kib", health.memory_kib)
+      .add("disk_free_mib", health.disk_free_mib)
+      .add("bytes_sent", health.bytes_sent)
+      .add("packets_refused", health.packets_refused)
+      .add("commands_repeated", health.commands_repeated);
+  return report;
+}
+
+class CommandCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.path("DIR", folder_, "The station's folder").required();
+    options.text("VEHICLE", vehicle_, "As its mission names it").required();
+    options.choice("COMMAND", name_, {"status", "start", "stop", "budget", "tier", "model", "result"},
+                   "`result` shows what became of an earlier one").required();
+    options.text("ARGUMENT", argument_, "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for result an id");
+    options.number("--wait-s", wait_s_, 0, 1e8, "How long to wait for the result. The command stays queued");
+    options.json(json_);
+  }
+
+  void run() override {
+    require(std::filesystem::is_directory(folder_), folder_.string(), ": there is no such folder");
+    const bool takes_argument = name_ != "status" && name_ != "start" && name_ != "stop";
+    require(takes_argument != argument_.empty(), name_, takes_argument ? " needs an" : " takes no", " argument; see --help");
+    const CommandQueue queue(folder_);
+    const std::uint64_t id = name_ == "result" ? hal::parse_count(argument_).value_or(0) : queue.add(vehicle_, command());
+    require(queue.state(id) != State::unknown, folder_.string(), " has no command ", hal::in_quotes(argument_));
+
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(wait_s_);
+    while (queue.state(id) != State::answered && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    print(queue, id);
+  }
+
+ private:
+  /// Refuses here what the vehicle would refuse hours later.
+  firmware::Command command() const {
+    config::load_mission({}, std::vector{"vehicle=" + vehicle_});
+    if (name_ == "model") {
+      pipeline::load_model(argument_);
+      return {name_, {}, hal::InputFile(argument_).contents(kMostModelBytes)};
+    }
+    if (config::Budget budget; name_ == "budget") config::change_limit(budget, argument_);
+    return {name_, argument_.empty() ? std::vector<std::string>{} : std::vector{argument_}};
+  }
+
+  void print(const CommandQueue& queue, std::uint64_t id) const {
+    Report report;
+    report.add("id", std::to_string(id));
+    if (const State state = queue.state(id); state != State::answered) {
+      return report.add("state", state == State::queued ? "queued" : "delivered").print(json_);
+    }
+    const firmware::CommandResult result = queue.result(id);
+    report.add("state", result.done ? "done" : "refused").add("text", hal::printable(result.text));
+    if (result.health) report.add_all(report_of(*result.health));
+    report.print(json_);
+    if (!result.done) throw std::runtime_error("the vehicle refused the command: " + hal::printable(result.text));
+  }
+
+  std::filesystem::path folder_;
+  std::string vehicle_;
+  std::string name_;
+  std::string argument_;
+  double wait_s_ = 30;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> command_command() {
+  return std::make_unique<CommandCommand>();
+}
+
+}  // namespace swathe::ground

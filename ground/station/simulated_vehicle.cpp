@@ -1,0 +1,62 @@
+#include "ground/station/simulated_vehicle.hpp"
+
+#include <csignal>
+#include <stdexcept>
+#include <utility>
+
+#include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+
+namespace swathe::ground {
+namespace {
+
+constexpr std::size_t kMostLogBytes = std::size_t{1} << 20U;
+constexpr int kBadInput = 2;
+
+[[noreturn]] void pass_on_failure(int status, std::string_view log) {
+  constexpr std::string_view kPrefix = "swathed: ";
+  const std::string_view last_line = hal::split(hal::trimmed(log), "\n").back();
+  if (status == kBadInput && last_line.starts_with(kPrefix)) {
+    throw std::invalid_argument(std::string(last_line.substr(kPrefix.size())));
+  }
+  throw std::runtime_error("swathed ended with status " + std::to_string(status) +
+                           (last_line.empty() ? "" : ": ") + std::string(last_line));
+}
+
+}  // namespace
+
+SimulatedVehicle::SimulatedVehicle(std::vector<std::string> command, const std::filesystem::path& folder)
+    : command_(std::move(command)), outcome_file_(folder / "outcome"), log_file_(folder / "log") {}
+
+void SimulatedVehicle::set_power(bool on) {
+  if (stopped_ || on == child_.has_value()) return;
+  if (on) {
+    child_.emplace(command_, outcome_file_, log_file_);
+    return;
+  }
+  earlier_log_ = log().substr(0, kMostLogBytes);
+  child_.reset();
+  ++power_cuts_;
+}
+
+void SimulatedVehicle::stop() {
+  if (!std::exchange(stopped_, true) && child_) child_->signal(SIGTERM);
+}
+
+bool SimulatedVehicle::has_ended() {
+  if (!child_) return stopped_;
+  const std::optional<int> status = child_->poll();
+  // A signal that comes before it is ready for one ends it outright.
+  if (status.value_or(0) != 0 && !(stopped_ && status == 128 + SIGTERM)) pass_on_failure(*status, log());
+  return status.has_value();
+}
+
+std::string SimulatedVehicle::outcome() const {
+  return child_ ? hal::InputFile(outcome_file_).contents(kMostLogBytes) : "";
+}
+
+std::string SimulatedVehicle::log() const {
+  return earlier_log_ + (child_ ? hal::InputFile(log_file_).beginning(kMostLogBytes) : "");
+}
+
+}  // namespace swathe::ground

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hal/process/child_process.hpp"
+
+namespace swathe::ground {
+
+/// The real swathed, as a child whose power can be cut.
+class SimulatedVehicle {
+ public:
+  /// Its output goes to files in `folder`. It starts once it has power.
+  SimulatedVehicle(std::vector<std::string> command, const std::filesystem::path& folder);
+
+  void set_power(bool on);
+  bool has_power() const { return child_.has_value(); }
+  std::size_t power_cuts() const { return power_cuts_; }
+  /// Asks it to end, as a signal would.
+  void stop();
+
+  /// Whether it has ended by itself. What it refused is thrown as std::invalid_argument with its
+  /// message, and any other failure as std::runtime_error.
+  bool has_ended();
+  /// The JSON that its last run printed; empty if that was stopped before it could.
+  std::string outcome() const;
+  /// The warnings of all its runs.
+  std::string log() const;
+
+ private:
+  std::vector<std::string> command_;
+  std::filesystem::path outcome_file_;
+  std::filesystem::path log_file_;
+  std::optional<hal::ChildProcess> child_;
+  std::string earlier_log_;
+  std::size_t power_cuts_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace swathe::ground

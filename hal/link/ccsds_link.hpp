@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "hal/link/open_link.hpp"
+
+// The mode `ccsds` of connect_link and listen_link: each message is the data field of one telemetry
+// Space Packet (CCSDS 133.0-B), in one datagram.
+namespace swathe::hal {
+
+std::unique_ptr<VehicleLink> connect_ccsds(const LinkOptions& options);
+/// Passes over packets of other APIDs.
+std::unique_ptr<StationLink> listen_ccsds(const LinkOptions& options);
+
+}  // namespace swathe::hal
