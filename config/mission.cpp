@@ -22,6 +22,10 @@ void read_mission(Settings& settings, Mission& mission) {
                     return is_vehicle_name(setting.text);
                   });
   read_sensor(settings, mission.sensor);
+  read_live(settings, mission.live);
+  read_camera(settings, mission.camera, mission.geometry);
+  read_pose(settings, mission.pose, mission.geometry);
+  read_recording(settings, mission.recording);
   read_link(settings, mission.link);
   read_storage(settings, mission.storage);
   read_budget(settings, mission.budget);

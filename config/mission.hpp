@@ -11,6 +11,10 @@
 #include "config/board.hpp"
 #include "hal/link/contacts.hpp"
 #include "hal/link/open_link.hpp"
+#include "hal/pose/geometry.hpp"
+#include "hal/pose/pose_source.hpp"
+#include "hal/recording/recording.hpp"
+#include "hal/sensor/camera.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/executor.hpp"
 #include "pipeline/calibration.hpp"
@@ -19,6 +23,13 @@
 #include "pipeline/train_options.hpp"
 
 namespace swathe::config {
+
+/// The sensors other than a replay.
+struct LiveOptions {
+  std::string genicam = {};
+  std::string stream = {};
+  std::size_t lines = 0;  ///< The flight ends after this many. 0: when the sensor does.
+};
 
 struct LinkOptions {
   std::string endpoint = {};                   ///< The vehicle connects; the station listens.
@@ -57,6 +68,11 @@ struct Mission {
   std::filesystem::path model = {};
   std::string vehicle = "vehicle";
   hal::ReplayOptions sensor = {};
+  LiveOptions live = {};
+  hal::CameraOptions camera = {};
+  hal::Geometry geometry = {};
+  hal::PoseOptions pose = {};
+  hal::RecordingOptions recording = {};
   LinkOptions link = {};
   StorageOptions storage = {};
   Budget budget = {};

@@ -7,6 +7,10 @@ namespace swathe::config {
 
 // Each declares the keys of one section of a mission, with their limits.
 void read_sensor(Settings& settings, hal::ReplayOptions& sensor);
+void read_live(Settings& settings, LiveOptions& live);
+void read_camera(Settings& settings, hal::CameraOptions& camera, hal::Geometry& geometry);
+void read_pose(Settings& settings, hal::PoseOptions& pose, hal::Geometry& geometry);
+void read_recording(Settings& settings, hal::RecordingOptions& recording);
 void read_link(Settings& settings, LinkOptions& link);
 void read_storage(Settings& settings, StorageOptions& storage);
 void read_budget(Settings& settings, Budget& budget);

@@ -22,4 +22,17 @@ void read_sensor(Settings& settings, hal::ReplayOptions& sensor) {
                   });
 }
 
+void read_live(Settings& settings, LiveOptions& live) {
+  settings.text("sensor.genicam", live.genicam);
+  settings.place("sensor.stream", live.stream);
+  settings.count("sensor.lines", live.lines, 0, INT32_MAX);
+}
+
+void read_recording(Settings& settings, hal::RecordingOptions& recording) {
+  settings.path("recording.dir", recording.dir);
+  settings.count("recording.limit_mib", recording.limit_mib, 1, std::size_t{1} << 30U);
+  settings.count("recording.buffer_mib", recording.buffer_mib, 1, std::size_t{1} << 16U);
+  settings.either("recording.when_full", recording.overwrite, "stop", "overwrite");
+}
+
 }  // namespace swathe::config

@@ -150,6 +150,33 @@ void Settings::path(std::string_view key, fs::path& value) {
          });
 }
 
+void Settings::place(std::string_view key, std::string& value) {
+  text(key, value);
+  if (value.empty() || value == "-" || value.find("://") != std::string::npos) return;
+  fs::path file = value;
+  path(key, file);
+  value = file;
+}
+
+void Settings::either(std::string_view key, bool& value, std::string_view no,
+                      std::string_view yes) {
+  std::string word(value ? yes : no);
+  choice(key, word, {no, yes});
+  value = word == yes;
+}
+
+void Settings::include(std::string_view key) {
+  fs::path file;
+  path(key, file);
+  if (file.empty()) return;
+  const std::string section(key.substr(0, key.rfind('.') + 1));
+  for (const auto& [name, setting] : read_yaml_file(file)) {
+    require(section + name != key, setting.origin, ": this file cannot name another");
+    Setting& given = given_[section + name];
+    if (given.text.empty()) given = setting;
+  }
+}
+
 void Settings::require_known_keys() const {
   for (const auto& [key, setting] : given_) {
     if (declared_.contains(key)) continue;

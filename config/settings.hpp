@@ -40,6 +40,14 @@ class Settings {
   /// Makes the path absolute. A relative default starts at the file's folder too.
   void path(std::string_view key, std::filesystem::path& value);
 
+  /// A path, unless it is "-" or begins like tcp://.
+  void place(std::string_view key, std::string& value);
+  /// One of two words; the second means true.
+  void either(std::string_view key, bool& value, std::string_view no, std::string_view yes);
+  /// A file whose keys are those of this key's section, and count where nothing else gives them.
+  /// Declare it first.
+  void include(std::string_view key);
+
   /// For any other kind of value. `parse` stores the text's meaning, or returns false if it breaks
   /// the `rule`. `current` is the value so far, as text.
   void custom(std::string_view key, std::string current, const std::string& rule,

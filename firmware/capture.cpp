@@ -14,8 +14,9 @@ constexpr std::chrono::milliseconds kReadTimeout{200};
 /// Puts lines in their places in the ring's slots.
 class TileFiller {
  public:
-  TileFiller(TileRing& ring, bool may_wait, std::uint64_t next_line)
+  TileFiller(TileRing& ring, bool may_wait, std::uint64_t next_line, const hal::PoseSource* pose)
       : ring_(ring),
+        pose_(pose),
         may_wait_(may_wait),
         tile_lines_(ring.format().lines),
         spare_(ring.format().line.line_bytes()),
@@ -48,6 +49,10 @@ class TileFiller {
   /// Hands over the lines so far, if there are any.
   void publish() {
     if (filled_ == 0) return;
+    // Only now, when measurements have come for the time after nearly every line.
+    for (hal::LineInfo& line : slot_.lines.first(pose_ != nullptr ? filled_ : 0)) {
+      if (line.valid) line.pose = pose_->pose_of(line);
+    }
     ring_.publish(filled_);
     slot_ = {};
     filled_ = 0;
@@ -70,6 +75,7 @@ class TileFiller {
   }
 
   TileRing& ring_;
+  const hal::PoseSource* pose_;
   bool may_wait_;
   std::size_t tile_lines_;
   std::vector<std::byte> spare_;
@@ -81,15 +87,17 @@ class TileFiller {
 }  // namespace
 
 CaptureReport run_capture(hal::LineSensor& sensor, TileRing& ring, std::uint64_t first_line,
-                          const std::stop_token& stop) {
+                          const std::stop_token& stop, const CaptureTaps& taps) {
   CaptureReport report;
-  TileFiller filler(ring, !sensor.info().paced, first_line);
+  TileFiller filler(ring, !sensor.info().paced, first_line, taps.pose);
   while (!stop.stop_requested()) {
     const std::span<std::byte> bytes = filler.destination();
     hal::LineInfo line;
     const hal::ReadStatus status = sensor.read(bytes, line, kReadTimeout);
     if (status == hal::ReadStatus::line) {
       if (!report.first_line_time) report.first_line_time = line.time;
+      if (taps.recorder != nullptr && line.sequence >= filler.next_line())
+        taps.recorder->add(line, bytes);
       filler.accept(line, bytes);
     } else if (status == hal::ReadStatus::end) {
       filler.publish();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "firmware/recorder.hpp"
 #include "hal/sensor/line_sensor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -16,12 +17,19 @@ struct CaptureReport {
   std::optional<std::uint64_t> lines;
 };
 
+/// Either may be null.
+struct CaptureTaps {
+  const hal::PoseSource* pose = nullptr;
+  Recorder* recorder = nullptr;
+};
+
 /// The capture thread: reads lines straight into the ring, from `first_line` until the sensor ends
 /// or a stop is requested. Line n goes to tile n / (lines of a tile), whatever was lost before it.
 ///
 /// A paced sensor is never kept waiting. Lines that find the ring full are marked as not valid in
 /// their tile, and a tile with none left is not published.
 CaptureReport run_capture(hal::LineSensor& sensor, pipeline::TileRing& ring,
-                          std::uint64_t first_line, const std::stop_token& stop);
+                          std::uint64_t first_line, const std::stop_token& stop,
+                          const CaptureTaps& taps = {});
 
 }  // namespace swathe::firmware

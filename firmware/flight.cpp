@@ -175,10 +175,19 @@ pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) c
   return options;
 }
 
+std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
+  if (options_.recording.dir.empty()) return nullptr;
+  return std::make_unique<Recorder>(
+      options_.recording, flight_name(flight), hardware_.sensor.info(), options_.tile_lines,
+      pipeline::model_id(model_), hardware_.pose,
+      date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
+}
+
 void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
+  const std::unique_ptr<Recorder> recorder = start_recorder(report.flight);
   FlightBench bench({ring_, *processor_, store_, products, hardware_.meters, controls_,
-                     hardware_.clock, report.processing},
+                     hardware_.clock, report.processing, recorder.get()},
                     report.flight, progress, hardware_.sensor.info().paced);
 
   // Spent joules end the capture, but not the downlink.
@@ -187,12 +196,14 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
   const std::stop_callback cancel_on_cut(cut_short.get_token(), [this] { ring_.cancel(); });
   std::future<CaptureReport> capture = std::async(std::launch::async, [&] {
     const Closer closer(ring_);
-    return run_capture(sensor_, ring_, progress.lines, cut_short.get_token());
+    return run_capture(sensor_, ring_, progress.lines, cut_short.get_token(),
+                       {hardware_.pose, recorder.get()});
   });
 
   if (!or_stop(stop, [&] { return process(bench, progress, products, report); })) cut_short.request_stop();
 
   const CaptureReport captured = capture.get();
+  if (recorder) report.recording = recorder->finish();
   report.first_line_time = captured.first_line_time;
   if (captured.lines && !cut_short.stop_requested()) {
     bench.close(captured.lines);

@@ -14,6 +14,7 @@
 #include "firmware/flight_plan.hpp"
 #include "firmware/processing/flight_bench.hpp"
 #include "firmware/processing/forecast.hpp"
+#include "firmware/recorder.hpp"
 #include "pipeline/governor/scheduler.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
@@ -27,6 +28,7 @@ struct Hardware {
   hal::VehicleLink& link;
   hal::Clock& clock;
   const hal::Meters& meters;
+  const hal::PoseSource* pose = nullptr;
 };
 
 /// What one run did. A resumed flight's earlier runs are not counted.
@@ -44,6 +46,7 @@ struct FlightReport {
   pipeline::Energy energy = {};
   std::optional<std::chrono::nanoseconds> first_line_time = {};
   DownlinkReport downlink = {};
+  std::optional<RecordingReport> recording = {};
   std::size_t packets_waiting = 0;  ///< Left in the outbox.
 };
 
@@ -71,6 +74,7 @@ class Flight {
  private:
   void take_off(FlightReport& report);
   pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
+  std::unique_ptr<Recorder> start_recorder(std::uint64_t flight) const;
   void observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                FlightReport& report);
   bool process(FlightBench& bench, Progress progress, ProductQueue& products, FlightReport& report);

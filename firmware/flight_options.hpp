@@ -6,6 +6,7 @@
 #include <string>
 
 #include "firmware/downlink.hpp"
+#include "hal/recording/recording.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/tile.hpp"
 
@@ -16,6 +17,7 @@ struct FlightOptions {
   std::filesystem::path storage_dir;
   std::size_t tile_lines = pipeline::kDefaultTileLines;
   std::size_t ring_tiles = 0;  ///< 0 suits the ring to the back end and the sensor.
+  hal::RecordingOptions recording = {};
   DownlinkOptions downlink = {};
   pipeline::Orders orders = {};
   std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware/recorder.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -41,6 +42,8 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
     plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
   }
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
+  if (!options.recording.dir.empty())
+    plan.memory.items.push_back(Recorder::plan(options.recording, sensor.format));
   plan.memory.items.push_back({"queues", queue_bytes(format, options.downlink.sender)});
   plan.memory.items.push_back({"outbox cache", 2 * hal::Database::kCacheBytes});
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {

@@ -2,23 +2,21 @@
 
 #include <algorithm>
 
+#include "firmware/wire/fixes.hpp"
 #include "firmware/wire/label_codec.hpp"
 
 namespace swathe::firmware {
 namespace {
 
-/// Lines come at a steady rate, so those between the first and the last get a fix of their own only
-/// if they have a pose.
 std::vector<ClassTile::Fix> fixes_of(std::span<const hal::LineInfo> lines, UnixTime clock_zero) {
   std::vector<ClassTile::Fix> fixes;
   for (std::uint32_t index = 0; index < lines.size(); ++index) {
     const hal::LineInfo& line = lines[index];
     if (!line.valid) continue;
-    if (fixes.size() > 1 && !fixes.back().pose) fixes.pop_back();
     fixes.push_back(
         {index, clock_zero + std::chrono::floor<UnixTime::duration>(line.time), line.pose});
   }
-  return fixes;
+  return thin_fixes(fixes);
 }
 
 }  // namespace
@@ -35,7 +33,9 @@ Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& m
                     .expected_lines = sensor.lines.value_or(0),
                     .start = start,
                     .map_info = sensor.map_info,
-                    .coordinate_system = sensor.coordinate_system};
+                    .coordinate_system = sensor.coordinate_system,
+                    .projection_info = sensor.projection_info,
+                    .geometry = sensor.geometry};
   for (const auto& [name, rgb] : model.legend) manifest.legend.push_back({name, rgb});
   for (const pipeline::Tier& tier : model.tiers) manifest.tiers.push_back(tier.name);
   return {.payload = encode_message(std::move(manifest)), .role = Product::Role::manifest, .model_id = pipeline::model_id(model)};

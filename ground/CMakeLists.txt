@@ -5,7 +5,7 @@ find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
-swathe_library(ground EXCLUDE "^main\\.cpp$"
+swathe_library(ground EXCLUDE "^(main\\.cpp$|formats/(gdal|mat)/)"
                PUBLIC swathe::pipeline swathe::config swathe::sim swathe::wire
                PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB)
 file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
@@ -20,3 +20,5 @@ target_compile_definitions(swathe PRIVATE SWATHE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # `swathe sim` starts it.
 add_dependencies(swathe swathed)
+
+add_subdirectory(formats)

@@ -5,6 +5,8 @@ find_package(ZLIB REQUIRED)
 find_path(ZEROMQ_INCLUDE_DIR zmq.hpp REQUIRED)
 find_library(ZEROMQ_LIBRARY zmq REQUIRED)
 
-swathe_library(hal PRIVATE SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZEROMQ_LIBRARY}
-                           ${CMAKE_DL_LIBS})
+swathe_library(hal EXCLUDE "^sensor/aravis/"
+               PRIVATE SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZEROMQ_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(swathe_hal SYSTEM PRIVATE ${ZEROMQ_INCLUDE_DIR})
+
+add_subdirectory(sensor/aravis)

@@ -5,9 +5,48 @@ model:                        # From `swathe train`. A flight needs it.
 vehicle: vehicle              # The name that the ground knows this vehicle by.
 
 sensor:
-  replay:                     # The recorded cube to play. A flight needs it.
+  replay:                     # The recorded cube to play. A flight needs this or one of the next two.
+  genicam:                    # A camera's IPv4 address, or usb:GUID.
+  stream:                     # A ZeroMQ endpoint to listen at, a pipe, or - for standard input.
+  lines: 0                    # A live flight ends after this many; 0: when the sensor does.
   line_rate_hz: 0             # 0: as fast as the pipeline takes lines, losing none.
   crop:                       # [LINE, SAMPLE, LINES, SAMPLES], to play only a window.
+
+# A live sensor's lines. 0 or no value leaves a thing to the header, or to the camera.
+camera:
+  file:                       # More keys of this section, as in config/cameras.
+  header:                     # The ENVI header of any recording made with this camera.
+  samples: 0
+  bands: 0
+  pixel_format:               # Mono8, Mono12, Mono16, Mono12p, Mono12Packed, or a type like float32.
+  orientation:                # band-rows (as BIL) or pixel-rows (as BIP).
+  wavelengths_nm:             # Of every band, or [FIRST, LAST].
+  line_rate_hz: 0
+  exposure_ms: 0              # GenICam only, like the next four.
+  first_sample: 0
+  first_band: 0
+  packet_bytes: 0
+  features:                   # [NAME=VALUE, ...], set before all else.
+  field_of_view_deg: 0        # Across the line. With a pose, it gives the ground a GeoTIFF.
+  first_sample_side: left     # left or right, facing forwards.
+  boresight_deg: [0, 0, 0]    # The camera's roll, pitch and yaw against the vehicle.
+
+pose:
+  mavlink:                    # udp://ADDRESS:PORT to listen on, or a serial port.
+  baud: 921600
+  system: 0                   # The autopilot's id; 0: the first one heard.
+  altitude: home              # The autopilot's altitude above home, or above sea.
+  delay_s: 0                  # From a line's exposure until it reaches swathed.
+  log:                        # A CSV file, instead of MAVLink.
+  first_line_s:               # The log's time of line 0; its first row's where absent.
+  stale_after_s: 0.5
+  terrain_m: 0                # The ground's altitude, measured as the poses' are.
+
+recording:
+  dir:                        # Keeps the raw lines, where it is set.
+  limit_mib: 32768
+  buffer_mib: 64              # For lines that wait for the disk.
+  when_full: stop             # stop, or overwrite the oldest.
 
 link:
   endpoint:                   # Where the station listens, as tcp://HOST:PORT. A flight needs it.

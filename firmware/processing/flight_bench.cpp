@@ -110,7 +110,9 @@ double FlightBench::take(const Job& job) {
 }
 
 void FlightBench::start(std::size_t tier) {
-  parts_.processor.start(jobs_.back().tile, tier);
+  const pipeline::Tile& tile = jobs_.back().tile;
+  parts_.processor.start(tile,
+                         recorded_tier(tile, parts_.report.tiles_by_tier.size()).value_or(tier));
 }
 
 void FlightBench::finish() {
@@ -118,6 +120,7 @@ void FlightBench::finish() {
   jobs_.pop_front();
   const pipeline::TileProducts made = parts_.processor.finish();
   ++parts_.report.tiles_by_tier[made.tier];
+  if (parts_.recorder != nullptr) parts_.recorder->note(job.tile, made.tier);
   if (job.deferred) {
     Progress ignored;
     Product product = tile_product(job.tile, made, clock_zero_, ignored);

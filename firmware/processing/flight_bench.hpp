@@ -10,6 +10,7 @@
 
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/product_queue.hpp"
+#include "firmware/recorder.hpp"
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/workbench.hpp"
@@ -49,6 +50,7 @@ class FlightBench final : public pipeline::Workbench {
     const pipeline::Controls& controls;
     const hal::Clock& clock;
     ProcessingReport& report;
+    Recorder* recorder = nullptr;
   };
 
   /// Picks up what `flight` has left in the store.

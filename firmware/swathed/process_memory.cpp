@@ -1,6 +1,5 @@
 #include "firmware/swathed/process_memory.hpp"
 
-#include "hal/storage/cube_reader.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -32,13 +31,10 @@ std::optional<std::size_t> ProcessMemory::device_bytes(const kernels::Executor& 
 }
 
 pipeline::MemoryItem ProcessMemory::overhead(const kernels::Executor& exec,
-                                             const hal::Storage& replay) const {
-  const bool by_line =
-      replay.interleave == hal::Interleave::bil || replay.interleave == hal::Interleave::bip;
-  const std::size_t reader_bytes = by_line ? 0 : hal::CubeReader::kChunkBytes;
+                                             std::size_t sensor_bytes) const {
   const std::size_t cuda_bytes = exec.on_gpu() ? kCudaGrowthBytes : 0;
   return {exec.on_gpu() ? "program, libraries and CUDA" : "program and libraries",
-          rounded_up(hal::resident_bytes() + kGrowthBytes + reader_bytes + cuda_bytes),
+          rounded_up(hal::resident_bytes() + kGrowthBytes + sensor_bytes + cuda_bytes),
           rounded_up(device_bytes(exec).value_or(0) + cuda_bytes)};
 }
 

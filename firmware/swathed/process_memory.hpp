@@ -6,7 +6,6 @@
 
 #include "firmware/flight_plan.hpp"
 #include "hal/process/memory_meter.hpp"
-#include "hal/storage/cube_file.hpp"
 #include "kernels/core/executor.hpp"
 
 namespace swathe::firmware {
@@ -19,9 +18,9 @@ class ProcessMemory {
   /// Make it before the executor.
   explicit ProcessMemory(kernels::Backend backend);
 
-  /// Code, libraries, threads, the replay's buffers and the CUDA context. Ask before the flight
+  /// Code, libraries, threads, the sensors' buffers and the CUDA context. Ask before the flight
   /// allocates.
-  pipeline::MemoryItem overhead(const kernels::Executor& exec, const hal::Storage& replay) const;
+  pipeline::MemoryItem overhead(const kernels::Executor& exec, std::size_t sensor_bytes) const;
 
   /// Peak resident memory plus device memory. Where the latter cannot be measured, `plan` gives it.
   std::size_t peak_bytes(const kernels::Executor& exec, const pipeline::MemoryPlan& plan) const;

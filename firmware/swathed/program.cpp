@@ -11,7 +11,7 @@
 #include "firmware/swathed/process_memory.hpp"
 #include "firmware/swathed/report.hpp"
 #include "firmware/swathed/link_setup.hpp"
-#include "hal/sensor/replay_sensor.hpp"
+#include "firmware/swathed/sensors.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/require.hpp"
 
@@ -26,7 +26,9 @@ config::Mission read_mission(const Arguments& arguments) {
     kernels::require(is_set, arguments.mission, ": ", key, " is not set, and a flight needs it");
   };
   require_key(!mission.model.empty(), "model");
-  require_key(!mission.sensor.cube.empty(), "sensor.replay");
+  require_key(
+      !mission.sensor.cube.empty() || !mission.live.genicam.empty() || !mission.live.stream.empty(),
+      "sensor.replay (or sensor.genicam, or sensor.stream)");
   require_key(!mission.link.endpoint.empty(), "link.endpoint");
   mission.compute.on_warning = log_warning;
   return mission;
@@ -37,6 +39,7 @@ FlightOptions flight_options(const config::Mission& mission) {
           .storage_dir = mission.storage.dir,
           .tile_lines = mission.tile.lines,
           .ring_tiles = mission.tile.slots,
+          .recording = mission.recording,
           .downlink = downlink_options(mission),
           .deferred_bytes = mission.storage.deferred_mib * kMebibyte};
 }
@@ -67,14 +70,15 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   const config::Mission mission = read_mission(arguments);
   FlightOptions options = flight_options(mission);
   pipeline::Model model = pipeline::load_model(mission.model);
-  hal::ReplaySensor sensor(mission.sensor);
+  const Sensors sensors = open_sensors(mission);
+  hal::LineSensor& sensor = *sensors.lines;
   const auto link = explaining("link.endpoint", [&] { return open_link(mission.link); });
 
   const ProcessMemory memory(mission.compute.backend);
   kernels::Executor exec(mission.compute);
   const hal::Meters meters(config::meter_options(mission.power), exec.on_gpu(), exec.threads());
   options.orders = orders_of(mission.budget, model, meters.info());
-  const pipeline::MemoryItem overhead = memory.overhead(exec, sensor.file().storage);
+  const pipeline::MemoryItem overhead = memory.overhead(exec, sensors.buffer_bytes);
   const auto plan_with = [&](std::size_t tile_lines) {
     FlightOptions changed = options;
     changed.tile_lines = tile_lines;
@@ -82,9 +86,8 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
     plan.memory.items.push_back(overhead);
     return plan;
   };
-  const FlightPlan plan = explaining(
-      join_text(mission.sensor.cube.string(), " cannot be flown with ", mission.model.string()),
-      [&] {
+  const FlightPlan plan =
+      explaining(join_text(sensors.name, " cannot be flown with ", mission.model.string()), [&] {
         model = calibrated(std::move(model), mission.calibration, sensor.info());
         return plan_with(options.tile_lines);
       });
@@ -97,17 +100,22 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
                      " MiB, but budget.memory_mib is ", mission.budget.memory_mib);
     return next;
   };
+  if (sensors.replay != nullptr && !options.orders.pinned_tier) {
+    sensors.replay->play_as_flown(pipeline::model_id(model));
+  }
 
   CheckReport check{exec.backend(), exec.device().name(), model,
                     plan,           meters.info(),        mission.budget.memory_mib};
   std::optional<Flight> flight;
   try {
     require_within_budget(plan, mission.budget.memory_mib, plan_with);
-    flight.emplace(Hardware{exec, sensor, *link, hal::monotonic_clock(), meters}, model, options);
+    flight.emplace(
+        Hardware{exec, sensor, *link, hal::monotonic_clock(), meters, sensors.pose.get()}, model,
+        options);
     if (arguments.check) {
-      check.forecast = forecast_flight(
-          flight->rehearse(), plan, options.orders,
-          {mission.sensor.line_rate_hz, sensor.info().lines, meters.read().temperature_c});
+      check.forecast =
+          forecast_flight(flight->rehearse(), plan, options.orders,
+                          {sensors.line_rate_hz, sensor.info().lines, meters.read().temperature_c});
       kernels::require(check.forecast->objection.empty(), check.forecast->objection);
     }
   } catch (const std::exception& objection) {
@@ -115,7 +123,7 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
     if (arguments.check) std::cout << (arguments.json ? to_json(check) : to_text(check));
     throw;
   }
-  for (const std::string& warning : sensor.file().warnings) log_warning(warning);
+  for (const std::string& warning : sensors.warnings) log_warning(warning);
   warn_of_blind_limits(mission.budget, meters.info());
   if (arguments.check) {
     std::cout << (arguments.json ? to_json(check) : to_text(check));

@@ -19,6 +19,13 @@ std::string printed(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+Json recording_json(const std::optional<RecordingReport>& recording) {
+  if (!recording) return nullptr;
+  return {{"header", recording->header.string()},
+          {"lines_recorded", recording->lines_recorded},
+          {"lines_missed", recording->lines_missed}};
+}
+
 Json tiers_json(const RunReport& run) {
   Json tiers = Json::array();
   for (std::size_t tier = 0; tier < run.flight.tier_names.size(); ++tier) {
@@ -62,6 +69,9 @@ void log_outcome(const RunReport& run) {
                      flight.downlink.link.bytes_sent, " bytes sent"));
   if (flight.lines_deferred > 0) {
     log_warning(join_text(flight.lines_deferred, " deferred lines wait for the next start"));
+  }
+  if (flight.recording && flight.recording->lines_missed > 0) {
+    log_warning(join_text("the recording lacks ", flight.recording->lines_missed, " lines"));
   }
   if (flight.packets_waiting > 0) {
     log_warning(join_text("the outbox keeps ", flight.packets_waiting,
@@ -107,6 +117,7 @@ std::string to_json(const RunReport& run) {
         {{"tiles", processing.tiles_deferred},
          {"caught_up", processing.tiles_caught_up},
          {"longest_wait_ms", milliseconds(processing.longest_deferral)}}},
+       {"recording", recording_json(flight.recording)},
        {"tiers", tiers_json(run)},
        {"events", events_json(run)}});
 }

@@ -1,5 +1,8 @@
 #include "firmware/wire/message.hpp"
 
+#include <cmath>
+#include <utility>
+
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -80,6 +83,22 @@ void check(const Ack& ack) {
 
 void write(const UnknownMessage& /*message*/, wire::Message& /*out*/) {}
 
+void write(const hal::Geometry& geometry, wire::Manifest::Geometry& proto) {
+  proto.set_field_of_view_deg(geometry.field_of_view_deg);
+  proto.set_mirrored(geometry.mirrored);
+  proto.set_boresight_roll_deg(geometry.boresight_deg[0]);
+  proto.set_boresight_pitch_deg(geometry.boresight_deg[1]);
+  proto.set_boresight_yaw_deg(geometry.boresight_deg[2]);
+  proto.set_terrain_m(geometry.terrain_m);
+}
+
+hal::Geometry read(const wire::Manifest::Geometry& proto) {
+  return {proto.field_of_view_deg(),
+          proto.mirrored(),
+          {proto.boresight_roll_deg(), proto.boresight_pitch_deg(), proto.boresight_yaw_deg()},
+          proto.terrain_m()};
+}
+
 void write(const Manifest& manifest, wire::Message& out) {
   wire::Manifest& proto = *out.mutable_manifest();
   proto.set_samples(manifest.samples);
@@ -95,6 +114,8 @@ void write(const Manifest& manifest, wire::Message& out) {
   for (const std::string& tier : manifest.tiers) proto.add_tiers(tier);
   proto.set_map_info(manifest.map_info);
   proto.set_coordinate_system(manifest.coordinate_system);
+  proto.set_projection_info(manifest.projection_info);
+  if (manifest.geometry != hal::Geometry{}) write(manifest.geometry, *proto.mutable_geometry());
 }
 
 Manifest read(const wire::Manifest& proto) {
@@ -105,7 +126,9 @@ Manifest read(const wire::Manifest& proto) {
                     .start = UnixTime(microseconds(proto.start_unix_us())),
                     .tiers = {proto.tiers().begin(), proto.tiers().end()},
                     .map_info = proto.map_info(),
-                    .coordinate_system = proto.coordinate_system()};
+                    .coordinate_system = proto.coordinate_system(),
+                    .projection_info = proto.projection_info(),
+                    .geometry = read(proto.geometry())};
   for (const wire::Manifest::Class& entry : proto.legend()) {
     const auto byte = [&entry](unsigned shift) { return std::uint8_t(entry.rgb() >> shift); };
     manifest.legend.push_back({entry.name(), {byte(16), byte(8), byte(0)}});
@@ -113,19 +136,44 @@ Manifest read(const wire::Manifest& proto) {
   return manifest;
 }
 
-void write(const hal::Pose& pose, wire::ClassTile::Pose& proto) {
-  proto.set_latitude_deg(pose.latitude_deg);
-  proto.set_longitude_deg(pose.longitude_deg);
-  proto.set_altitude_m(pose.altitude_m);
-  proto.set_roll_rad(pose.roll_rad);
-  proto.set_pitch_rad(pose.pitch_rad);
-  proto.set_yaw_rad(pose.yaw_rad);
-}
+/// Writes, or reads, a tile's poses as whole steps from one to the next.
+class PoseSteps {
+ public:
+  void write(const hal::Pose& pose, wire::ClassTile::Pose& proto) {
+    proto.set_latitude(step_to(0, pose.latitude_deg));
+    proto.set_longitude(step_to(1, pose.longitude_deg));
+    proto.set_altitude_mm(step_to(2, pose.altitude_m));
+    proto.set_roll(step_to(3, pose.roll_rad));
+    proto.set_pitch(step_to(4, pose.pitch_rad));
+    proto.set_yaw(step_to(5, pose.yaw_rad));
+    proto.set_stale(pose.stale);
+  }
 
-hal::Pose read(const wire::ClassTile::Pose& proto) {
-  return {proto.latitude_deg(), proto.longitude_deg(), proto.altitude_m(),
-          proto.roll_rad(),     proto.pitch_rad(),     proto.yaw_rad()};
-}
+  hal::Pose read(const wire::ClassTile::Pose& proto) {
+    return {after(0, proto.latitude()),
+            after(1, proto.longitude()),
+            static_cast<float>(after(2, proto.altitude_mm())),
+            static_cast<float>(after(3, proto.roll())),
+            static_cast<float>(after(4, proto.pitch())),
+            static_cast<float>(after(5, proto.yaw())),
+            proto.stale()};
+  }
+
+ private:
+  static constexpr std::array kStepsPerUnit{1e8, 1e8, 1e3, 1e5, 1e5, 1e5};
+
+  std::int64_t step_to(std::size_t field, double value) {
+    const auto steps = static_cast<std::uint64_t>(std::llround(value * kStepsPerUnit[field]));
+    return static_cast<std::int64_t>(steps - std::exchange(last_[field], steps));
+  }
+
+  double after(std::size_t field, std::int64_t step) {
+    last_[field] += static_cast<std::uint64_t>(step);
+    return static_cast<double>(static_cast<std::int64_t>(last_[field])) / kStepsPerUnit[field];
+  }
+
+  std::array<std::uint64_t, 6> last_{};  // Unsigned, so that absurd steps wrap.
+};
 
 void write(const ClassTile& tile, wire::Message& out) {
   wire::ClassTile& proto = *out.mutable_class_tile();
@@ -135,11 +183,12 @@ void write(const ClassTile& tile, wire::Message& out) {
   proto.set_labels(tile.labels);
   proto.mutable_lost_lines()->Add(tile.lost_lines.begin(), tile.lost_lines.end());
   UnixTime before{};
+  PoseSteps poses;
   for (const ClassTile::Fix& fix : tile.fixes) {
     wire::ClassTile::Fix& entry = *proto.add_fixes();
     entry.set_line(fix.line);
     entry.set_time_us((fix.time - before).count());
-    if (fix.pose) write(*fix.pose, *entry.mutable_pose());
+    if (fix.pose) poses.write(*fix.pose, *entry.mutable_pose());
     before = fix.time;
   }
 }
@@ -152,10 +201,11 @@ ClassTile read(const wire::ClassTile& proto) {
                  .labels = proto.labels(),
                  .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()}};
   std::uint64_t time_us = 0;  // Unsigned, so that absurd steps wrap instead of overflowing.
+  PoseSteps poses;
   for (const wire::ClassTile::Fix& entry : proto.fixes()) {
     time_us += static_cast<std::uint64_t>(entry.time_us());
     tile.fixes.push_back({entry.line(), UnixTime(microseconds(time_us))});
-    if (entry.has_pose()) tile.fixes.back().pose = read(entry.pose());
+    if (entry.has_pose()) tile.fixes.back().pose = poses.read(entry.pose());
   }
   return tile;
 }

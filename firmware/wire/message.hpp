@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "firmware/wire/control.hpp"
+#include "hal/pose/geometry.hpp"
 #include "hal/sensor/line_sensor.hpp"
 
 // The plain forms of the messages in wire.proto, which describes their fields.
@@ -31,6 +32,8 @@ struct Manifest {
   std::vector<std::string> tiers = {};
   std::string map_info = {};
   std::string coordinate_system = {};
+  std::string projection_info = {};
+  hal::Geometry geometry = {};
 };
 
 struct ClassTile {
@@ -74,7 +77,8 @@ struct Ack {
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
-using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped, Command, CommandResult>;
+using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health,
+                             Dropped, Command, CommandResult>;
 
 /// Both throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -8,7 +8,7 @@
 namespace swathe::ground {
 
 void Analysis::declare(Options& options) {
-  options.path("CUBE", cube_path_, "An ENVI or .npy cube").required();
+  options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, .mat or .npy cube").required();
   options.path("-o,--output", output_, "The ENVI header to write").required();
   declare_own(options);
   std::vector<std::string> backends{"auto", "cpu", "cuda"};
@@ -49,8 +49,8 @@ void Analysis::claim_output_and_picture() {
   picture_ = files_.output_picture(output_);
 }
 
-LabelReader Analysis::labels_over_cube(const std::filesystem::path& path) {
-  return LabelReader::over(cube().file(), crop_, files_.input_cube(path));
+LabelReader Analysis::labels_over_cube(const std::filesystem::path& path, const Legend& known) {
+  return LabelReader::over(cube().file(), crop_, files_.input_labels(path, cube().file(), known));
 }
 
 Pixels Analysis::read_all(double job_bytes, std::string_view advice) {

@@ -52,7 +52,7 @@ class Analysis : public Command {
   void claim_output_and_picture();
 
   /// A label map of the cube's pixels.
-  LabelReader labels_over_cube(const std::filesystem::path& path);
+  LabelReader labels_over_cube(const std::filesystem::path& path, const Legend& known = {});
 
   /// The whole cube, unless it and `job_bytes` more would not fit in memory.
   Pixels read_all(double job_bytes, std::string_view advice);

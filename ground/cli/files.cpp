@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ground/cli/console.hpp"
+#include "ground/formats/import.hpp"
 #include "hal/storage/envi_writer.hpp"
 
 namespace swathe::ground {
@@ -10,7 +11,15 @@ namespace swathe::ground {
 namespace fs = std::filesystem;
 
 hal::CubeFile Files::input_cube(const fs::path& path) {
-  hal::CubeFile cube = hal::inspect_cube(path);
+  return accept(open_cube(path));
+}
+
+hal::CubeFile Files::input_labels(const fs::path& path, const hal::CubeFile& image,
+                                  const Legend& known) {
+  return accept(open_labels(path, image.header, known));
+}
+
+hal::CubeFile Files::accept(hal::CubeFile cube) {
   for (const std::string& warning : cube.warnings) warn(cube.header_path.string() + ": " + warning);
   input(cube.header_path);
   input(cube.data_path);

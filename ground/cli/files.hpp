@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ground/maps/legend.hpp"
 #include "hal/storage/cube_file.hpp"
 
 namespace swathe::ground {
@@ -14,6 +15,10 @@ class Files {
  public:
   /// Inspects a cube or map, and passes on its warnings.
   hal::CubeFile input_cube(const std::filesystem::path& path);
+  /// A map of the pixels of `image`, which may also be a CSV file. The names in that take their
+  /// labels from `known`, where it has them.
+  hal::CubeFile input_labels(const std::filesystem::path& path, const hal::CubeFile& image,
+                             const Legend& known = {});
   void input(const std::filesystem::path& path);
 
   /// Each gives back the path to write; for ENVI, the header's. `suffix` is added to the name.
@@ -24,6 +29,8 @@ class Files {
   std::filesystem::path output_picture(const std::filesystem::path& envi_path);
 
  private:
+  hal::CubeFile accept(hal::CubeFile cube);
+
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::filesystem::path> outputs_;
 };

@@ -79,7 +79,7 @@ class ClassifyCommand final : public Analysis {
     LabelReader labels =
         other_samples ? LabelReader(other_samples->labels) : labels_over_cube(labels_);
     files().input(labels_);
-    std::optional<LabelReader> truth = open_truth();
+    std::optional<LabelReader> truth = open_truth(stated_legend(labels.header()));
     claim_output_and_picture();
 
     std::optional<hal::CubeReader> other_cube;
@@ -100,12 +100,12 @@ class ClassifyCommand final : public Analysis {
     return report;
   }
 
-  std::optional<LabelReader> open_truth() {
+  std::optional<LabelReader> open_truth(const Legend& known) {
     if (truth_path_.empty()) return std::nullopt;
     const auto samples = inspect_libopf(truth_path_);
     files().input(truth_path_);
     LabelReader truth = samples ? LabelReader::over(cube().file(), crop(), samples->labels)
-                                : labels_over_cube(truth_path_);
+                                : labels_over_cube(truth_path_, known);
     if (highest_label(truth.count()) == 0)
       hal::refuse_file(truth_path_, "has no labelled pixel to score");
     return truth;

@@ -13,17 +13,21 @@ namespace {
 class ConvertCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("FILE", input_, "An ENVI or .npy cube or label map").required();
+    options.path("FILE", input_, "An ENVI, GeoTIFF, .mat, .npy or CSV cube or label map")
+        .required();
     options.path("-o,--output", output_, "The ENVI header to write").required();
     options.text("--class-names", class_names_,
                  "Names for labels 1, 2 and so on, with commas between");
+    options.path("--like", like_, "For labels: the cube whose size and map info they take");
     options.crop(crop_);
     options.json(json_);
   }
 
   void run() override {
     Files files;
-    hal::CubeReader reader(files.input_cube(input_), crop_);
+    hal::CubeReader reader(like_.empty() ? files.input_cube(input_)
+                                         : files.input_labels(input_, files.input_cube(like_)),
+                           crop_);
     hal::CubeHeader header = reader.header();
     if (!class_names_.empty()) header.classes = named_classes(reader.file());
 
@@ -60,6 +64,7 @@ class ConvertCommand final : public Command {
   }
 
   std::filesystem::path input_;
+  std::filesystem::path like_;
   std::filesystem::path output_;
   std::string class_names_;
   std::optional<hal::Crop> crop_;

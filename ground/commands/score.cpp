@@ -108,9 +108,11 @@ class ScoreCommand final : public Command {
 
   void run() override {
     Files files;
-    const hal::CubeFile truth_file = files.input_cube(truth_);
+    const hal::CubeFile map_file = files.input_cube(map_);
+    const hal::CubeFile truth_file =
+        files.input_labels(truth_, map_file, stated_legend(map_file.header));
     LabelReader truth(truth_file, crop_);
-    LabelReader map = LabelReader::over(truth_file, crop_, files.input_cube(map_));
+    LabelReader map = LabelReader::over(truth_file, crop_, map_file);
     Confusion confusion;
     for (std::size_t line = 0; line < truth.header().lines; ++line) {
       confusion.add(map.read_line(line), truth.read_line(line));

@@ -7,6 +7,7 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/formats/import.hpp"
 #include "ground/station/simulation.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "hal/storage/text.hpp"
@@ -117,7 +118,7 @@ class SimCommand final : public Command {
 
  private:
   void protect_inputs() const {
-    const hal::CubeFile cube = hal::inspect_cube(cube_);
+    const hal::CubeFile cube = open_cube(cube_);
     Files files;
     for (const fs::path& input : {cube.header_path, cube.data_path, model_, mission_.file(), scenario_file_}) {
       if (!input.empty()) files.input(input);
@@ -129,7 +130,9 @@ class SimCommand final : public Command {
   std::vector<std::string> overrides() const {
     std::vector<std::string> all = mission_.overrides();
     all.push_back("model=" + fs::absolute(model_).string());
-    all.push_back("sensor.replay=" + fs::absolute(cube_).string());
+    all.push_back("sensor.replay=" + fs::absolute(replayable(cube_)).string());
+    // A mission made for the vehicle can be tried on a desk as it is.
+    all.insert(all.end(), {"sensor.genicam=", "sensor.stream=", "sensor.lines=", "pose.mavlink="});
     if (crop_) all.push_back("sensor.crop=" + to_string(*crop_));
     return all;
   }

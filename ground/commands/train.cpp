@@ -8,6 +8,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/commands/model_report.hpp"
+#include "ground/formats/import.hpp"
 #include "ground/maps/labels.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "hal/storage/text.hpp"
@@ -38,7 +39,7 @@ void merge_legend(Legend& legend, const LabelReader& map) {
 class TrainCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.paths("CUBE", cubes_, "ENVI or .npy cubes from one camera").required();
+    options.paths("CUBE", cubes_, "Cubes from one camera").required();
     options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled");
     options.count("--clusters", clusters_, 1, 4096, "Without labels, how many classes to find");
     options.flag("--tune", tune_,
@@ -113,7 +114,7 @@ class TrainCommand final : public Command {
 
   void add_scene(std::size_t index, const pipeline::CalibrationOptions& calibration) {
     const hal::CubeFile cube = files_.input_cube(cubes_[index]);
-    const hal::ReplayOptions replay{.cube = cubes_[index], .crop = crop_};
+    const hal::ReplayOptions replay{.cube = replayable(cubes_[index]), .crop = crop_};
     scenes_.push_back(
         {[replay] { return std::make_unique<hal::ReplaySensor>(replay); }, {}, calibration});
     require_bands_of_first(index);
@@ -123,7 +124,9 @@ class TrainCommand final : public Command {
            " has no label map, so it only shapes the whitening and the embedding");
       return;
     }
-    LabelReader map = LabelReader::over(cube, crop_, files_.input_cube(label_maps_[index]));
+    LabelReader map = LabelReader::over(
+        cube, crop_,
+        files_.input_labels(label_maps_[index], cube, completed(legend_, highest_label_)));
     merge_legend(legend_, map);
     const std::vector<Label>& labels = scenes_.back().labels = map.read_known();
     highest_label_ = std::max(highest_label_, std::ranges::max(labels));

@@ -1,22 +1,22 @@
 #include "ground/station/flight_log.hpp"
 
-#include "ground/station/growing_file.hpp"
+#include "hal/storage/growing_file.hpp"
 
 namespace swathe::ground {
 
 void FlightLog::append(std::string_view line) const {
-  const GrowingFile file(path_);
+  const hal::GrowingFile file(path_);
   file.write(file.size_bytes(), std::as_bytes(std::span(line)));
 }
 
 std::uint64_t FlightLog::sync() const {
-  const GrowingFile file(path_);
+  const hal::GrowingFile file(path_);
   file.sync();
   return file.size_bytes();
 }
 
 void FlightLog::rewind(std::uint64_t bytes) const {
-  const GrowingFile file(path_);
+  const hal::GrowingFile file(path_);
   if (file.size_bytes() > bytes) file.resize(bytes);
 }
 

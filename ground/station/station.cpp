@@ -40,6 +40,10 @@ void Station::draw(const firmware::Packet& packet) {
   const std::optional<Product> product = decode_product(packet);
   if (!product) return;
   if (product->raster) map_of(flight).draw(*product->raster);
+  const firmware::Message message = firmware::decode_message(packet.payload);
+  if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
+    map_of(flight).draw_track(*tile, {packet.envelope.model_id, packet.envelope.tier});
+  }
   if (product->changes_map) redrawn_.insert(flight);
   log.append(product->record);
   if (restored_ && options_.on_product) {
@@ -57,7 +61,8 @@ std::vector<FlightRecord> Station::publish() {
   const std::uint64_t latest = archive_.latest_flight().value().id;
   for (const std::uint64_t id : changed_) {
     const FlightRecord& flight = flights.emplace_back(archive_.flight(id).value());
-    if (redrawn_.contains(id) && flight.lines > 0 && flight.samples > 0) publish_map(flight, id == latest);
+    if ((redrawn_.contains(id) || flight.complete()) && flight.lines > 0 && flight.samples > 0)
+      publish_map(flight, id == latest);
   }
   archive_.transaction([&] {
     for (const std::uint64_t id : changed_) archive_.set_published_log_bytes(id, log_of(id).sync());
@@ -72,6 +77,9 @@ void Station::publish_map(const FlightRecord& flight, bool is_latest) {
   const MapFolder map = map_of(flight.id);
   try {
     map.publish(flight.lines, flight.samples, archive_.manifest(flight.id));
+    if (flight.complete())
+      map.project(archive_.manifest(flight.id),
+                  [this](std::string_view message) { warn(message); });
     if (is_latest) map.show_in(options_.folder);
   } catch (const std::invalid_argument& fault) {
     // One flight that ENVI cannot hold must not stop the others, now or at every restart.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "hal/pose/geometry.hpp"
 #include "hal/sensor/line_format.hpp"
 
 namespace swathe::hal {
@@ -30,6 +31,7 @@ struct LineInfo {
   std::chrono::nanoseconds time{};  ///< Of capture, on the monotonic clock.
   std::optional<Pose> pose = {};
   bool valid = false;  ///< False for a lost or damaged line; its bytes mean nothing.
+  std::optional<std::uint32_t> tier = {};  ///< In a recording, the one that mapped it in flight.
 };
 
 /// What stays the same for as long as a sensor is open.
@@ -47,6 +49,8 @@ struct SensorInfo {
   /// A band's true value is gain x stored value + offset. Both are empty, or both full.
   std::vector<double> gains = {};
   std::vector<double> offsets = {};
+  std::string projection_info = {};  ///< ENVI's field of that name.
+  Geometry geometry = {};
 };
 
 enum class ReadStatus { line, timeout, end };

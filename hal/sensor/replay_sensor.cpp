@@ -19,7 +19,8 @@ SensorInfo describe_cube(const CubeHeader& header) {
                   .lines = header.lines,
                   .map_info = header.georeference.map_info,
                   .coordinate_system = header.georeference.coordinate_system,
-                  .bad_bands = header.good_bands};
+                  .bad_bands = header.good_bands,
+                  .projection_info = header.georeference.projection_info};
   info.bad_bands.flip();
   if (header.gains.empty() && header.offsets.empty() && !header.reflectance_scale) return info;
   const double scale = header.reflectance_scale.value_or(1);
@@ -31,11 +32,13 @@ SensorInfo describe_cube(const CubeHeader& header) {
 }
 
 ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
-    : reader_(options.cube, options.crop),
+    : options_(options),
+      reader_(options.cube, options.crop),
       info_(describe(reader_, options.line_rate_hz > 0)),
-      line_rate_hz_(options.line_rate_hz),
       clock_(clock) {
   reader_.require_readable();
+  if (file().track_path.empty()) return;
+  info_.geometry = track_.emplace(file().track_path).geometry();
 }
 
 void ReplaySensor::seek(std::uint64_t line) {
@@ -56,14 +59,24 @@ ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
   reader_.read_line(next_line_, bytes);
   if (due > now) clock_.sleep_until(due);
   line = {.sequence = next_line_++, .time = due, .valid = true};
+  if (track_) follow_track(line);
   return ReadStatus::line;
+}
+
+void ReplaySensor::follow_track(LineInfo& line) const {
+  const TrackPoint point = track_->at(options_.crop.value_or(Crop{}).line + line.sequence);
+  line.valid = point.valid;
+  line.pose = point.pose;
+  if (!point.processing || point.processing->model_id != as_flown_with_) return;
+  line.valid = !point.processing->left_out;
+  line.tier = point.processing->tier;
 }
 
 // Each time is reckoned from the start, so that rounding and late wake-ups never add up.
 std::chrono::nanoseconds ReplaySensor::due_time(std::chrono::nanoseconds now) {
   if (!start_time_) start_time_ = now;
   const std::chrono::duration<double> elapsed(static_cast<double>(next_line_ - start_line_) /
-                                              line_rate_hz_);
+                                              options_.line_rate_hz);
   return *start_time_ + std::chrono::round<std::chrono::nanoseconds>(elapsed);
 }
 

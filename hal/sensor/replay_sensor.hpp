@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "hal/clock/clock.hpp"
+#include "hal/recording/track.hpp"
 #include "hal/sensor/line_sensor.hpp"
 #include "hal/storage/cube_reader.hpp"
 
@@ -31,6 +32,10 @@ class ReplaySensor final : public LineSensor {
   const SensorInfo& info() const override { return info_; }
   const CubeFile& file() const { return reader_.file(); }
 
+  /// A flight's recording of this model comes as that flight mapped it: with each line's tier, and
+  /// without the lines that its tile lacked.
+  void play_as_flown(std::uint32_t model_id) { as_flown_with_ = model_id; }
+
   /// The pace starts anew at the next read.
   void seek(std::uint64_t line) override;
 
@@ -41,9 +46,13 @@ class ReplaySensor final : public LineSensor {
  private:
   std::chrono::nanoseconds due_time(std::chrono::nanoseconds now);
 
+  void follow_track(LineInfo& line) const;
+
+  ReplayOptions options_;
   CubeReader reader_;
+  std::optional<TrackReader> track_;
+  std::optional<std::uint32_t> as_flown_with_;
   SensorInfo info_;
-  double line_rate_hz_;
   Clock& clock_;
   std::uint64_t next_line_ = 0;
   std::uint64_t start_line_ = 0;

@@ -111,9 +111,18 @@ void require_all_values(CubeFile& cube) {
                                std::to_string(needed_bytes));
 }
 
-CubeFile inspect_envi(const fs::path& header_path) {
-  const InputFile file(header_path);
-  return parse_file(file, file.contents(kMostHeaderBytes), parse_envi_header);
+/// A recording's header lags behind its data, and after a power cut may be ahead of it.
+void follow_recording(CubeFile& cube) {
+  const auto field = cube.header.other_fields.extract(kRecordingField);
+  if (!field) return;
+  const std::uint64_t lines =
+      InputFile(cube.data_path).size_bytes() / cube.header.format.line_bytes();
+  cube.header.lines = std::clamp<std::uint64_t>(lines, 1, kMostLines);
+  cube.recorded_tile_lines = parse_count(field.mapped()).value_or(0);
+  cube.track_path = cube.header_path.parent_path() / "track.hdr";
+  if (is_file(cube.track_path)) return;
+  cube.track_path.clear();
+  cube.warnings.emplace_back("track.hdr is not beside it, so lost lines read as zeros");
 }
 
 }  // namespace
@@ -151,6 +160,11 @@ std::optional<fs::path> envi_header_beside(const fs::path& data) {
   return std::nullopt;
 }
 
+CubeFile read_envi_header(const fs::path& path) {
+  const InputFile file(path);
+  return parse_file(file, file.contents(kMostHeaderBytes), parse_envi_header);
+}
+
 CubeFile inspect_cube(const fs::path& path) {
   const InputFile named(path);
   CubeFile cube;
@@ -158,15 +172,16 @@ CubeFile inspect_cube(const fs::path& path) {
     cube = parse_file(named, named.beginning(kMostNpyHeaderBytes), parse_npy_header);
     cube.data_path = path;
   } else if (extension_of(path) == ".hdr") {
-    cube = inspect_envi(path);
+    cube = read_envi_header(path);
     cube.data_path = find_data(cube);
   } else if (const auto header = envi_header_beside(path)) {
-    cube = inspect_envi(*header);
+    cube = read_envi_header(*header);
     cube.data_path = path;
   } else {
     refuse_file(path, "is not a NumPy file, and no ENVI header (" +
                           printable(path.stem().string()) + ".hdr) lies beside it");
   }
+  follow_recording(cube);
   require_all_values(cube);
   return cube;
 }

@@ -69,7 +69,16 @@ struct CubeFile {
   CubeHeader header = {};
   Storage storage = {};
   std::vector<std::string> warnings = {};  ///< What in the header was doubtful and left out.
+  /// Only for a flight's recording, whose lines are all that its data file has whole.
+  std::filesystem::path track_path = {};
+  std::size_t recorded_tile_lines = 0;
 };
+
+/// The field of an ENVI header that marks a flight's recording.
+inline constexpr const char* kRecordingField = "swathe recording tile lines";
+
+/// Reads an ENVI header that need have no data file.
+CubeFile read_envi_header(const std::filesystem::path& path);
 
 /// The ENVI header that belongs to a data file, if there is one.
 std::optional<std::filesystem::path> envi_header_beside(const std::filesystem::path& data);

@@ -125,7 +125,8 @@ std::string format_envi_header(const CubeHeader& header) {
 EnviWriter::EnviWriter(const std::filesystem::path& path, const CubeHeader& header)
     : header_(envi_paths(path).header),
       data_(envi_paths(path).data),
-      missing_bytes_(header.lines * header.format.line_bytes()) {
+      missing_bytes_(header.lines * header.format.line_bytes()),
+      is_one_byte_(missing_bytes_ == 1) {
   header_.write(format_envi_header(header));
 }
 
@@ -133,6 +134,8 @@ void EnviWriter::write(std::span<const std::byte> lines) {
   if (lines.size() > missing_bytes_) throw std::logic_error("an ENVI file got too many lines");
   missing_bytes_ -= lines.size();
   data_.write(lines);
+  // GDAL opens no file of a single byte.
+  if (is_one_byte_ && !lines.empty()) data_.write(std::string(1, '\0'));
 }
 
 void EnviWriter::commit() {

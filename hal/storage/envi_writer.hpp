@@ -42,6 +42,7 @@ class EnviWriter {
   OutputFile header_;
   OutputFile data_;
   std::size_t missing_bytes_;
+  bool is_one_byte_;
 };
 
 /// Writes a whole ENVI file.

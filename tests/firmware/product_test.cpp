@@ -31,7 +31,7 @@ TEST(Product, every_line_is_counted_as_processed_or_lost) {
   EXPECT_EQ(end_product(17, progress).progress, (Progress{17, 9, true}));
 }
 
-TEST(Product, the_first_and_last_lines_and_those_with_a_pose_have_fixes) {
+TEST(Product, the_first_and_last_lines_have_fixes_and_so_does_a_lone_pose) {
   std::vector<hal::LineInfo> lines = five_lines_from(0);
   lines[2].pose = hal::Pose{1, 2};
   Progress progress;

@@ -34,10 +34,14 @@ function(swathe_bundle)
 endfunction()
 
 swathe_bundle(TARGETS swathe swathed COMPONENT programs)
+install(DIRECTORY config/cameras DESTINATION share/swathe COMPONENT programs)
 install(DIRECTORY config/missions DESTINATION share/swathe COMPONENT programs)
 # The build folder has the same layout, so tests find the missions in either.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swathe)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config/missions ${PROJECT_BINARY_DIR}/share/swathe/missions
+     SYMBOLIC)
+
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config/cameras ${PROJECT_BINARY_DIR}/share/swathe/cameras
      SYMBOLIC)
 
 get_property(test_programs GLOBAL PROPERTY SWATHE_TEST_PROGRAMS)

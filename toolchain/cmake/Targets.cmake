@@ -24,6 +24,30 @@ function(swathe_library name)
   target_link_libraries(swathe_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# swathe_optional(NAME PACKAGE PURPOSE)
+# Sets NAME_USED, and the target PkgConfig::NAME, by SWATHE_NAME (AUTO, ON or OFF) and by whether
+# pkg-config knows the package.
+macro(swathe_optional name package purpose)
+  set(SWATHE_${name} AUTO CACHE STRING "${purpose}: AUTO, ON or OFF")
+  find_package(PkgConfig QUIET)
+  set(${name}_USED OFF CACHE INTERNAL "")
+  if(SWATHE_${name} AND PKG_CONFIG_FOUND)
+    # A package counts as found even where one that its headers need is missing.
+    string(REPLACE ">=" " >= " query ${package})
+    execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --cflags ${query}
+                    RESULT_VARIABLE incomplete OUTPUT_QUIET ERROR_QUIET)
+    if(NOT incomplete)
+      pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${package})
+      set(${name}_USED "${${name}_FOUND}" CACHE INTERNAL "")
+    endif()
+  endif()
+  if(NOT ${name}_USED AND SWATHE_${name} AND NOT SWATHE_${name} STREQUAL AUTO)
+    message(FATAL_ERROR "SWATHE_${name} is on, but ${package} was not found")
+  elseif(NOT ${name}_USED)
+    message(STATUS "Building without ${package}, and so without ${purpose}")
+  endif()
+endmacro()
+
 # Writes every generated source, which is all that clang-tidy needs built.
 add_custom_target(generated_sources)
 

@@ -7,7 +7,12 @@ build_packages=(
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
   libcpp-httplib-dev pkg-config
 )
-test_packages=(libgtest-dev python3 chromium python3-zmq python3-protobuf)
+# Cameras, GeoTIFF and MATLAB files. The build goes without each that is missing.
+optional_packages=(libaravis-dev libusb-1.0-0-dev libgdal-dev libmatio-dev)
+test_packages=(
+  libgtest-dev python3 chromium python3-zmq python3-protobuf
+  python3-venv python3-gdal python3-scipy python3-h5py
+)
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 
 is_installed() {
@@ -47,7 +52,7 @@ install_packages() {
 is_ubuntu_22() { grep -qsx VERSION_CODENAME=jammy /etc/os-release; }
 
 # require_packages GROUP...
-# A group is build, test or lint; any other word is a package.
+# A group is build, optional, test or lint; any other word is a package.
 require_packages() {
   local group names=()
   for group in "$@"; do
@@ -56,6 +61,7 @@ require_packages() {
         names+=("${build_packages[@]}")
         is_ubuntu_22 || names+=(cppzmq-dev)
         ;;
+      optional) names+=("${optional_packages[@]}") ;;
       test) names+=("${test_packages[@]}") ;;
       lint) names+=("${lint_packages[@]}") ;;
       *) names+=("$group") ;;

@@ -85,7 +85,7 @@ TEST(Message, a_tile_keeps_its_lost_lines_times_and_poses) {
   EXPECT_FALSE(tile.fixes[0].pose);
   EXPECT_EQ(tile.fixes[1].line, 3U);
   EXPECT_EQ(tile.fixes[1].time, time + 9091us);
-  EXPECT_EQ(tile.fixes[1].pose.value().latitude_deg, pose.latitude_deg);
+  EXPECT_NEAR(tile.fixes[1].pose.value().latitude_deg, pose.latitude_deg, 5e-9);
   EXPECT_EQ(tile.fixes[1].pose.value().yaw_rad, pose.yaw_rad);
 }
 

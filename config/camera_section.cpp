@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <cmath>
+
+#include "config/sections.hpp"
+#include "hal/storage/envi_fields.hpp"
+#include "hal/storage/samples.hpp"
+#include "hal/storage/text.hpp"
+
+namespace swathe::config {
+namespace {
+
+using hal::SampleType;
+
+constexpr auto kPixelFormats = std::to_array<std::pair<std::string_view, SampleType>>(
+    {{"Mono8", SampleType::uint8},
+     {"Mono10", SampleType::uint16},
+     {"Mono12", SampleType::uint16},
+     {"Mono14", SampleType::uint16},
+     {"Mono16", SampleType::uint16},
+     {"Mono12p", SampleType::mono12p},
+     {"Mono12Packed", SampleType::mono12packed}});
+
+/// A list may come with its brackets, as --set leaves them.
+std::string_view items_of(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
+std::vector<double> numbers_of(const Setting& setting) {
+  return hal::parse_number_list(items_of(setting.text)).value_or(std::vector<double>{});
+}
+
+template <class Items, class Format>
+std::string list_of(const Items& items, const Format& format) {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : ",").append(format(item));
+  return text;
+}
+
+bool parse_pixel_format(const std::string& word, hal::CameraOptions& camera) {
+  for (const auto& [name, type] : kPixelFormats) {
+    if (word != hal::lower_case(name)) continue;
+    camera.pixel_format = name;
+    camera.type = type;
+    return true;
+  }
+  for (auto type = SampleType::uint8; !is_packed(type); type = SampleType(int(type) + 1)) {
+    if (word == to_string(type)) camera.type = type;
+  }
+  return camera.type.has_value();
+}
+
+void read_layout(Settings& settings, hal::CameraOptions& camera) {
+  settings.path("camera.header", camera.header);
+  settings.count("camera.samples", camera.samples, 0, hal::kMostSamples);
+  settings.count("camera.bands", camera.bands, 0, hal::kMostBands);
+  const bool by_type = camera.pixel_format.empty() && camera.type;
+  settings.custom("camera.pixel_format",
+                  by_type ? std::string(to_string(*camera.type)) : camera.pixel_format,
+                  "Mono8, Mono10, Mono12, Mono14, Mono16, Mono12p, Mono12Packed, or a type such as "
+                  "int16 or float32",
+                  [&](const Setting& setting) {
+                    return parse_pixel_format(hal::lower_case(setting.text), camera);
+                  });
+
+  std::string rows;
+  if (camera.orientation) {
+    rows = camera.orientation == hal::Orientation::band_rows ? "band-rows" : "pixel-rows";
+  }
+  settings.choice("camera.orientation", rows, {"band-rows", "pixel-rows"});
+  if (rows == "band-rows") camera.orientation = hal::Orientation::band_rows;
+  if (rows == "pixel-rows") camera.orientation = hal::Orientation::pixel_rows;
+
+  settings.custom("camera.wavelengths_nm", list_of(camera.wavelengths_nm, hal::format_number),
+                  "a list of numbers above 0", [&](const Setting& setting) {
+                    camera.wavelengths_nm = numbers_of(setting);
+                    return !camera.wavelengths_nm.empty() &&
+                           std::ranges::min(camera.wavelengths_nm) > 0;
+                  });
+}
+
+void read_controls(Settings& settings, hal::CameraOptions& camera) {
+  settings.number("camera.line_rate_hz", camera.line_rate_hz, 0, 1e6);
+  settings.number("camera.exposure_ms", camera.exposure_ms, 0, 1e5);
+  settings.count("camera.first_sample", camera.first_sample, 0, hal::kMostSamples);
+  settings.count("camera.first_band", camera.first_band, 0, hal::kMostBands);
+  settings.count("camera.packet_bytes", camera.packet_bytes, 0, UINT16_MAX);
+  settings.custom("camera.features", list_of(camera.features, std::identity()),
+                  "a list of NAME=VALUE", [&](const Setting& setting) {
+                    for (const std::string_view item : hal::split(items_of(setting.text), ",")) {
+                      const auto sides = hal::split(item, "=");
+                      if (sides.size() != 2 || sides[0].empty()) return false;
+                      camera.features.push_back(std::string(sides[0]).append("=").append(sides[1]));
+                    }
+                    return true;
+                  });
+}
+
+void read_mount(Settings& settings, hal::Geometry& geometry) {
+  settings.number("camera.field_of_view_deg", geometry.field_of_view_deg, 0, 170);
+  settings.either("camera.first_sample_side", geometry.mirrored, "left", "right");
+  settings.custom("camera.boresight_deg", list_of(geometry.boresight_deg, hal::format_number),
+                  "three numbers from -360 to 360: roll, pitch and yaw",
+                  [&](const Setting& setting) {
+                    const std::vector<double> angles = numbers_of(setting);
+                    if (angles.size() != 3) return false;
+                    std::ranges::copy(angles, geometry.boresight_deg.begin());
+                    return std::ranges::all_of(angles, [](double a) { return std::abs(a) <= 360; });
+                  });
+}
+
+}  // namespace
+
+void read_camera(Settings& settings, hal::CameraOptions& camera, hal::Geometry& geometry) {
+  settings.include("camera.file");
+  read_layout(settings, camera);
+  read_controls(settings, camera);
+  read_mount(settings, geometry);
+}
+
+}  // namespace swathe::config

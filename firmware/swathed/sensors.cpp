@@ -1,0 +1,133 @@
+#include "firmware/swathed/sensors.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "firmware/log.hpp"
+#include "hal/pose/mavlink_pose.hpp"
+#include "hal/pose/pose_log.hpp"
+#include "hal/sensor/genicam_sensor.hpp"
+#include "hal/sensor/stream_sensor.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+using kernels::join_text;
+using kernels::require;
+
+constexpr std::size_t kPoseHistoryBytes = std::size_t{2} << 20U;
+
+/// A sensor with what only the mission knows: how it is mounted, and after which line to stop.
+class MountedSensor final : public hal::LineSensor {
+ public:
+  MountedSensor(std::unique_ptr<hal::LineSensor> sensor, const hal::Geometry& geometry,
+                std::uint64_t most_lines)
+      : sensor_(std::move(sensor)), info_(sensor_->info()), most_lines_(most_lines) {
+    if (geometry != hal::Geometry{}) info_.geometry = geometry;
+    if (most_lines > 0) info_.lines = most_lines;
+  }
+
+  const hal::SensorInfo& info() const override { return info_; }
+  void seek(std::uint64_t line) override { sensor_->seek(line); }
+
+  hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
+                       std::chrono::nanoseconds timeout) override {
+    if (ended_) return hal::ReadStatus::end;
+    const hal::ReadStatus status = sensor_->read(bytes, line, timeout);
+    if (status == hal::ReadStatus::end) info_.lines = lines_at_end();
+    if (status != hal::ReadStatus::line || most_lines_ == 0) return status;
+    ended_ = line.sequence + 1 >= most_lines_;
+    return line.sequence < most_lines_ ? status : hal::ReadStatus::end;
+  }
+
+ private:
+  std::optional<std::uint64_t> lines_at_end() const {
+    const std::optional<std::uint64_t> lines = sensor_->info().lines;
+    return lines && most_lines_ > 0 ? std::min(*lines, most_lines_) : lines;
+  }
+
+  std::unique_ptr<hal::LineSensor> sensor_;
+  hal::SensorInfo info_;
+  std::uint64_t most_lines_;
+  bool ended_ = false;
+};
+
+Sensors open_replay(const config::Mission& mission) {
+  require(mission.live.lines == 0, "sensor.lines is for a live sensor; a replay takes sensor.crop");
+  const hal::ReplayOptions& options = mission.sensor;
+  auto replay = std::make_unique<hal::ReplaySensor>(options);
+  hal::ReplaySensor* const held = replay.get();
+  const hal::CubeFile& file = held->file();
+  const bool by_line = file.storage.interleave == hal::Interleave::bil ||
+                       file.storage.interleave == hal::Interleave::bip;
+  Sensors sensors{std::move(replay),
+                  nullptr,
+                  options.cube.string(),
+                  options.line_rate_hz,
+                  by_line ? 0 : hal::CubeReader::kChunkBytes,
+                  file.warnings,
+                  held};
+  if (file.recorded_tile_lines != 0 && file.recorded_tile_lines != mission.tile.lines) {
+    sensors.warnings.push_back(join_text("this was recorded with tile.lines at ",
+                                         file.recorded_tile_lines,
+                                         ", and needs the same to give the flight's maps"));
+  }
+  return sensors;
+}
+
+Sensors open_live(const config::Mission& mission) {
+  require(!mission.sensor.crop, "sensor.crop is for a replay; a live sensor takes camera.samples");
+  hal::CameraOptions camera = mission.camera;
+  if (camera.line_rate_hz == 0) camera.line_rate_hz = mission.sensor.line_rate_hz;
+  const std::size_t line_bytes = hal::describe_camera(camera).format.line_bytes();
+  const config::LiveOptions& live = mission.live;
+  if (live.genicam.empty()) {
+    return {std::make_unique<hal::StreamSensor>(live.stream, camera, log_warning),
+            nullptr,
+            "the stream at " + live.stream,
+            camera.line_rate_hz,
+            (hal::is_zeromq_endpoint(live.stream) ? hal::kStreamQueueBytes : 0) + 6 * line_bytes,
+            {}};
+  }
+  return {std::make_unique<hal::GenicamSensor>(
+              camera, hal::GenicamSensor::through_aravis(live.genicam, camera), log_warning),
+          nullptr,
+          "the camera at " + live.genicam,
+          camera.line_rate_hz,
+          std::max(hal::FrameCamera::kBufferBytes, 4 * line_bytes),
+          {}};
+}
+
+void open_pose(const config::Mission& mission, Sensors& sensors) {
+  const hal::PoseOptions& pose = mission.pose;
+  require(pose.mavlink.empty() || pose.log.empty(), "pose.mavlink and pose.log are both set");
+  if (!pose.log.empty()) {
+    const double captured_hz = mission.camera.line_rate_hz;
+    sensors.pose =
+        std::make_unique<hal::PoseLog>(pose, captured_hz > 0 ? captured_hz : sensors.line_rate_hz,
+                                       mission.sensor.crop.value_or(hal::Crop{}).line);
+  } else if (!pose.mavlink.empty()) {
+    sensors.pose = hal::open_mavlink(pose);
+    sensors.buffer_bytes += kPoseHistoryBytes;
+  }
+  if (sensors.pose && sensors.lines->info().geometry.field_of_view_deg == 0) {
+    sensors.warnings.emplace_back("camera.field_of_view_deg is not set, so there is no GeoTIFF");
+  }
+}
+
+}  // namespace
+
+Sensors open_sensors(const config::Mission& mission) {
+  const std::array named{!mission.sensor.cube.empty(), !mission.live.genicam.empty(),
+                         !mission.live.stream.empty()};
+  require(std::ranges::count(named, true) == 1,
+          "only one of sensor.replay, sensor.genicam and sensor.stream may be set");
+  Sensors sensors = named[0] ? open_replay(mission) : open_live(mission);
+  sensors.lines = std::make_unique<MountedSensor>(std::move(sensors.lines), mission.geometry,
+                                                  mission.live.lines);
+  open_pose(mission, sensors);
+  return sensors;
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "hal/storage/cube_header.hpp"
+
+// swathe-gdal and swathe-mat, which hold the libraries that swathe itself goes without.
+namespace swathe::ground {
+
+/// A new folder in the system's temporary one, removed with all that it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct Converter {
+  const char* program;
+  const char* library;
+};
+
+inline constexpr Converter kGdal{"swathe-gdal", "GDAL"};
+inline constexpr Converter kMatio{"swathe-mat", "matio"};
+
+/// Runs one on `file`, and gives its warnings. What it refuses or crashes on, and its absence, are
+/// thrown as std::invalid_argument.
+std::vector<std::string> run_converter(const Converter& converter,
+                                       const std::filesystem::path& file,
+                                       std::vector<std::string> arguments);
+
+/// A converter's whole main function. `body` writes its warnings to standard output.
+int converter_main(int argc, char** argv,
+                   const std::function<void(const std::vector<std::string>& arguments)>& body);
+
+/// Refuses `file` if its cube is beyond the limits, or would not fit on the disk of `copy`.
+void require_room_for(const hal::CubeHeader& header, const std::filesystem::path& file,
+                      const std::filesystem::path& copy);
+
+}  // namespace swathe::ground

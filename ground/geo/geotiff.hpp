@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hal/sensor/camera.hpp"
+
+namespace swathe::ground {
+
+struct GeotiffJob {
+  std::filesystem::path map = {};    ///< Of labels, as ENVI.
+  std::filesystem::path track = {};  ///< Empty to go by the map's own map info.
+  std::filesystem::path output = {};
+  double pixel_m = 0;                    ///< 0: small enough to lose no pixel.
+  double field_of_view_deg = 0;          ///< 0: the track's.
+  std::optional<double> terrain_m = {};  ///< Instead of the track's.
+  bool keep_stale = false;
+};
+
+/// Has swathe-gdal do the job.
+void write_geotiff(const GeotiffJob& job, const hal::Warn& warn);
+
+/// The job that swathe-gdal's arguments stand for.
+GeotiffJob geotiff_job_of(const std::vector<std::string>& arguments);
+
+}  // namespace swathe::ground

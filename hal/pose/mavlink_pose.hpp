@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "hal/clock/clock.hpp"
+#include "hal/pose/pose_source.hpp"
+
+namespace swathe::hal {
+
+/// Listens to the autopilot at `options.mavlink` on a thread of its own, and reopens a serial port
+/// that goes away. Throws std::invalid_argument if the port cannot be opened now.
+std::unique_ptr<PoseSource> open_mavlink(const PoseOptions& options,
+                                         const Clock& clock = monotonic_clock());
+
+}  // namespace swathe::hal

@@ -1,0 +1,188 @@
+#include "hal/recording/recording.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include <sys/stat.h>
+
+#include "hal/storage/cube_reader.hpp"
+#include "hal/storage/envi_writer.hpp"
+#include "hal/storage/samples.hpp"
+
+namespace swathe::hal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFiles{"raw.hdr", "raw.img", "track.hdr", "track.img"};
+/// Left free, so that recording never takes the outbox's room.
+constexpr std::uint64_t kSpareDiskBytes = std::uint64_t{256} << 20U;
+/// For the headers, and for files growing by whole blocks.
+constexpr std::uint64_t kSlackBytes = std::uint64_t{64} << 10U;
+
+std::uint64_t bytes_on_disk(const fs::path& flight) {
+  std::uint64_t total = 0;
+  for (const char* name : kFiles) {
+    struct stat status{};
+    if (stat((flight / name).c_str(), &status) == 0) total += status.st_blocks * S_BLKSIZE;
+  }
+  return total;
+}
+
+/// The recordings in a folder but for `own`, oldest first. Nothing else there is ever touched.
+std::vector<fs::path> other_flights(const fs::path& own) {
+  std::vector<fs::path> flights;
+  for (const fs::directory_entry& entry : fs::directory_iterator(own.parent_path())) {
+    const fs::path& flight = entry.path();
+    std::error_code unreadable;
+    const auto has = [&](const char* name) { return fs::exists(flight / name, unreadable); };
+    if (flight != own && has("raw.img") && has("track.img")) flights.push_back(flight);
+  }
+  std::ranges::sort(flights, {},
+                    [](const fs::path& flight) { return fs::last_write_time(flight / "raw.img"); });
+  return flights;
+}
+
+CubeHeader header_of(const SensorInfo& sensor, std::size_t tile_lines) {
+  CubeHeader header{
+      .format = sensor.format,
+      .wavelengths_nm = sensor.wavelengths_nm,
+      .good_bands = sensor.bad_bands,
+      .no_data = sensor.no_data,
+      .gains = sensor.gains,
+      .offsets = sensor.offsets,
+      .georeference = {sensor.map_info, sensor.coordinate_system, sensor.projection_info},
+      .other_fields = {{kRecordingField, std::to_string(tile_lines)}}};
+  header.good_bands.flip();
+  if (is_packed(header.format.type)) header.format.type = SampleType::uint16;
+  return header;
+}
+
+}  // namespace
+
+fs::path recording_header(const fs::path& dir, const std::string& flight) {
+  return dir / flight / "raw.hdr";
+}
+
+RecordingWriter::RecordingWriter(RecordingOptions options, const std::string& flight,
+                                 const SensorInfo& sensor, std::size_t tile_lines)
+    : options_(std::move(options)),
+      folder_(options_.dir / flight),
+      sensor_format_(sensor.format),
+      header_(header_of(sensor, tile_lines)),
+      geometry_(sensor.geometry),
+      tile_lines_(tile_lines),
+      data_(folder_ / "raw.img"),
+      track_(folder_ / "track.img") {
+  // After a power cut, the track may promise lines that never reached the disk.
+  header_.lines = data_.size_bytes() / header_.format.line_bytes();
+  track_.sync_at_size(header_.lines * sizeof(TrackRecord));
+  for (const fs::path& other : other_flights(folder_)) other_flights_bytes_ += bytes_on_disk(other);
+}
+
+void RecordingWriter::write(std::uint64_t first_line, std::span<const TrackPoint> points,
+                            std::span<const std::byte> bytes) {
+  const std::size_t stored_bytes = header_.format.line_bytes();
+  make_room(points.size() * (stored_bytes + sizeof(TrackRecord)) + kSlackBytes);
+  const bool is_first = header_.lines == 0;
+  header_.lines = std::max(header_.lines, first_line + points.size());
+
+  // The headers and the track go first, so that every whole line of data can be used.
+  if (is_first) write_headers();
+  std::vector<TrackRecord> records(points.size());
+  std::ranges::transform(points, records.begin(),
+                         [](const TrackPoint& point) { return to_record(point); });
+  track_.write(first_line * sizeof(TrackRecord), std::as_bytes(std::span(records)));
+  track_.flush();
+
+  const std::size_t line_bytes = sensor_format_.line_bytes();
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    data_.write((first_line + i) * stored_bytes,
+                as_stored(bytes.subspan(i * line_bytes, line_bytes)));
+  }
+  data_.flush();
+}
+
+void RecordingWriter::note(std::uint64_t first_line, std::span<const Processing> lines) {
+  for (std::size_t i = 0; i < lines.size() && first_line + i < header_.lines; ++i) {
+    const ProcessingRecord record = to_record(lines[i]);
+    track_.write((first_line + i + 1) * sizeof(TrackRecord) - sizeof record,
+                 std::as_bytes(std::span(record)));
+  }
+  track_.flush();
+}
+
+std::span<const std::byte> RecordingWriter::as_stored(std::span<const std::byte> line) {
+  if (!is_packed(sensor_format_.type)) return line;
+  unpacked_.resize(sensor_format_.values());
+  unpack_values(sensor_format_.type, line, unpacked_);
+  return std::as_bytes(std::span(unpacked_));
+}
+
+void RecordingWriter::write_headers() {
+  if (header_.lines == 0) return;
+  CubeHeader header = header_;
+  header.lines = std::max<std::size_t>(data_.size_bytes() / header.format.line_bytes(), 1);
+  write_file(folder_ / "track.hdr", format_track_header(header.lines, geometry_));
+  write_file(folder_ / "raw.hdr", format_envi_header(header));
+}
+
+void RecordingWriter::make_room(std::uint64_t bytes) {
+  for (;;) {
+    const std::uint64_t needed = other_flights_bytes_ + bytes_on_disk(folder_) + bytes;
+    const bool over_limit = needed > std::uint64_t{options_.limit_mib} << 20U;
+    if (!over_limit && fs::space(folder_).available >= bytes + kSpareDiskBytes) return;
+    if (options_.overwrite && (remove_oldest_flight() || release_oldest_tile())) continue;
+    throw std::runtime_error(
+        options_.dir.string() +
+        (over_limit ? " has reached recording.limit_mib, " + std::to_string(options_.limit_mib)
+                    : " is on a disk that is nearly full"));
+  }
+}
+
+bool RecordingWriter::remove_oldest_flight() {
+  if (other_flights_bytes_ == 0) return false;
+  const std::vector<fs::path> flights = other_flights(folder_);
+  other_flights_bytes_ = 0;
+  if (flights.empty()) return true;
+  for (const char* name : kFiles) fs::remove(flights[0] / name);
+  std::error_code not_empty;
+  fs::remove(flights[0], not_empty);
+  for (const fs::path& flight : flights) other_flights_bytes_ += bytes_on_disk(flight);
+  return true;
+}
+
+bool RecordingWriter::release_oldest_tile() {
+  if (first_kept_line_ >= header_.lines) return false;
+  first_kept_line_ += tile_lines_;
+  // From the start each time, because only blocks wholly inside the stretch are given back.
+  track_.release(0, first_kept_line_ * sizeof(TrackRecord));
+  track_.flush();
+  data_.release(0, first_kept_line_ * header_.format.line_bytes());
+  return true;
+}
+
+RecordedWindow read_recorded_window(const fs::path& header, const Crop& window,
+                                    std::size_t most_bytes) {
+  CubeReader reader(header, window);
+  if (reader.file().track_path.empty()) refuse_file(header, "is not a recording");
+  const std::size_t line_bytes = reader.header().format.line_bytes();
+  if (window.lines > most_bytes / line_bytes) {
+    refuse_file(header, "the window " + to_string(window) + " has " +
+                            std::to_string(window.lines * line_bytes) + " bytes; the limit is " +
+                            std::to_string(most_bytes));
+  }
+  const TrackReader track(reader.file().track_path);
+  RecordedWindow result{reader.header(), {}, std::vector<std::byte>(window.lines * line_bytes)};
+  for (std::size_t line = 0; line < window.lines; ++line) {
+    const auto place = std::span(result.bytes).subspan(line * line_bytes, line_bytes);
+    reader.read_line(line, place);
+    // Asked afterwards, since the line may have been overwritten meanwhile.
+    result.points.push_back(track.at(window.line + line));
+    if (!result.points.back().valid) std::ranges::fill(place, std::byte{});
+  }
+  return result;
+}
+
+}  // namespace swathe::hal

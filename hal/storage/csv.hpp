@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swathe::hal {
+
+struct CsvColumn {
+  /// The headings that mean it, in lower case and with only their letters and digits. The first
+  /// is shown in messages, and wins if the file has several.
+  std::vector<std::string> headings;
+  bool required = true;
+};
+
+/// Reads a table as people and spreadsheets save it: in any encoding, parted by commas, semicolons,
+/// tabs or bars, with quotes, titles, comments, empty rows, more columns and decimal commas.
+/// Whatever is wrong or ambiguous throws std::invalid_argument naming the file and its line.
+class CsvReader {
+ public:
+  static constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
+  static constexpr std::size_t kMostCells = 16384;  ///< Of one row.
+
+  enum class Heading { required, optional };
+
+  /// Columns are later named by their index in `columns`, which is also their order in a file that
+  /// has no heading.
+  CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> columns,
+            Heading heading = Heading::required);
+
+  bool has(std::size_t column) const { return places_[column].has_value(); }
+  /// Which of the column's headings the file has.
+  const std::string& heading(std::size_t column) const { return headings_[column]; }
+
+  /// Moves to the next row that holds anything. False at the end.
+  bool next();
+
+  /// Trimmed. Empty also for a column that the file lacks.
+  std::string_view text(std::size_t column) const;
+  /// Nothing for an empty cell, or one that says NaN, NA or the like.
+  std::optional<double> number(std::size_t column) const;
+  std::uint64_t count(std::size_t column, std::uint64_t most) const;
+
+  [[noreturn]] void refuse(const std::string& cause) const;
+  [[noreturn]] void refuse(std::size_t column, const std::string& rule) const;
+
+ private:
+  struct Cursor {
+    std::size_t offset = 0;
+    std::size_t line = 1;
+  };
+
+  bool read_row();
+  std::string read_cell();
+  bool find_heading();
+  bool take_as_heading();
+  void assume_order();
+  void find_decimal_mark();
+
+  std::filesystem::path path_;
+  std::vector<CsvColumn> columns_;
+  std::string text_;
+  char separator_ = ',';
+  char decimal_mark_ = 0;  ///< 0 where no number shows it.
+  std::vector<std::optional<std::size_t>> places_;
+  std::vector<std::string> headings_;
+  std::vector<std::string> heading_row_;
+  std::size_t width_ = 0;
+  Cursor cursor_;
+  std::size_t row_line_ = 1;
+  std::vector<std::string> cells_;
+  bool unclosed_quote_ = false;
+};
+
+}  // namespace swathe::hal
