@@ -32,6 +32,7 @@ void read_mission(Settings& settings, Mission& mission) {
   read_power(settings, mission.power);
   read_compute(settings, mission.compute);
   read_tile(settings, mission.tile);
+  read_products(settings, mission.products);
   read_calibration(settings, mission.calibration);
   if (mission.sensor.crop) mission.calibration.crop_sample = mission.sensor.crop->sample;
   read_train(settings, mission.train);

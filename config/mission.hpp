@@ -19,6 +19,7 @@
 #include "kernels/core/executor.hpp"
 #include "pipeline/calibration.hpp"
 #include "pipeline/governor/limits.hpp"
+#include "pipeline/products.hpp"
 #include "pipeline/tile.hpp"
 #include "pipeline/train_options.hpp"
 
@@ -79,6 +80,7 @@ struct Mission {
   PowerOptions power = {};
   kernels::ExecutorOptions compute = {};
   TileOptions tile = {};
+  pipeline::ProductOptions products = {.drift = true};
   pipeline::CalibrationOptions calibration = {};
   pipeline::TrainOptions train = {};
 };

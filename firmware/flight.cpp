@@ -74,7 +74,7 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
       outbox_(options_.storage_dir, options_.downlink.quota_bytes),
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
-      processor_(std::in_place, hardware.exec, model, plan_.format),
+      processor_(std::in_place, hardware.exec, model, plan_.format, options_.products),
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
       controls_(options_.orders),
       power_(hardware.meters.info().prior, model.tiers.size()),
@@ -179,14 +179,17 @@ std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
   if (options_.recording.dir.empty()) return nullptr;
   return std::make_unique<Recorder>(
       options_.recording, flight_name(flight), hardware_.sensor.info(), options_.tile_lines,
-      pipeline::model_id(model_), hardware_.pose,
+      hardware_.pose,
       date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
 }
 
 void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
   const std::unique_ptr<Recorder> recorder = start_recorder(report.flight);
-  FlightBench bench({ring_, *processor_, store_, products, hardware_.meters, controls_,
+  ProductMaker maker(options_.products, *model_, hardware_.sensor.info(), options_.tile_lines,
+                     options_.storage_dir);
+  for (Product& product : maker.begin(*model_, report.resumed)) products.push(std::move(product));
+  FlightBench bench({ring_, *processor_, store_, maker, products, hardware_.meters, controls_,
                      hardware_.clock, report.processing, recorder.get()},
                     report.flight, progress, hardware_.sensor.info().paced);
 
@@ -219,6 +222,7 @@ bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& produc
     if (std::exchange(model_changes_, 0) > 0) {
       power_ = pipeline::PowerFit(hardware_.meters.info().prior, model_->tiers.size());
     }
+    bench.adopt(pipeline::model_id(*model_));
     pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_, power_);
     bool goes_on = true;
     while (goes_on && !commander_.has_errand()) goes_on = scheduler.step();

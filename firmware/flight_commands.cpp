@@ -10,6 +10,7 @@
 #include "hal/storage/file.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/preview.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -41,6 +42,19 @@ void require_same_labels(const pipeline::Model& next, const pipeline::Model& flo
             " of this flight is ", hal::in_quotes(flown.legend[i].name),
             "; a new model may add classes, but must keep those being flown");
   }
+}
+
+/// The ground rebuilds all of a flight's spectra from one codebook.
+void require_same_codebook(const pipeline::Model& next, const pipeline::Model& flown,
+                           const pipeline::ProductOptions& products) {
+  if (products.preview || products.regions) {
+    require(pipeline::binned_bands(next) == pipeline::binned_bands(flown),
+            "the new model bins the bands differently, and this flight sends spectra");
+  }
+  if (!products.preview) return;
+  require(std::ranges::equal(pipeline::preview_codebook(next).flat(),
+                             pipeline::preview_codebook(flown).flat()),
+          "the new model has another codebook, and this flight sends a preview");
 }
 
 std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipeline::Model& flown,
@@ -101,16 +115,19 @@ void Flight::change_model(std::string_view file) {
   if (options_.admit_model) parsed = options_.admit_model(std::move(parsed), extra_bytes);
   auto next = std::make_unique<const pipeline::Model>(std::move(parsed));
   plan_flight(hardware_.exec, *next, sensor_.info(), options_);
-  if (has_taken_off_) require_same_labels(*next, *model_);
+  if (has_taken_off_) {
+    require_same_labels(*next, *model_);
+    require_same_codebook(*next, *model_, options_.products);
+  }
   const auto pinned = same_tier(controls_.orders().pinned_tier, *model_, *next);
 
   try {
     // The old stages go first, so that the budget need not hold both.
-    processor_.emplace(hardware_.exec, *next, plan_.format);
+    processor_.emplace(hardware_.exec, *next, plan_.format, options_.products);
     pipeline::TileRing bench(hardware_.exec, plan_.format, 1);
     self_test_s_ = SelfTest(bench, *processor_, *next, hardware_.clock).time_tiers(2);
   } catch (const std::exception& fault) {
-    processor_.emplace(hardware_.exec, *model_, plan_.format);
+    processor_.emplace(hardware_.exec, *model_, plan_.format, options_.products);
     throw std::runtime_error(join_text(fault.what(), "; the old model is flown again"));
   }
   uploaded_model_ = std::move(next);

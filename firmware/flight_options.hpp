@@ -8,6 +8,7 @@
 #include "firmware/downlink.hpp"
 #include "hal/recording/recording.hpp"
 #include "pipeline/governor/controls.hpp"
+#include "pipeline/products.hpp"
 #include "pipeline/tile.hpp"
 
 namespace swathe::firmware {
@@ -18,6 +19,7 @@ struct FlightOptions {
   std::size_t tile_lines = pipeline::kDefaultTileLines;
   std::size_t ring_tiles = 0;  ///< 0 suits the ring to the back end and the sensor.
   hal::RecordingOptions recording = {};
+  pipeline::ProductOptions products = {};
   DownlinkOptions downlink = {};
   pipeline::Orders orders = {};
   std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.

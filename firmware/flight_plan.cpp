@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firmware/recorder.hpp"
+#include "firmware/products/product_maker.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -37,11 +38,12 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   check_flight_size(sensor.lines.value_or(0), sensor.format.samples);
 
   const pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
-  FlightPlan plan{format, options.ring_tiles, pipeline::plan_memory(exec, model, format)};
+  FlightPlan plan{format, options.ring_tiles, pipeline::plan_memory(exec, model, format, options.products)};
   if (plan.ring_tiles == 0) {
     plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
   }
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
+  plan.memory.items.push_back(ProductMaker::plan(options.products, format));
   if (!options.recording.dir.empty())
     plan.memory.items.push_back(Recorder::plan(options.recording, sensor.format));
   plan.memory.items.push_back({"queues", queue_bytes(format, options.downlink.sender)});

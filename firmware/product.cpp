@@ -48,6 +48,7 @@ Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& p
                     .samples = products.classes.cols,
                     .labels = encode_labels(products.classes),
                     .fixes = fixes_of(tile.lines, clock_zero)};
+  if (products.drift) message.drift_share = static_cast<float>(*products.drift);
   for (std::uint32_t index = 0; index < tile.lines.size(); ++index) {
     if (!tile.lines[index].valid) message.lost_lines.push_back(index);
   }

@@ -38,13 +38,12 @@ pipeline::MemoryItem Recorder::plan(const hal::RecordingOptions& options,
 }
 
 Recorder::Recorder(hal::RecordingOptions options, std::string flight, hal::SensorInfo sensor,
-                   std::size_t tile_lines, std::uint32_t model_id, const hal::PoseSource* pose,
+                   std::size_t tile_lines, const hal::PoseSource* pose,
                    UnixTime clock_zero)
     : options_(std::move(options)),
       flight_(std::move(flight)),
       sensor_(std::move(sensor)),
       tile_lines_(tile_lines),
-      model_id_(model_id),
       pose_(pose),
       clock_zero_(clock_zero),
       lines_(buffer_lines(options_, sensor_.format)),
@@ -66,10 +65,10 @@ void Recorder::add(const hal::LineInfo& line, std::span<const std::byte> bytes) 
   if (has_a_batch()) changed_.notify_all();
 }
 
-void Recorder::note(const pipeline::Tile& tile, std::size_t tier) {
+void Recorder::note(const pipeline::Tile& tile, std::uint32_t model_id, std::size_t tier) {
   Note note{tile.lines.front().sequence, {}};
   for (const hal::LineInfo& line : tile.lines) {
-    note.lines.push_back({model_id_, static_cast<std::uint32_t>(tier), !line.valid});
+    note.lines.push_back({model_id, static_cast<std::uint32_t>(tier), !line.valid});
   }
   std::unique_lock lock(mutex_);
   const auto has_room = [this] { return notes_.size() < kMostNotes; };

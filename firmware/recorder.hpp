@@ -36,7 +36,7 @@ class Recorder {
 
   /// `pose` may be null. `clock_zero` is the date at which the lines' clock read 0.
   Recorder(hal::RecordingOptions options, std::string flight, hal::SensorInfo sensor,
-           std::size_t tile_lines, std::uint32_t model_id, const hal::PoseSource* pose,
+           std::size_t tile_lines, const hal::PoseSource* pose,
            UnixTime clock_zero);
   ~Recorder() { finish(); }
   Recorder(const Recorder&) = delete;
@@ -46,7 +46,7 @@ class Recorder {
   void add(const hal::LineInfo& line, std::span<const std::byte> bytes);
 
   /// Logs how a tile was mapped.
-  void note(const pipeline::Tile& tile, std::size_t tier);
+  void note(const pipeline::Tile& tile, std::uint32_t model_id, std::size_t tier);
 
   /// Waits until the disk has all that was added.
   RecordingReport finish();
@@ -67,7 +67,6 @@ class Recorder {
   std::string flight_;
   hal::SensorInfo sensor_;
   std::size_t tile_lines_;
-  std::uint32_t model_id_;
   const hal::PoseSource* pose_;
   UnixTime clock_zero_;
   std::vector<hal::LineInfo> lines_;  ///< A ring, like `bytes_`.

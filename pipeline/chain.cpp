@@ -11,6 +11,7 @@ namespace swathe::pipeline {
 ChainPlan plan_chain(const kernels::Executor& exec, std::span<const FittedStage> stages,
                      const TileLayout& input, const ProductOptions& products) {
   ChainPlan plan{input};
+  plan.layout.products = products;
   for (const FittedStage& fitted : stages) {
     const Stage& stage = find_stage(fitted.name);
     try {
@@ -37,8 +38,8 @@ Chain::Chain(kernels::Executor& exec, std::span<const FittedStage> stages, const
 }
 
 TileData Chain::run(kernels::Executor& exec, const kernels::RawLines& raw, std::byte* memory,
-                    StageObserver* observer) const {
-  TileData tile{raw, kernels::Carver(memory)};
+                    StageObserver* observer, kernels::MatrixView<double> background) const {
+  TileData tile{raw, kernels::Carver(memory), plan_.layout.products, plan_.layout.region_spectra, background};
   for (const Step& step : steps_) {
     const std::string& name = step.loaded.fitted().name;
     const kernels::TraceRange range(name.c_str());

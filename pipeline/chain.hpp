@@ -39,8 +39,9 @@ class Chain {
   const ChainPlan& plan() const { return plan_; }
 
   /// Queues every stage, with their outputs in `memory`, which has the layout's output_bytes.
+  /// Only alerts need the `background`, whose moments they update.
   TileData run(kernels::Executor& exec, const kernels::RawLines& raw, std::byte* memory,
-               StageObserver* observer = nullptr) const;
+               StageObserver* observer = nullptr, kernels::MatrixView<double> background = {}) const;
 
  private:
   struct Step {

@@ -14,6 +14,15 @@ std::size_t ProductBuffers::bytes(const TileLayout& layout) {
     host.reserve<std::uint8_t>(layout.pixels());
     host.reserve<float>(kernels::divide_up(layout.lines, DriftSample::kLineStep), layout.samples);
   }
+  if (layout.has_anomaly) {
+    host.reserve<float>(layout.pixels());
+    host.reserve<double>(layout.bins + 1, layout.bins + 1);
+  }
+  if (layout.has_preview) host.reserve<Label>(layout.pixels());
+  if (layout.region_spectra > 0) {
+    host.reserve<Label>(layout.pixels());
+    host.reserve<float>(layout.region_spectra, layout.bins);
+  }
   return host.output_bytes;
 }
 
@@ -32,6 +41,12 @@ void ProductBuffers::fetch(kernels::Executor& exec, const TileData& tile,
   products_.band_faults = fetched(tile.conditioning.band_faults.flat(), tile.raw.bands);
   drift_ = {fetched(tile.drift.squared_distances.flat(), samples), tile.drift.far_beyond};
   if (drift_.squared_distances.rows > 0) mask_ = fetched(tile.mask, samples);
+  const std::size_t bins = tile.conditioning.bins(tile.raw.bands);
+  products_.anomaly = fetched(tile.anomaly, samples);
+  products_.background = fetched(tile.background.flat().first(tile.anomaly.empty() ? 0 : tile.background.size()), bins + 1);
+  products_.preview = fetched(tile.preview, samples);
+  products_.regions = fetched(tile.region_labels, samples);
+  products_.region_spectra = fetched(tile.region_spectra.flat(), bins);
 }
 
 TileProducts ProductBuffers::products() const {

@@ -13,6 +13,7 @@ StageTable& registry() {
     StageTable table;
     add_prepare_stage(table);
     add_familiarity_stages(table);
+    add_spectra_stages(table);
     add_embedding_stages(table);
     add_classifier_stages(table);
     add_spatial_stages(table);

@@ -35,6 +35,13 @@ kernels::RawType raw_type(hal::SampleType type) {
   throw std::logic_error("a sample type has no raw type");
 }
 
+std::size_t line_bytes(const kernels::RawLines& raw) {
+  hal::LineFormat format{raw.samples, raw.bands, hal::SampleType::uint8};
+  while (raw_type(format.type) != raw.type)
+    format.type = static_cast<hal::SampleType>(static_cast<int>(format.type) + 1);
+  return format.line_bytes();
+}
+
 }  // namespace
 
 kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
@@ -47,6 +54,13 @@ kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const s
                         .band_rows = format.line.orientation == hal::Orientation::band_rows,
                         .valid_lines = valid_lines};
   if (format.no_data) raw.no_data = static_cast<float>(*format.no_data);
+  return raw;
+}
+
+kernels::RawLines some_lines(kernels::RawLines raw, std::size_t first, std::size_t count) {
+  raw.bytes += first * line_bytes(raw);
+  if (raw.valid_lines != nullptr) raw.valid_lines += first;
+  raw.lines = count;
   return raw;
 }
 

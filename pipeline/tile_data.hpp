@@ -7,6 +7,7 @@
 #include "kernels/core/arena.hpp"
 #include "kernels/neighbors/knn.hpp"
 #include "kernels/spectral/conditioning.hpp"
+#include "pipeline/products.hpp"
 #include "pipeline/tile.hpp"
 
 namespace swathe::pipeline {
@@ -18,7 +19,10 @@ struct TileLayout {
   std::size_t samples = 0;
   std::size_t bands = 0;
   std::size_t classes = 0;  ///< In the legend.
+  ProductOptions products = {};
 
+  std::size_t bins = 0;  ///< The bands, once binned.
+  std::size_t prepare_scratch_bytes = 0;  ///< For a later stage that reads the raw lines again.
   std::size_t components = 0;
   std::size_t rows = 0;    ///< The most that TileData::rows can have.
   bool is_pooled = false;  ///< A row stands for several pixels.
@@ -30,6 +34,9 @@ struct TileLayout {
   bool has_regions = false;
   bool has_band_faults = false;
   bool has_drift = false;
+  bool has_anomaly = false;
+  bool has_preview = false;
+  std::size_t region_spectra = 0;  ///< The most that a tile can send.
   std::size_t output_bytes = 0;
 
   std::size_t pixels() const { return lines * samples; }
@@ -59,6 +66,9 @@ struct DriftSample {
 struct TileData {
   kernels::RawLines raw;
   kernels::Carver memory;
+  ProductOptions products = {};
+  std::size_t most_region_spectra = 0;
+  kernels::MatrixView<double> background = {};  ///< The only thing that a tile leaves to the next.
 
   kernels::Conditioning conditioning = {};  ///< As prepare applied it.
   std::span<const std::uint8_t> mask = {};
@@ -75,6 +85,10 @@ struct TileData {
   kernels::MatrixView<const float> anchors = {};
   std::span<const std::int32_t> regions = {};
   DriftSample drift = {};
+  std::span<const float> anomaly = {};
+  std::span<const Label> preview = {};
+  std::span<const Label> region_labels = {};
+  kernels::MatrixView<const float> region_spectra = {};
 
   std::size_t pixels() const { return raw.lines * raw.samples; }
   kernels::ImageView image(kernels::MatrixView<const float> values) const {
@@ -92,5 +106,7 @@ struct TileData {
 /// The kernels' view of a sensor's lines, wherever `bytes` and `valid_lines` lie.
 kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
                             const std::uint8_t* valid_lines);
+
+kernels::RawLines some_lines(kernels::RawLines raw, std::size_t first, std::size_t count);
 
 }  // namespace swathe::pipeline

@@ -34,6 +34,7 @@ struct Needs {
   std::size_t output_bytes = 0;
   std::size_t scratch_bytes = 0;
   std::size_t product_bytes = 0;
+  std::size_t background_side = 0;
 
   Needs(const Executor& exec, const Model& model, const TileFormat& format,
         const ProductOptions& products) {
@@ -44,6 +45,10 @@ struct Needs {
       output_bytes = std::max(output_bytes, plan.layout.output_bytes);
       scratch_bytes = std::max(scratch_bytes, plan.scratch_bytes);
       product_bytes = std::max(product_bytes, ProductBuffers::bytes(plan.layout));
+      if (!plan.layout.has_anomaly) continue;
+      require(background_side == 0 || background_side == plan.layout.bins + 1,
+              "the tiers bin their bands differently, so they cannot share a background");
+      background_side = plan.layout.bins + 1;
     }
   }
 };
@@ -88,10 +93,12 @@ MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileForma
   }
   const auto on_gpu = [&](std::size_t bytes) { return exec.on_gpu() ? bytes : 0; };
   const auto on_cpu = [&](std::size_t bytes) { return exec.on_gpu() ? 0 : bytes; };
+  const std::size_t output_bytes =
+ needs.output_bytes + needs.background_side * needs.background_side * sizeof(double);
   return {{{"model", model_bytes, on_gpu(needs.loaded_bytes)},
            {"tiles in work", depth_on(exec) * (format.lines + needs.product_bytes),
             on_gpu(depth_on(exec) * (format.lines + format.bytes()))},
-           {"stage outputs", on_cpu(needs.output_bytes), on_gpu(needs.output_bytes)},
+           {"stage outputs", on_cpu(output_bytes), on_gpu(output_bytes)},
            {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}}};
 }
 
@@ -112,6 +119,8 @@ class TileProcessor::State {
     for (std::size_t i = 0; i < depth_on(exec); ++i)
       slots_.emplace_back(exec, format, needs.product_bytes);
     outputs_ = exec.allocate<std::byte>(needs.output_bytes);
+    background_ = exec.allocate<double>(needs.background_side, needs.background_side);
+    set_background({});
     exec.scratch().seal(needs.scratch_bytes);
   }
   ~State() { exec_.scratch().unseal(); }
@@ -120,6 +129,17 @@ class TileProcessor::State {
 
   std::size_t depth() const { return slots_.size(); }
   void observe(StageObserver* observer) { observer_ = observer; }
+
+  bool set_background(std::span<const double> moments) {
+    const bool fits = !moments.empty() && moments.size() == background_.size();
+    if (fits) {
+      exec_.copy(moments, background_.data());
+    } else {
+      exec_.zero(background_.flat());
+    }
+    exec_.wait();
+    return fits;
+  }
 
   void start(const Tile& tile, std::size_t tier) {
     const std::size_t lines = tile.lines.size();
@@ -131,7 +151,7 @@ class TileProcessor::State {
 
     Slot& slot = slots_[started_ % depth()];
     const TileData data =
-        tiers_[tier].run(exec_, slot.take(exec_, tile), outputs_.data(), observer_);
+        tiers_[tier].run(exec_, slot.take(exec_, tile), outputs_.data(), observer_, background_.view());
     slot.buffers.fetch(exec_, data, products_);
     slot.done->record();
     slot.first_line = tile.lines.front().sequence;
@@ -156,6 +176,7 @@ class TileProcessor::State {
   std::vector<Chain> tiers_;
   std::vector<Slot> slots_;
   Buffer<std::byte> outputs_;
+  Buffer<double> background_;
   StageObserver* observer_ = nullptr;
   std::size_t started_ = 0;
   std::size_t finished_ = 0;
@@ -173,6 +194,10 @@ std::size_t TileProcessor::depth() const {
 
 void TileProcessor::observe(StageObserver* observer) {
   state_->observe(observer);
+}
+
+bool TileProcessor::set_background(std::span<const double> moments) {
+  return state_->set_background(moments);
 }
 
 void TileProcessor::start(const Tile& tile, std::size_t tier) {

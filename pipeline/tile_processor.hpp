@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "kernels/core/executor.hpp"
 #include "pipeline/chain.hpp"
@@ -36,6 +37,10 @@ class TileProcessor {
 
   /// Null for none. The observer must last for as long as it is set.
   void observe(StageObserver* observer);
+
+  /// Continues from an earlier TileProducts::background, and returns true. Anything of another size
+  /// leaves the background empty.
+  bool set_background(std::span<const double> moments);
 
   /// The tile's bytes must stay as they are until it is finished.
   void start(const Tile& tile, std::size_t tier = 0);

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "pipeline/preview.hpp"
 #include "pipeline/training/recipe.hpp"
 #include "pipeline/training/sampling.hpp"
 #include "pipeline/training/validation.hpp"
@@ -24,7 +25,8 @@ Model train(kernels::Executor& exec, std::span<const TrainingScene> scenes,
             std::vector<LegendEntry> legend, const TrainOptions& options) {
   const TrainOptions full = resolved(options);
   Model model{common_bands(scenes), std::move(legend), {}};
-  const TrainingSet set = sample_scenes(exec, scenes, model.legend.size(), full);
+  TrainingSet set = sample_scenes(exec, scenes, model.legend.size(), full);
+  set.spectra = sample_spectra(exec, scenes, set.prepare);
   Training shared(exec, set, full);
   add_product_stages(shared);
 

@@ -93,6 +93,19 @@ tile:
   lines: 64
   slots: 0                    # Tiles in the ring; 0 suits it to the back end and the sensor.
 
+# What goes down besides the class map. Every model can make them all.
+products:
+  drift: true                 # With each tile, the share of its pixels that training never saw.
+  drift_alarm: 0.1            # The share that raises an event. In training it was 0.01.
+  confidence: false           # How familiar each pixel is.
+  alerts: false               # Anomalous pixels, with their spectra.
+  alerts_per_minute: 60
+  alert_threshold: 2          # The least score, as a multiple of an ordinary pixel's.
+  background_lines: 4096      # How far back the alerts' background reaches.
+  preview: false              # A code for each pixel: an approximate cube and a colour picture.
+  regions: false              # RHSEG's regions with their mean spectra,
+  region_pixels: 256          # one for about this many pixels.
+
 # A model keeps the calibration that it was trained with. A flight replaces what is set here.
 calibration:
   dark:                       # A frame from `swathe calibrate`, or a capture with the shutter shut.

@@ -120,7 +120,8 @@ void FlightBench::finish() {
   jobs_.pop_front();
   const pipeline::TileProducts made = parts_.processor.finish();
   ++parts_.report.tiles_by_tier[made.tier];
-  if (parts_.recorder != nullptr) parts_.recorder->note(job.tile, made.tier);
+  if (parts_.recorder != nullptr) parts_.recorder->note(job.tile, model_id_, made.tier);
+  deliver_extras(job.tile, made);
   if (job.deferred) {
     Progress ignored;
     Product product = tile_product(job.tile, made, clock_zero_, ignored);
@@ -140,6 +141,18 @@ void FlightBench::finish() {
   parts_.ring.release(job.tile.bytes);
 }
 
+// They go before the class tile, whose progress tells a restart that the tile is done.
+void FlightBench::deliver_extras(const pipeline::Tile& tile, const pipeline::TileProducts& made) {
+  for (const pipeline::GovernorEvent& event : parts_.maker.events(tile, made)) announce(event);
+  for (Product& product : parts_.maker.products(tile, made, clock_zero_, parts_.clock.now()))
+    parts_.products.push(std::move(product));
+}
+
+void FlightBench::adopt(std::uint32_t model_id) {
+  model_id_ = model_id;
+  parts_.maker.adopt(parts_.processor, model_id);
+}
+
 void FlightBench::defer() {
   deferrer_.defer_oldest();
 }
@@ -150,7 +163,7 @@ void FlightBench::rest(nanoseconds time) {
 
 void FlightBench::announce(const pipeline::GovernorEvent& event) {
   const bool is_news =
-      event.kind == "tier" || event.kind == "caught_up" || event.kind == "sensor_back";
+      event.kind == "tier" || event.kind == "caught_up" || event.kind == "sensor_back" || event.kind == "drift_over" || event.kind == "band_back";
   (is_news ? log_info : log_warning)(event.text);
   const nanoseconds now = parts_.clock.now();
   std::vector<LoggedEvent>& events = parts_.report.events;
@@ -165,6 +178,7 @@ void FlightBench::announce(const pipeline::GovernorEvent& event) {
 void FlightBench::close(std::optional<std::uint64_t> lines) {
   deferrer_.stop_watching();
   settle(kEveryLine, true);
+  parts_.products.push(parts_.maker.close(lines.has_value()));
   push(lines ? end_product(*lines, progress_) : Product{});
 }
 

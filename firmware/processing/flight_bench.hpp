@@ -11,6 +11,7 @@
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/product_queue.hpp"
 #include "firmware/recorder.hpp"
+#include "firmware/products/product_maker.hpp"
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/workbench.hpp"
@@ -45,6 +46,7 @@ class FlightBench final : public pipeline::Workbench {
     pipeline::TileRing& ring;
     pipeline::TileProcessor& processor;
     DeferredStore& store;
+    ProductMaker& maker;
     ProductQueue& products;
     const hal::Meters& meters;
     const pipeline::Controls& controls;
@@ -66,6 +68,9 @@ class FlightBench final : public pipeline::Workbench {
   void rest(std::chrono::nanoseconds time) override;
   void announce(const pipeline::GovernorEvent& event) override;
 
+  /// Before the first tile, and whenever the processor may have been made anew.
+  void adopt(std::uint32_t model_id);
+
   /// Once no tile is in work: settles the account, and ends the flight if its `lines` are given.
   void close(std::optional<std::uint64_t> lines);
 
@@ -76,12 +81,14 @@ class FlightBench final : public pipeline::Workbench {
   };
 
   double take(const Job& job);
+  void deliver_extras(const pipeline::Tile& tile, const pipeline::TileProducts& made);
   void settle(std::uint64_t before_line, bool wait);
   void leave_store(const DeferredTile& tile, Product product);
   void push(Product product);
 
   Parts parts_;
   Progress progress_;
+  std::uint32_t model_id_ = 0;
   /// The date at which the clock read 0, taken once so that a jump of the wall clock does not tear
   /// the lines' times apart.
   UnixTime clock_zero_;

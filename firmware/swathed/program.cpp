@@ -40,6 +40,7 @@ FlightOptions flight_options(const config::Mission& mission) {
           .tile_lines = mission.tile.lines,
           .ring_tiles = mission.tile.slots,
           .recording = mission.recording,
+          .products = mission.products,
           .downlink = downlink_options(mission),
           .deferred_bytes = mission.storage.deferred_mib * kMebibyte};
 }

@@ -20,6 +20,8 @@ inline constexpr std::size_t kMostTilePixels = std::size_t{1} << 22U;
 inline constexpr std::size_t kMostTileLines = 65536;
 inline constexpr std::uint64_t kMostFlightLines = (std::uint64_t{1} << 31U) - 1;
 inline constexpr std::uint64_t kMostFlightPixels = std::uint64_t{1} << 38U;
+/// Of a window of raw pixels.
+inline constexpr std::uint64_t kMostRequestBytes = std::uint64_t{1} << 30U;
 /// Of one list in a message: classes, tiers, lines or acknowledgements.
 inline constexpr std::size_t kMostListEntries = 65536;
 

@@ -8,6 +8,7 @@
 
 #include "firmware/wire/control_codec.hpp"
 #include "firmware/wire/limits.hpp"
+#include "firmware/wire/product_codec.hpp"
 #include "firmware/wire/wire.pb.h"
 #include "kernels/core/require.hpp"
 
@@ -18,6 +19,9 @@ using control_codec::check;
 using control_codec::read;
 using control_codec::write;
 using kernels::require;
+using product_codec::check;
+using product_codec::read;
+using product_codec::write;
 using std::chrono::microseconds;
 
 void check_list(std::size_t entries, std::string_view name) {
@@ -67,6 +71,8 @@ void check(const ClassTile& tile) {
   };
   for (const std::uint32_t line : tile.lost_lines) check_line(line);
   for (const ClassTile::Fix& fix : tile.fixes) check_line(fix.line);
+  const float drift = tile.drift_share.value_or(0);
+  require(drift >= 0 && drift <= 1, "the tile's drift is not a share from 0 to 1");
 }
 
 void check(const FlightEnd& end) {
@@ -182,6 +188,7 @@ void write(const ClassTile& tile, wire::Message& out) {
   proto.set_samples(tile.samples);
   proto.set_labels(tile.labels);
   proto.mutable_lost_lines()->Add(tile.lost_lines.begin(), tile.lost_lines.end());
+  if (tile.drift_share) proto.set_drift_share(*tile.drift_share);
   UnixTime before{};
   PoseSteps poses;
   for (const ClassTile::Fix& fix : tile.fixes) {
@@ -200,6 +207,7 @@ ClassTile read(const wire::ClassTile& proto) {
                  .samples = proto.samples(),
                  .labels = proto.labels(),
                  .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()}};
+  if (proto.drift_case() == wire::ClassTile::kDriftShare) tile.drift_share = proto.drift_share();
   std::uint64_t time_us = 0;  // Unsigned, so that absurd steps wrap instead of overflowing.
   PoseSteps poses;
   for (const wire::ClassTile::Fix& entry : proto.fixes()) {
@@ -267,6 +275,14 @@ Message read(const wire::Message& proto) {
       return read(proto.command());
     case wire::Message::kCommandResult:
       return read(proto.command_result());
+    case wire::Message::kLayerTile:
+      return read(proto.layer_tile());
+    case wire::Message::kCodebook:
+      return read(proto.codebook());
+    case wire::Message::kAlert:
+      return read(proto.alert());
+    case wire::Message::kPixelPiece:
+      return read(proto.pixel_piece());
     default:
       return UnknownMessage{};
   }

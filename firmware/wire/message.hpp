@@ -12,6 +12,7 @@
 
 #include "firmware/wire/control.hpp"
 #include "hal/pose/geometry.hpp"
+#include "firmware/wire/products.hpp"
 #include "hal/sensor/line_sensor.hpp"
 
 // The plain forms of the messages in wire.proto, which describes their fields.
@@ -49,6 +50,7 @@ struct ClassTile {
   std::string labels = {};  ///< From encode_labels.
   std::vector<std::uint32_t> lost_lines = {};
   std::vector<Fix> fixes = {};
+  std::optional<float> drift_share = {};
 };
 
 struct Event {
@@ -77,8 +79,7 @@ struct Ack {
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
-using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health,
-                             Dropped, Command, CommandResult>;
+using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped, Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece>;
 
 /// Both throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -26,6 +26,7 @@ std::unique_ptr<Command> embed_command();
 std::unique_ptr<Command> segment_command();
 std::unique_ptr<Command> classify_command();
 std::unique_ptr<Command> quantize_command();
+std::unique_ptr<Command> rebuild_command();
 std::unique_ptr<Command> detect_command();
 
 struct CommandEntry {
@@ -55,6 +56,7 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"segment", "Divide a cube into regions by RHSEG", segment_command},
     {"classify", "Label every pixel from examples: OPF, DANN or kNN", classify_command},
     {"quantize", "Replace each spectrum by one from a small codebook", quantize_command},
+    {"rebuild", "Turn a map of codes or regions back into an approximate cube", rebuild_command},
     {"detect", "Score how anomalous each pixel is, by RX", detect_command},
 });
 

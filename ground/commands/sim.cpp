@@ -125,6 +125,13 @@ class SimCommand final : public Command {
     }
     files.output_picture(files.output_envi(folder_ / "classes.hdr"));
     files.output(folder_ / "report.json");
+    const pipeline::ProductOptions products = mission_.load().products;
+    if (products.confidence) files.output_picture(files.output_envi(folder_ / "confidence.hdr"));
+    if (products.preview) files.output_picture(files.output_envi(folder_ / "preview.hdr"));
+    if (products.preview) files.output_envi(folder_ / "preview_codebook.hdr");
+    if (products.regions) files.output_envi(folder_ / "regions.hdr");
+    if (products.regions) files.output_envi(folder_ / "regions_codebook.hdr");
+    if (products.alerts) files.output(folder_ / "alerts.jsonl");
   }
 
   std::vector<std::string> overrides() const {

@@ -49,13 +49,14 @@ void draw(hal::CubeReader& reader, const std::filesystem::path& picture, const C
   writer.commit();
 }
 
-std::vector<Scale> survey(hal::CubeReader& reader, Stretch stretch) {
+std::vector<Scale> survey(hal::CubeReader& reader, const std::array<std::size_t, 3>& bands, Stretch stretch) {
   const hal::CubeHeader& header = reader.header();
-  std::vector<std::vector<float>> seen(std::min<std::size_t>(header.format.bands, 3));
+  std::vector<std::vector<float>> seen(bands.size());
   visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide),
                divide_up(header.format.samples, kSurveyPixelsASide), [&](const float* values) {
-                 for (std::size_t band = 0; band < seen.size(); ++band) {
-                   if (std::isfinite(values[band])) seen[band].push_back(values[band]);
+                 for (std::size_t channel = 0; channel < seen.size(); ++channel) {
+                   const float value = values[bands[channel]];
+                   if (std::isfinite(value)) seen[channel].push_back(value);
                  }
                });
   std::vector<Scale> scales;
@@ -94,18 +95,32 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
   });
 }
 
-void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,
-                Stretch stretch) {
+void draw_percentages(const std::filesystem::path& map, const std::filesystem::path& picture) {
+  hal::CubeReader reader(map);
+  draw(reader, picture, [](const float* percent) {
+    if (!(*percent > 0)) return kNoDataColor;
+    const float share = std::min(*percent, 100.0F) / 100;
+    const auto mix = [share](float low, float high) { return static_cast<std::uint8_t>(std::lround(std::lerp(low, high, share))); };
+    return Rgb{mix(70, 250), mix(20, 230), mix(110, 80)};
+  });
+}
+
+void draw_colors(const std::filesystem::path& cube, const std::filesystem::path& picture,
+                 const std::array<std::size_t, 3>& bands, Stretch stretch) {
   hal::CubeReader reader(cube);
-  const std::vector<Scale> scales = survey(reader, stretch);
+  const std::vector<Scale> scales = survey(reader, bands, stretch);
   draw(reader, picture, [&](const float* values) {
     Rgb color{};
-    for (std::size_t channel = 0; channel < color.size(); ++channel) {
-      const std::size_t band = std::min(channel, scales.size() - 1);
-      color[channel] = scales[band].level(values[band]);
-    }
+    for (std::size_t channel = 0; channel < color.size(); ++channel)
+      color[channel] = scales[channel].level(values[bands[channel]]);
     return color;
   });
+}
+
+void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,
+                Stretch stretch) {
+  const std::size_t last = hal::inspect_cube(cube).header.format.bands - 1;
+  draw_colors(cube, picture, {0, std::min<std::size_t>(1, last), std::min<std::size_t>(2, last)}, stretch);
 }
 
 }  // namespace swathe::ground

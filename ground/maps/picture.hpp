@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -13,6 +14,9 @@ inline constexpr std::size_t kMostPicturePixelsASide = 32767;
 
 /// Shows each label in its class's colour, and unknown as white.
 void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture);
+
+/// Shows values from 1 to 100 as purple to yellow.
+void draw_percentages(const std::filesystem::path& map, const std::filesystem::path& picture);
 
 /// The shares of a band's values that a picture shows as darkest and as brightest.
 struct Stretch {
@@ -31,6 +35,10 @@ class Scale {
   double dark_ = 0;
   double bright_ = 0;
 };
+
+/// Shows these bands as red, green and blue.
+void draw_colors(const std::filesystem::path& cube, const std::filesystem::path& picture,
+                 const std::array<std::size_t, 3>& bands, Stretch stretch = {});
 
 /// Shows the first three bands as red, green and blue; a single band as grey.
 void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,

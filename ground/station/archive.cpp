@@ -40,6 +40,9 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
     set_samples(flight, tile->samples);
     flight.lines = std::max(flight.lines, tile->first_line + tile->lines);
     flight.lines_received += tile->lines - tile->lost_lines.size();
+  } else if (const auto* layer = std::get_if<firmware::LayerTile>(&message)) {
+    set_samples(flight, layer->samples);
+    flight.lines = std::max(flight.lines, layer->first_line + layer->lines);
   } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
     flight.lines = std::max(flight.lines, end->lines);
     flight.ended = true;

@@ -7,6 +7,7 @@
 #include "firmware/wire/fixes.hpp"
 #include "ground/geo/geotiff.hpp"
 #include "ground/maps/picture.hpp"
+#include "ground/station/product_folder.hpp"
 #include "hal/storage/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
 
@@ -16,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using hal::GrowingFile;
 
-constexpr const char* kData = "classes.img";
 constexpr const char* kHeader = "classes.hdr";
 constexpr const char* kPicture = "classes.png";
 constexpr const char* kGeotiff = "classes.tif";
@@ -37,6 +37,16 @@ void mirror(const fs::path& source, const fs::path& target) {
   fs::create_hard_link(source, draft, no_links);
   if (no_links) fs::copy_file(source, draft);
   fs::rename(draft, target);
+}
+
+void mirror_raster(const fs::path& from, const fs::path& to, std::string_view name) {
+  const auto file = [name](const char* extension) { return std::string(name) + extension; };
+  if (!fs::exists(from / file(".hdr"))) return;
+  // The header must never describe another flight's values.
+  if (!same_file(from / file(".img"), to / file(".img"))) fs::remove(to / file(".hdr"));
+  for (const char* extension : {".img", ".png", ".hdr"}) {
+    if (fs::exists(from / file(extension))) mirror(from / file(extension), to / file(extension));
+  }
 }
 
 }  // namespace
@@ -80,6 +90,7 @@ void MapFolder::publish(std::size_t lines, std::size_t samples,
   }
   hal::write_file(folder_ / kHeader, hal::format_envi_header(header));
   draw_labels(folder_ / kHeader, folder_ / kPicture);
+  ProductFolder(folder_).publish(header);
   if (!fs::exists(folder_ / kTrackData)) return;
   GrowingFile(folder_ / kTrackData).sync_at_size(lines * sizeof(hal::TrackRecord));
   hal::write_file(folder_ / kTrackHeader, hal::format_track_header(lines, manifest.geometry));
@@ -97,8 +108,6 @@ void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& war
 }
 
 void MapFolder::show_in(const fs::path& folder) const {
-  // The header must never describe another flight's labels.
-  if (!same_file(folder_ / kData, folder / kData)) fs::remove(folder / kHeader);
   // Only what an earlier flight left is removed, and a track marks that.
   const bool had_track = fs::exists(folder / kTrackHeader);
   for (const char* name : {kGeotiff, kTrackData, kTrackHeader}) {
@@ -108,7 +117,11 @@ void MapFolder::show_in(const fs::path& folder) const {
       fs::remove(folder / name);
     }
   }
-  for (const char* name : {kData, kPicture, kHeader}) mirror(folder_ / name, folder / name);
+  ProductFolder(folder).remove_all_but(ProductFolder(folder_));
+  mirror_raster(folder_, folder, kClasses.name);
+  for (const std::string_view name : ProductFolder::kRasters) mirror_raster(folder_, folder, name);
+  const std::string_view alerts = ProductFolder::kAlerts;
+  if (fs::exists(folder_ / alerts)) mirror(folder_ / alerts, folder / alerts);
 }
 
 }  // namespace swathe::ground

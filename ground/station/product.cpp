@@ -5,15 +5,10 @@
 #include "firmware/wire/label_codec.hpp"
 #include "firmware/wire/message.hpp"
 #include "ground/cli/report.hpp"
+#include "ground/station/extra_products.hpp"
 
 namespace swathe::ground {
 namespace {
-
-struct Description {
-  std::string_view name = {};
-  Report fields = {};
-  std::optional<Raster> raster = {};
-};
 
 double seconds(firmware::UnixTime time) {
   return std::chrono::duration<double>(time.time_since_epoch()).count();
@@ -51,7 +46,8 @@ Description describe(const firmware::ClassTile& tile) {
               .add("first_line", tile.first_line)
               .add("lines", tile.lines)
               .add("samples", tile.samples)
-              .add("lost_lines", tile.lost_lines),
+              .add("lost_lines", tile.lost_lines)
+.add("drift", reading(tile.drift_share)),
           Raster{kClasses,
                  tile.first_line,
                  tile.samples,
@@ -122,9 +118,9 @@ std::optional<Product> decode_product(const firmware::Packet& packet) {
                             .add("sequence", packet.envelope.sequence)
                             .add("tier", health != nullptr ? health->tier : packet.envelope.tier)
                             .add_all(description.fields);
-  const bool changes_map = description.raster || std::holds_alternative<firmware::Manifest>(message) ||
+  const bool changes_map = description.raster || description.store || std::holds_alternative<firmware::Manifest>(message) ||
                            std::holds_alternative<firmware::FlightEnd>(message);
-  return Product{description.name, record.json_line(), std::move(description.raster), changes_map};
+  return Product{description.name, record.json_line(), std::move(description.raster), changes_map, std::move(description.store)};
 }
 
 }  // namespace swathe::ground

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,7 +24,10 @@ struct Layer {
 };
 
 inline constexpr Layer kClasses{"classes", 2};
-inline constexpr std::array kLayers{kClasses};
+inline constexpr Layer kConfidence{"confidence", 1};
+inline constexpr Layer kPreview{"preview", 2};
+inline constexpr Layer kRegions{"regions", 4};
+inline constexpr std::array kLayers{kClasses, kConfidence, kPreview, kRegions};
 
 /// Whole lines of a layer.
 struct Raster {
@@ -34,10 +39,13 @@ struct Raster {
 
 /// A message, decoded for those who use it.
 struct Product {
+  using Store = std::function<void(const std::filesystem::path& flight_folder)>;
+
   std::string_view name;
   std::string record;  ///< One line of JSON, with all but the pixels.
   std::optional<Raster> raster = {};
   bool changes_map = false;  ///< Its pixels, size or legend.
+  Store store = {};  ///< Writes what it has besides its record and its raster.
 };
 
 /// `packet` holds a whole message. Gives nothing for one that is no product, and throws

@@ -44,6 +44,7 @@ void Station::draw(const firmware::Packet& packet) {
   if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
     map_of(flight).draw_track(*tile, {packet.envelope.model_id, packet.envelope.tier});
   }
+  if (product->store) product->store(flight_folder(options_.folder, flight));
   if (product->changes_map) redrawn_.insert(flight);
   log.append(product->record);
   if (restored_ && options_.on_product) {

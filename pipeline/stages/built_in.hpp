@@ -13,6 +13,7 @@ using StageTable = std::map<std::string, std::unique_ptr<const Stage>, std::less
 
 void add_prepare_stage(StageTable& table);
 void add_familiarity_stages(StageTable& table);
+void add_spectra_stages(StageTable& table);
 void add_embedding_stages(StageTable& table);
 void add_classifier_stages(StageTable& table);
 void add_spatial_stages(StageTable& table);

@@ -50,7 +50,9 @@ class Prepare final : public Stage {
     if (layout.has_band_faults) layout.reserve<std::uint8_t>(layout.lines, layout.bands);
     layout.reserve<std::uint8_t>(layout.pixels());
     layout.reserve<float>(layout.pixels(), layout.components);
-    return prepare_scratch_bytes(exec, conditioning, layout.bands);
+    layout.bins = bins;
+    layout.prepare_scratch_bytes = prepare_scratch_bytes(exec, conditioning, layout.bands);
+    return layout.prepare_scratch_bytes;
   }
 
   void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {

@@ -59,7 +59,7 @@ BandLayout common_bands(std::span<const TrainingScene> scenes) {
 }
 
 void add_product_stages(Training& training) {
-  training.add_stage("drift");
+  for (const char* name : {"drift", "anomaly", "preview", "region-spectra"}) training.add_stage(name);
 }
 
 void add_feature_stages(Training& training) {

@@ -37,6 +37,7 @@ struct TrainingSet {
   std::vector<SceneBlock> blocks = {};
   std::vector<LabelledPixel> labelled = {};  ///< In order of block.
   kernels::Matrix<float> clusters = {};      ///< Each class's centre, if there were no labels.
+  kernels::Matrix<float> spectra = {};       ///< A sample with all the bands, for the preview.
 };
 
 }  // namespace swathe::pipeline

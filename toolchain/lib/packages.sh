@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build ccache
   libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
-  libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev
+  libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev libzstd-dev
   libcpp-httplib-dev pkg-config
 )
 # Cameras, GeoTIFF and MATLAB files. The build goes without each that is missing.

@@ -46,7 +46,7 @@ export class MapView {
       this.#strips = layer ? new Strips(flight, layer, () => this.redraw()) : null;
     }
     for (const { product, first_line: first, lines } of records) {
-      if (product === "manifest") this.#strips?.refresh(0, Infinity);
+      if (product === "manifest" || product === "codebook") this.#strips?.refresh(0, Infinity);
       if (product === layer?.product) this.#strips.refresh(first, first + lines);
     }
     this.redraw();

@@ -54,6 +54,10 @@ export function showLegend(entries) {
 const EVENTS = {
   manifest: ({ samples, bands }) => ["start", `${samples} samples, ${bands} bands`],
   event: ({ kind, text }) => [kind, text],
+  alert: ({ line, sample, pixels, score }) => [
+    "alert",
+    `line ${count(line)}, sample ${count(sample)}: score ${measure(score)}, ${count(pixels)} px`,
+  ],
   dropped: ({ reason, runs }) => ["dropped", `${count(sum(runs, (run) => run.messages))} messages (${reason})`],
   result: ({ done, text }) => [done ? "command" : "command failed", text],
   end: ({ lines, lines_lost: lost }) => ["end", `${count(lines)} lines, ${count(lost)} lost`],
