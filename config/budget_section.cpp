@@ -16,10 +16,13 @@ void read_budget(Settings& settings, Budget& budget) {
 }
 
 std::string change_limit(Budget& budget, std::string_view assignment) {
-  const std::string full = (assignment.starts_with("budget.") ? "" : "budget.") + std::string(assignment);
+  const std::string full =
+      (assignment.starts_with("budget.") ? "" : "budget.") + std::string(assignment);
   const std::vector<std::string_view> parts = hal::split(full, "=");
-  kernels::require(parts.size() == 2 && !parts[1].empty(), hal::in_quotes(assignment), " must be KEY=VALUE, such as power_w=10");
-  kernels::require(parts[0] != "budget.memory_mib" && parts[0] != "budget.tier", parts[0], " is not a limit that can change in flight");
+  kernels::require(parts.size() == 2 && !parts[1].empty(), hal::in_quotes(assignment),
+                   " must be KEY=VALUE, such as power_w=10");
+  kernels::require(parts[0] != "budget.memory_mib" && parts[0] != "budget.tier", parts[0],
+                   " is not a limit that can change in flight");
   Settings settings({}, std::span(&full, 1));
   read_budget(settings, budget);
   settings.require_known_keys();

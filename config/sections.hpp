@@ -21,6 +21,7 @@ void read_products(Settings& settings, pipeline::ProductOptions& products);
 void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibration);
 void read_train(Settings& settings, pipeline::TrainOptions& train);
 
-void read_timetable(Settings& settings, const std::string& key, const std::string& period_key, hal::Timetable& timetable);
+void read_timetable(Settings& settings, const std::string& key, const std::string& period_key,
+                    hal::Timetable& timetable);
 
 }  // namespace swathe::config

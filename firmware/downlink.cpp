@@ -37,7 +37,8 @@ class Downlink {
         if (left <= nanoseconds(0)) break;
         rest = std::min(rest, left);
       }
-      if (!unstored_.empty() || parts_.commander.lacks_room()) rest = std::min(rest, kFullDiskRetry);
+      if (!unstored_.empty() || parts_.commander.lacks_room())
+        rest = std::min(rest, kFullDiskRetry);
       rest = std::min(rest, report_health());
       if (!has_results) parts_.link.wait(rest);
     }

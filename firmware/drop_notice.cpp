@@ -25,7 +25,8 @@ bool follows(const Dropped::Run& next, const Dropped::Run& run) {
 
 }  // namespace
 
-void add_to_notice(Dropped& notice, const PacketId& id, Priority priority, std::string_view payload) {
+void add_to_notice(Dropped& notice, const PacketId& id, Priority priority,
+                   std::string_view payload) {
   const ClassTile tile = tile_in(payload);
   const Dropped::Run run{id.flight, id.sequence, 1, priority, tile.first_line, tile.lines};
   if (notice.runs.empty() || !follows(run, notice.runs.back())) {

@@ -58,7 +58,8 @@ void renumber_tiers(FlightReport& report, const pipeline::Model& model) {
     tiles.resize(names.size());
     tiles[number_of(old)] = report.processing.tiles_by_tier[old];
   }
-  for (LoggedEvent& logged : report.processing.events) logged.event.tier = number_of(logged.event.tier);
+  for (LoggedEvent& logged : report.processing.events)
+    logged.event.tier = number_of(logged.event.tier);
   report.tier_names = std::move(names);
   report.processing.tiles_by_tier = std::move(tiles);
 }
@@ -78,7 +79,7 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
       controls_(options_.orders),
       power_(hardware.meters.info().prior, model.tiers.size()),
- commander_(options_.storage_dir, describe_mission()) {
+      commander_(options_.storage_dir, describe_mission()) {
   offer_commands();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
@@ -119,7 +120,9 @@ FlightReport Flight::run(const std::stop_token& stop) {
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(products);
     return or_stop(halt, [&] {
-      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock, [this] { return health(); }}, options_.downlink, halt.get_token());
+      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock,
+                           [this] { return health(); }},
+                          options_.downlink, halt.get_token());
     });
   });
   {
@@ -179,8 +182,7 @@ std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
   if (options_.recording.dir.empty()) return nullptr;
   return std::make_unique<Recorder>(
       options_.recording, flight_name(flight), hardware_.sensor.info(), options_.tile_lines,
-      hardware_.pose,
-      date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
+      hardware_.pose, date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
 }
 
 void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
@@ -203,7 +205,8 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
                        {hardware_.pose, recorder.get()});
   });
 
-  if (!or_stop(stop, [&] { return process(bench, progress, products, report); })) cut_short.request_stop();
+  if (!or_stop(stop, [&] { return process(bench, progress, products, report); }))
+    cut_short.request_stop();
 
   const CaptureReport captured = capture.get();
   if (recorder) report.recording = recorder->finish();
@@ -217,18 +220,21 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
 }
 
 /// Returns false if the joules ran out. Each errand ends a scheduler, as it may change the tiers.
-bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& products, FlightReport& report) {
+bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& products,
+                     FlightReport& report) {
   for (;;) {
     if (std::exchange(model_changes_, 0) > 0) {
       power_ = pipeline::PowerFit(hardware_.meters.info().prior, model_->tiers.size());
     }
     bench.adopt(pipeline::model_id(*model_));
-    pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_, power_);
+    pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
+                                  power_);
     bool goes_on = true;
     while (goes_on && !commander_.has_errand()) goes_on = scheduler.step();
     scheduler.drain();
     const pipeline::Energy spent = power_.total();
-    report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds, spent.source};
+    report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds,
+                     spent.source};
     if (!goes_on) return !scheduler.out_of_energy();
     progress.spent_mj += static_cast<std::uint64_t>(1000 * spent.joules);
     run_errand(products, report);

@@ -21,7 +21,8 @@ using kernels::require;
 using Outcome = Commander::Outcome;
 
 const std::string& only_argument(const Command& command) {
-  require(command.arguments.size() == 1, command.name, " takes one argument, not ", command.arguments.size());
+  require(command.arguments.size() == 1, command.name, " takes one argument, not ",
+          command.arguments.size());
   return command.arguments.front();
 }
 
@@ -71,7 +72,8 @@ std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipe
 std::string Flight::describe_mission() const {
   const pipeline::Limits& limits = options_.orders.limits;
   std::string text = join_text(mission_model_id_, " ", hal::format_number(limits.power_window_s));
-  for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c, limits.energy_j, limits.duration_s}) {
+  for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c,
+                            limits.energy_j, limits.duration_s}) {
     text.append(" ").append(limit ? hal::format_number(*limit) : "none");
   }
   if (const auto tier = options_.orders.pinned_tier) text += join_text(" ", *tier);
@@ -99,13 +101,18 @@ void Flight::offer_commands() {
                   budget.tier = only_argument(command);
                   const auto tier = orders_of(budget, *model_, hardware_.meters.info()).pinned_tier;
                   controls_.pin_tier(tier);
-                  return Outcome{tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
-                                      : "the governor chooses the tier", "tier"};
+                  return Outcome{
+                      tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
+                           : "the governor chooses the tier",
+                      "tier"};
                 }});
   commander_.on("model", {[this](const Command& command) {
-                  change_model(command.data);
-                  return Outcome{join_text("model ", pipeline::model_id(*model_), " is flown"), "model"};
-                }, true});
+                            change_model(command.data);
+                            return Outcome{
+                                join_text("model ", pipeline::model_id(*model_), " is flown"),
+                                "model"};
+                          },
+                          true});
 }
 
 void Flight::change_model(std::string_view file) {
@@ -151,7 +158,8 @@ Health Flight::health() const {
                 .temperature_c = hardware_.meters.read().temperature_c,
                 .memory_kib = hal::resident_bytes() >> 10U,
                 .disk_free_mib = unknown ? 0 : space.available >> 20U};
-  if (observing_ && status.power_source != hal::EnergySource::absent) health.power_w = status.power_w;
+  if (observing_ && status.power_source != hal::EnergySource::absent)
+    health.power_w = status.power_w;
   return health;
 }
 

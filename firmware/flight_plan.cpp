@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "firmware/recorder.hpp"
 #include "firmware/products/product_maker.hpp"
+#include "firmware/recorder.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -38,7 +38,8 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   check_flight_size(sensor.lines.value_or(0), sensor.format.samples);
 
   const pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
-  FlightPlan plan{format, options.ring_tiles, pipeline::plan_memory(exec, model, format, options.products)};
+  FlightPlan plan{format, options.ring_tiles,
+                  pipeline::plan_memory(exec, model, format, options.products)};
   if (plan.ring_tiles == 0) {
     plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
   }

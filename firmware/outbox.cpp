@@ -22,7 +22,8 @@ constexpr hal::DatabaseFormat kFormat{"an outbox", 0x53574F42, Outbox::kFormatVe
   CREATE TABLE manifest (only INTEGER PRIMARY KEY, bytes BLOB);
   CREATE TABLE packets (id INTEGER PRIMARY KEY AUTOINCREMENT, flight INTEGER, sequence INTEGER,
                         priority INTEGER, essential INTEGER, bytes BLOB, UNIQUE (flight, sequence));
-  CREATE INDEX by_priority ON packets (priority))", true};
+  CREATE INDEX by_priority ON packets (priority))",
+                                      true};
 
 /// Counted against the quota for a message's row and its entries in the indexes.
 constexpr std::uint64_t kRowBytes = 96;
@@ -131,7 +132,8 @@ std::size_t Outbox::add(std::span<const Product> products) {
     for (const Product& product : products) insert(product);
     while (state_.bytes > quota_bytes_) {
       Dropped notice{"quota"};
-      shed(state_.bytes - quota_bytes_ + quota_bytes_ / kShedShare, kMostDroppedMessages, Priority::event, notice);
+      shed(state_.bytes - quota_bytes_ + quota_bytes_ / kShedShare, kMostDroppedMessages,
+           Priority::event, notice);
       report(notice);
       if (count_messages(notice) < kMostDroppedMessages) break;
     }
@@ -153,14 +155,16 @@ bool Outbox::add_on_full_disk(const Product& product) {
     const std::uint64_t held_bytes = bytes();
     const bool changed = try_change([&] {
       Dropped notice{"disk"};
-      shed(wanted_bytes, kMostShedOnFullDisk, is_essential ? Priority::event : product.priority, notice);
+      shed(wanted_bytes, kMostShedOnFullDisk, is_essential ? Priority::event : product.priority,
+           notice);
       report(notice);
     });
     if (!changed || (size() >= messages && bytes() >= held_bytes)) break;
   }
   return !is_essential && !product.payload.empty() && try_change([&] {
     Dropped notice{"disk"};
-    add_to_notice(notice, {state_.flight, state_.next_sequence++}, product.priority, product.payload);
+    add_to_notice(notice, {state_.flight, state_.next_sequence++}, product.priority,
+                  product.payload);
     state_.progress = product.progress.value_or(state_.progress);
     report(notice);
   });
@@ -181,33 +185,40 @@ void Outbox::insert(const Product& product) {
       "INSERT INTO packets (flight, sequence, priority, essential, bytes) VALUES (?, ?, ?, ?, ?)",
       envelope.flight, envelope.sequence, std::uint64_t(envelope.priority),
       std::uint64_t{product.role != Product::Role::ordinary}, bytes);
-  if (product.role == Product::Role::manifest) database_.run("REPLACE INTO manifest VALUES (1, ?)", bytes);
+  if (product.role == Product::Role::manifest)
+    database_.run("REPLACE INTO manifest VALUES (1, ?)", bytes);
   ++state_.messages;
   state_.bytes += bytes.size() + kRowBytes;
 }
 
 void Outbox::erase(const PacketId& message) {
   const auto& [flight, sequence] = message;
-  const std::uint64_t bytes = database_.number(
-      "SELECT length(bytes) + ? FROM packets WHERE flight = ? AND sequence = ?", kRowBytes, flight, sequence);
-  state_.messages -= database_.run("DELETE FROM packets WHERE flight = ? AND sequence = ?", flight, sequence);
+  const std::uint64_t bytes =
+      database_.number("SELECT length(bytes) + ? FROM packets WHERE flight = ? AND sequence = ?",
+                       kRowBytes, flight, sequence);
+  state_.messages -=
+      database_.run("DELETE FROM packets WHERE flight = ? AND sequence = ?", flight, sequence);
   state_.bytes -= bytes;
 }
 
 /// Drops until it has freed `bytes` or dropped `messages`, sparing what is above `most_urgent`.
-void Outbox::shed(std::uint64_t bytes, std::size_t messages, Priority most_urgent, Dropped& notice) {
+void Outbox::shed(std::uint64_t bytes, std::size_t messages, Priority most_urgent,
+                  Dropped& notice) {
   const std::uint64_t goal = state_.bytes - std::min(state_.bytes, bytes);
-  for (auto level = static_cast<int>(Priority::bulk); level >= static_cast<int>(most_urgent); --level) {
+  for (auto level = static_cast<int>(Priority::bulk); level >= static_cast<int>(most_urgent);
+       --level) {
     for (std::uint64_t after = 0; state_.bytes > goal && messages > 0; --messages) {
       PacketId id;
       {
         hal::Rows row = database_.query(
             "SELECT id, flight, sequence, bytes FROM packets WHERE priority = ? AND id > ? "
-            "AND NOT essential ORDER BY id LIMIT 1", std::uint64_t(level), after);
+            "AND NOT essential ORDER BY id LIMIT 1",
+            std::uint64_t(level), after);
         if (!row.next()) break;
         after = row.number(0);
         id = {row.number(1), row.number(2)};
-        add_to_notice(notice, id, Priority(level), unseal_intact(row.bytes(3)).value_or(Packet{}).payload);
+        add_to_notice(notice, id, Priority(level),
+                      unseal_intact(row.bytes(3)).value_or(Packet{}).payload);
       }
       erase(id);
     }
@@ -222,7 +233,10 @@ void Outbox::report(const Dropped& notice) {
 }
 
 void Outbox::remove(std::span<const PacketId> messages) {
-  if (messages.empty() || try_change([&] { for (const PacketId& id : messages) erase(id); })) return;
+  if (messages.empty() || try_change([&] {
+        for (const PacketId& id : messages) erase(id);
+      }))
+    return;
   if (messages.size() == 1) throw hal::DiskFull("the outbox's disk has no room even to delete");
   remove(messages.first(messages.size() / 2));
   remove(messages.subspan(messages.size() / 2));
@@ -240,7 +254,8 @@ std::optional<Packet> Outbox::next(std::optional<Priority> rival) {
     {
       hal::Rows row = database_.query(
           "SELECT id, flight, sequence, bytes FROM packets WHERE priority = ? AND id > ? "
-          "ORDER BY id LIMIT 1", level, last_row_given_.at(level));
+          "ORDER BY id LIMIT 1",
+          level, last_row_given_.at(level));
       if (!row.next()) {
         ++level;
         continue;
@@ -248,7 +263,8 @@ std::optional<Packet> Outbox::next(std::optional<Priority> rival) {
       last_row_given_.at(level) = row.number(0);
       id = {row.number(1), row.number(2)};
       std::optional<Packet> packet = unseal_intact(row.bytes(3));
-      if (packet && id == PacketId{packet->envelope.flight, packet->envelope.sequence}) return packet;
+      if (packet && id == PacketId{packet->envelope.flight, packet->envelope.sequence})
+        return packet;
     }
     log_warning(join_text("message ", id.sequence, " of flight ", flight_name(id.flight),
                           " was damaged on disk and is dropped"));

@@ -32,7 +32,8 @@ class Outbox {
   static constexpr std::int32_t kFormatVersion = 1;
   static constexpr std::uint64_t kDefaultQuotaBytes = std::uint64_t{1} << 30U;
 
-  explicit Outbox(const std::filesystem::path& folder, std::uint64_t quota_bytes = kDefaultQuotaBytes);
+  explicit Outbox(const std::filesystem::path& folder,
+                  std::uint64_t quota_bytes = kDefaultQuotaBytes);
 
   /// Goes on with the last flight if it has this identity and the ground does not yet have all of
   /// it, and returns true. Otherwise begins a new flight with the manifest.

@@ -38,7 +38,9 @@ Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& m
                     .geometry = sensor.geometry};
   for (const auto& [name, rgb] : model.legend) manifest.legend.push_back({name, rgb});
   for (const pipeline::Tier& tier : model.tiers) manifest.tiers.push_back(tier.name);
-  return {.payload = encode_message(std::move(manifest)), .role = Product::Role::manifest, .model_id = pipeline::model_id(model)};
+  return {.payload = encode_message(std::move(manifest)),
+          .role = Product::Role::manifest,
+          .model_id = pipeline::model_id(model)};
 }
 
 Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
@@ -70,8 +72,9 @@ Product end_product(std::uint64_t lines, Progress& progress) {
   progress.skip_to(lines);
   progress.ended = true;
   return {.payload = encode_message(FlightEnd{progress.lines, progress.lines_lost}),
- .priority = Priority::map,
-          .progress = progress, .role = Product::Role::essential};
+          .priority = Priority::map,
+          .progress = progress,
+          .role = Product::Role::essential};
 }
 
 }  // namespace swathe::firmware

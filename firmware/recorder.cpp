@@ -38,8 +38,7 @@ pipeline::MemoryItem Recorder::plan(const hal::RecordingOptions& options,
 }
 
 Recorder::Recorder(hal::RecordingOptions options, std::string flight, hal::SensorInfo sensor,
-                   std::size_t tile_lines, const hal::PoseSource* pose,
-                   UnixTime clock_zero)
+                   std::size_t tile_lines, const hal::PoseSource* pose, UnixTime clock_zero)
     : options_(std::move(options)),
       flight_(std::move(flight)),
       sensor_(std::move(sensor)),

@@ -36,8 +36,7 @@ class Recorder {
 
   /// `pose` may be null. `clock_zero` is the date at which the lines' clock read 0.
   Recorder(hal::RecordingOptions options, std::string flight, hal::SensorInfo sensor,
-           std::size_t tile_lines, const hal::PoseSource* pose,
-           UnixTime clock_zero);
+           std::size_t tile_lines, const hal::PoseSource* pose, UnixTime clock_zero);
   ~Recorder() { finish(); }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;

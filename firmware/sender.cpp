@@ -29,7 +29,8 @@ constexpr std::size_t kPacketsATurn = 256;
 
 std::size_t SenderOptions::packet_bytes() const {
   if (!rate_bit_s) return most_packet_bytes;
-  return std::clamp(static_cast<std::size_t>(*rate_bit_s / 8 * kPacketS), kLeastLinkPacketBytes, most_packet_bytes);
+  return std::clamp(static_cast<std::size_t>(*rate_bit_s / 8 * kPacketS), kLeastLinkPacketBytes,
+                    most_packet_bytes);
 }
 
 std::size_t SenderOptions::window_bytes() const {
@@ -37,12 +38,14 @@ std::size_t SenderOptions::window_bytes() const {
       std::clamp(rate_bit_s.value_or(0) / 8 * kWindowS, kLeastWindowBytes, kMostWindowBytes));
 }
 
-Sender::Sender(Outbox& outbox, hal::VehicleLink& link, SenderOptions options, CommandHook on_command)
+Sender::Sender(Outbox& outbox, hal::VehicleLink& link, SenderOptions options,
+               CommandHook on_command)
     : outbox_(outbox),
       link_(link),
       options_(std::move(options)),
       on_command_(std::move(on_command)),
-      window_({options_.packet_bytes(), options_.window_bytes(), options_.resend_after, options_.acknowledged}),
+      window_({options_.packet_bytes(), options_.window_bytes(), options_.resend_after,
+               options_.acknowledged}),
       manifest_due_(options_.manifest_every) {}
 
 nanoseconds Sender::advance(nanoseconds now, UnixTime date) {

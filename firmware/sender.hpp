@@ -44,7 +44,8 @@ class Sender {
   /// Takes a packet of a command, and notes in `receipt` what may be acknowledged.
   using CommandHook = std::function<void(Packet packet, Ack& receipt)>;
 
-  Sender(Outbox& outbox, hal::VehicleLink& link, SenderOptions options, CommandHook on_command = {});
+  Sender(Outbox& outbox, hal::VehicleLink& link, SenderOptions options,
+         CommandHook on_command = {});
 
   /// Does all that can be done now, which counts from the start of the run. Returns how long it can
   /// be left alone if nothing happens on the link or in the outbox.

@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t kPixelsPerCandidate = 50;
 
 /// The top pixels, highest first; ties go to the lower index.
-std::vector<std::uint32_t> top_pixels(std::span<const float> scores, std::span<const Label> classes) {
+std::vector<std::uint32_t> top_pixels(std::span<const float> scores,
+                                      std::span<const Label> classes) {
   std::vector<std::uint32_t> pixels;
   for (std::uint32_t pixel = 0; pixel < scores.size(); ++pixel) {
     if (classes[pixel] != kNoData) pixels.push_back(pixel);

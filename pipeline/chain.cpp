@@ -39,7 +39,8 @@ Chain::Chain(kernels::Executor& exec, std::span<const FittedStage> stages, const
 
 TileData Chain::run(kernels::Executor& exec, const kernels::RawLines& raw, std::byte* memory,
                     StageObserver* observer, kernels::MatrixView<double> background) const {
-  TileData tile{raw, kernels::Carver(memory), plan_.layout.products, plan_.layout.region_spectra, background};
+  TileData tile{raw, kernels::Carver(memory), plan_.layout.products, plan_.layout.region_spectra,
+                background};
   for (const Step& step : steps_) {
     const std::string& name = step.loaded.fitted().name;
     const kernels::TraceRange range(name.c_str());

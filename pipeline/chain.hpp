@@ -41,7 +41,8 @@ class Chain {
   /// Queues every stage, with their outputs in `memory`, which has the layout's output_bytes.
   /// Only alerts need the `background`, whose moments they update.
   TileData run(kernels::Executor& exec, const kernels::RawLines& raw, std::byte* memory,
-               StageObserver* observer = nullptr, kernels::MatrixView<double> background = {}) const;
+               StageObserver* observer = nullptr,
+               kernels::MatrixView<double> background = {}) const;
 
  private:
   struct Step {

@@ -43,7 +43,8 @@ void ProductBuffers::fetch(kernels::Executor& exec, const TileData& tile,
   if (drift_.squared_distances.rows > 0) mask_ = fetched(tile.mask, samples);
   const std::size_t bins = tile.conditioning.bins(tile.raw.bands);
   products_.anomaly = fetched(tile.anomaly, samples);
-  products_.background = fetched(tile.background.flat().first(tile.anomaly.empty() ? 0 : tile.background.size()), bins + 1);
+  products_.background = fetched(
+      tile.background.flat().first(tile.anomaly.empty() ? 0 : tile.background.size()), bins + 1);
   products_.preview = fetched(tile.preview, samples);
   products_.regions = fetched(tile.region_labels, samples);
   products_.region_spectra = fetched(tile.region_spectra.flat(), bins);

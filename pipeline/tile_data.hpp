@@ -21,7 +21,7 @@ struct TileLayout {
   std::size_t classes = 0;  ///< In the legend.
   ProductOptions products = {};
 
-  std::size_t bins = 0;  ///< The bands, once binned.
+  std::size_t bins = 0;                   ///< The bands, once binned.
   std::size_t prepare_scratch_bytes = 0;  ///< For a later stage that reads the raw lines again.
   std::size_t components = 0;
   std::size_t rows = 0;    ///< The most that TileData::rows can have.

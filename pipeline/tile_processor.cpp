@@ -94,7 +94,7 @@ MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileForma
   const auto on_gpu = [&](std::size_t bytes) { return exec.on_gpu() ? bytes : 0; };
   const auto on_cpu = [&](std::size_t bytes) { return exec.on_gpu() ? 0 : bytes; };
   const std::size_t output_bytes =
- needs.output_bytes + needs.background_side * needs.background_side * sizeof(double);
+      needs.output_bytes + needs.background_side * needs.background_side * sizeof(double);
   return {{{"model", model_bytes, on_gpu(needs.loaded_bytes)},
            {"tiles in work", depth_on(exec) * (format.lines + needs.product_bytes),
             on_gpu(depth_on(exec) * (format.lines + format.bytes()))},
@@ -150,8 +150,8 @@ class TileProcessor::State {
     if (started_ - finished_ == depth()) throw std::logic_error("too many tiles were started");
 
     Slot& slot = slots_[started_ % depth()];
-    const TileData data =
-        tiers_[tier].run(exec_, slot.take(exec_, tile), outputs_.data(), observer_, background_.view());
+    const TileData data = tiers_[tier].run(exec_, slot.take(exec_, tile), outputs_.data(),
+                                           observer_, background_.view());
     slot.buffers.fetch(exec_, data, products_);
     slot.done->record();
     slot.first_line = tile.lines.front().sequence;

@@ -107,8 +107,9 @@ void Watch::see_bands(const Tile& tile, const TileProducts& products,
   const auto say = [&](std::span<const std::size_t> bands, std::string_view kind,
                        std::string_view reason, std::string_view verb) {
     if (bands.empty()) return;
-    events.push_back({kind, reason, products.tier,
-                      join_text(band_list(bands), verb, " in the tile from line ", products.first_line)});
+    events.push_back(
+        {kind, reason, products.tier,
+         join_text(band_list(bands), verb, " in the tile from line ", products.first_line)});
   };
   say(dead, "band_fault", "dead", " died");
   say(saturated, "band_fault", "saturated", " saturated");

@@ -21,7 +21,8 @@ class Watch {
 
  private:
   void see_drift(const TileProducts& products, std::vector<GovernorEvent>& events);
-  void see_bands(const Tile& tile, const TileProducts& products, std::vector<GovernorEvent>& events);
+  void see_bands(const Tile& tile, const TileProducts& products,
+                 std::vector<GovernorEvent>& events);
 
   double drift_alarm_;
   std::uint64_t newest_line_ = 0;

@@ -11,9 +11,9 @@
 
 namespace swathe::sim {
 
-/// A faulty radio between one vehicle and its station, over real sockets and on a thread of its own.
-/// In an outage, and while the station is away, the vehicle's connection drops and what is in the
-/// air is lost.
+/// A faulty radio between one vehicle and its station, over real sockets and on a thread of its
+/// own. In an outage, and while the station is away, the vehicle's connection drops and what is in
+/// the air is lost.
 class Radio {
  public:
   /// It listens for the vehicle as `near` says, and connects to the station as `far` says.
@@ -24,7 +24,8 @@ class Radio {
 
   /// For the vehicle.
   const std::string& endpoint() const { return near_options_.endpoint; }
-  /// Whether packets are still on their way down. Throws what has broken the radio, if anything has.
+  /// Whether packets are still on their way down. Throws what has broken the radio, if anything
+  /// has.
   bool is_busy() const;
 
  private:

@@ -35,14 +35,17 @@ bool RadioChannel::is_ready(nanoseconds now) const {
 
 void RadioChannel::put(std::string packet, nanoseconds now) {
   free_at_ = std::max(free_at_, now);
-  if (faults_.rate_bit_s) free_at_ += from_seconds(8.0 * static_cast<double>(packet.size()) / *faults_.rate_bit_s);
+  if (faults_.rate_bit_s)
+    free_at_ += from_seconds(8.0 * static_cast<double>(packet.size()) / *faults_.rate_bit_s);
   // All are drawn each time, so that changing one share leaves the other faults where they were.
   const bool lost = random_.uniform() < faults_.loss_share;
   const bool repeated = random_.uniform() < faults_.repeat_share;
   const bool damaged = random_.uniform() < faults_.damage_share;
-  const auto bit = static_cast<std::size_t>(random_.uniform() * 8.0 * static_cast<double>(packet.size()));
+  const auto bit =
+      static_cast<std::size_t>(random_.uniform() * 8.0 * static_cast<double>(packet.size()));
   if (lost) return;
-  if (damaged && bit < 8 * packet.size()) packet[bit / 8] = static_cast<char>(packet[bit / 8] ^ (1 << bit % 8));
+  if (damaged && bit < 8 * packet.size())
+    packet[bit / 8] = static_cast<char>(packet[bit / 8] ^ (1 << bit % 8));
   const nanoseconds arrival = free_at_ + from_seconds(faults_.delay_ms / 1000);
   if (repeated) in_air_.emplace_back(arrival, packet);
   in_air_.emplace_back(arrival, std::move(packet));

@@ -31,7 +31,8 @@ void read_radio_faults(config::Settings& settings, RadioFaults& faults);
 /// One direction of a radio, between its outages. It keeps order, and has no clock of its own.
 class RadioChannel {
  public:
-  RadioChannel(RadioFaults faults, std::uint64_t seed) : faults_(std::move(faults)), random_(seed) {}
+  RadioChannel(RadioFaults faults, std::uint64_t seed)
+      : faults_(std::move(faults)), random_(seed) {}
 
   /// False while it is still sending earlier packets.
   bool is_ready(std::chrono::nanoseconds now) const;

@@ -23,8 +23,8 @@ Scenario load_scenario(const std::filesystem::path& file) {
     const std::string key = "expect." + expectation.measure;
     settings.limit(key + ".at_least", expectation.at_least, 0, 1e15);
     settings.limit(key + ".at_most", expectation.at_most, 0, 1e15);
-    kernels::require(!expectation.at_least || expectation.holds(*expectation.at_least), file.string(), ": ", key,
-                     ".at_least is above its at_most");
+    kernels::require(!expectation.at_least || expectation.holds(*expectation.at_least),
+                     file.string(), ": ", key, ".at_least is above its at_most");
     if (expectation.at_least || expectation.at_most) scenario.expected.push_back(expectation);
   }
   settings.require_known_keys();

@@ -21,7 +21,9 @@ struct Expectation {
   std::optional<double> at_least = {};
   std::optional<double> at_most = {};
 
-  bool holds(double value) const { return value >= at_least.value_or(value) && value <= at_most.value_or(value); }
+  bool holds(double value) const {
+    return value >= at_least.value_or(value) && value <= at_most.value_or(value);
+  }
 };
 
 /// What goes wrong in a simulated flight, and what must come of it all the same.

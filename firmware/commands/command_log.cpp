@@ -3,11 +3,13 @@
 namespace swathe::firmware {
 namespace {
 
-constexpr hal::DatabaseFormat kFormat{"a log of commands", 0x5357434C, CommandLog::kFormatVersion, R"(
+constexpr hal::DatabaseFormat kFormat{"a log of commands", 0x5357434C, CommandLog::kFormatVersion,
+                                      R"(
   CREATE TABLE commands (number INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER UNIQUE, stage INTEGER,
                          setting BLOB, mission BLOB, result BLOB, command BLOB);
   CREATE TABLE forgotten (below INTEGER);
-  INSERT INTO forgotten VALUES (0))", true};
+  INSERT INTO forgotten VALUES (0))",
+                                      true};
 
 std::vector<CommandLog::Entry> entries(hal::Rows rows) {
   std::vector<CommandLog::Entry> all;
@@ -31,23 +33,27 @@ void CommandLog::add(std::uint64_t id, std::string_view command) {
                   std::uint64_t(Stage::queued), command);
     database_.run(
         "UPDATE forgotten SET below = max(below, coalesce((SELECT id + 1 FROM commands "
-        "ORDER BY id DESC LIMIT 1 OFFSET ?), 0))", kMostRemembered);
+        "ORDER BY id DESC LIMIT 1 OFFSET ?), 0))",
+        kMostRemembered);
     database_.run(
         "DELETE FROM commands WHERE id < (SELECT below FROM forgotten) AND stage = ? "
-        "AND setting IS NULL", std::uint64_t(Stage::reported));
+        "AND setting IS NULL",
+        std::uint64_t(Stage::reported));
   });
 }
 
 std::optional<CommandLog::Entry> CommandLog::first_at(Stage stage) {
   std::vector<Entry> found = entries(database_.query(
-      "SELECT id, command, result FROM commands WHERE stage = ? ORDER BY number LIMIT 1", std::uint64_t(stage)));
+      "SELECT id, command, result FROM commands WHERE stage = ? ORDER BY number LIMIT 1",
+      std::uint64_t(stage)));
   if (found.empty()) return {};
   return std::move(found.front());
 }
 
 std::vector<CommandLog::Entry> CommandLog::all_at(Stage stage) {
-  return entries(database_.query(
-      "SELECT id, command, result FROM commands WHERE stage = ? ORDER BY number", std::uint64_t(stage)));
+  return entries(
+      database_.query("SELECT id, command, result FROM commands WHERE stage = ? ORDER BY number",
+                      std::uint64_t(stage)));
 }
 
 void CommandLog::move_to(Stage stage, std::uint64_t id) {
@@ -60,7 +66,8 @@ void CommandLog::finish(std::uint64_t id, std::string_view result, std::string_v
     if (setting.empty()) {
       database_.run("UPDATE commands SET command = NULL WHERE id = ?", id);
     } else {
-      database_.run("UPDATE commands SET setting = ?, mission = ? WHERE id = ?", setting, mission_, id);
+      database_.run("UPDATE commands SET setting = ?, mission = ? WHERE id = ?", setting, mission_,
+                    id);
     }
     database_.run("UPDATE commands SET stage = ?, result = ? WHERE id = ?",
                   std::uint64_t(Stage::finished), result, id);
@@ -69,7 +76,8 @@ void CommandLog::finish(std::uint64_t id, std::string_view result, std::string_v
 
 std::vector<CommandLog::Entry> CommandLog::standing() {
   database_.run(
-      "UPDATE commands SET setting = NULL, command = NULL WHERE setting NOT NULL AND mission != ?", mission_);
+      "UPDATE commands SET setting = NULL, command = NULL WHERE setting NOT NULL AND mission != ?",
+      mission_);
   return entries(database_.query(
       "SELECT id, command, result FROM commands WHERE setting NOT NULL ORDER BY number"));
 }

@@ -42,21 +42,26 @@ void Commander::on(std::string name, Handler handler) {
 
 void Commander::restore() {
   for (const CommandLog::Entry& entry : log_.all_at(Stage::started)) {
-    const CommandResult result{entry.id, false, "the firmware stopped while running it, and undid it"};
+    const CommandResult result{entry.id, false,
+                               "the firmware stopped while running it, and undid it"};
     log_.finish(entry.id, encode_message(result), {});
   }
-  for (CommandLog::Entry& entry : log_.all_at(Stage::finished)) send(entry.id, std::move(entry.result));
+  for (CommandLog::Entry& entry : log_.all_at(Stage::finished))
+    send(entry.id, std::move(entry.result));
 
   std::vector<Command> standing;
   for (const CommandLog::Entry& entry : log_.standing()) standing.push_back(stored_command(entry));
-  std::erase_if(standing, [this](const Command& command) { return !handlers_.contains(command.name); });
+  std::erase_if(standing,
+                [this](const Command& command) { return !handlers_.contains(command.name); });
   // The others may name a part of the model, which an errand brings.
-  std::ranges::stable_partition(standing, [this](const Command& command) { return handlers_.at(command.name).is_errand; });
+  std::ranges::stable_partition(
+      standing, [this](const Command& command) { return handlers_.at(command.name).is_errand; });
   for (const Command& command : standing) {
     try {
       log_warning("by an earlier command, " + handlers_.at(command.name).run(command).text);
     } catch (const std::exception& refusal) {
-      log_warning(join_text("the earlier command '", command.name, "' no longer works: ", refusal.what()));
+      log_warning(
+          join_text("the earlier command '", command.name, "' no longer works: ", refusal.what()));
     }
   }
 }
@@ -111,9 +116,11 @@ void Commander::start_next(const std::function<Health()>& health) {
   Command command = stored_command(*entry);
   const auto found = handlers_.find(command.name);
   const Handler* handler = found == handlers_.end() ? nullptr : &found->second;
-  running_ = Running{entry->id, {}, command.name == "status" ? std::optional(health()) : std::nullopt};
+  running_ =
+      Running{entry->id, {}, command.name == "status" ? std::optional(health()) : std::nullopt};
   std::packaged_task<Outcome()> task([handler, command = std::move(command)] {
-    kernels::require(handler != nullptr, "this firmware has no command ", hal::in_quotes(command.name));
+    kernels::require(handler != nullptr, "this firmware has no command ",
+                     hal::in_quotes(command.name));
     return handler->run(command);
   });
   running_->outcome = task.get_future().share();
@@ -146,7 +153,8 @@ void Commander::send(std::uint64_t id, std::string result) {
       log_warning("the disk is full, so a command's result will be sent again after a restart");
     }
   };
-  results_.push_back({.payload = std::move(result), .on_stored = note_reported, .role = Product::Role::essential});
+  results_.push_back(
+      {.payload = std::move(result), .on_stored = note_reported, .role = Product::Role::essential});
 }
 
 }  // namespace swathe::firmware

@@ -10,8 +10,8 @@
 
 namespace swathe::firmware {
 
-/// A sensor that any thread can stop, start and watch. While it is stopped, an unpaced sensor waits,
-/// and a paced one's lines go by as lost.
+/// A sensor that any thread can stop, start and watch. While it is stopped, an unpaced sensor
+/// waits, and a paced one's lines go by as lost.
 class GatedSensor final : public hal::LineSensor {
  public:
   GatedSensor(hal::LineSensor& sensor, hal::Clock& clock) : sensor_(sensor), clock_(clock) {}

@@ -162,8 +162,9 @@ void FlightBench::rest(nanoseconds time) {
 }
 
 void FlightBench::announce(const pipeline::GovernorEvent& event) {
-  const bool is_news =
-      event.kind == "tier" || event.kind == "caught_up" || event.kind == "sensor_back" || event.kind == "drift_over" || event.kind == "band_back";
+  const bool is_news = event.kind == "tier" || event.kind == "caught_up" ||
+                       event.kind == "sensor_back" || event.kind == "drift_over" ||
+                       event.kind == "band_back";
   (is_news ? log_info : log_warning)(event.text);
   const nanoseconds now = parts_.clock.now();
   std::vector<LoggedEvent>& events = parts_.report.events;

@@ -10,8 +10,8 @@
 
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/product_queue.hpp"
-#include "firmware/recorder.hpp"
 #include "firmware/products/product_maker.hpp"
+#include "firmware/recorder.hpp"
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/workbench.hpp"

@@ -23,7 +23,8 @@ std::string checksum_bytes(std::string_view contents) {
 
 }  // namespace
 
-BackgroundFile::BackgroundFile(const std::filesystem::path& storage_dir, const std::string& identity)
+BackgroundFile::BackgroundFile(const std::filesystem::path& storage_dir,
+                               const std::string& identity)
     : path_(storage_dir / "background.bin"),
       heading_(join_text("swathe background 1 ", checksum(identity), "\n")) {}
 
@@ -32,7 +33,8 @@ std::vector<double> BackgroundFile::load() const {
   if (!std::filesystem::exists(path_, unreadable)) return {};
   try {
     const std::string file = hal::InputFile(path_).contents(kMostFileBytes);
-    std::string_view contents = std::string_view(file).substr(0, file.size() - sizeof(std::uint32_t));
+    std::string_view contents =
+        std::string_view(file).substr(0, file.size() - sizeof(std::uint32_t));
     if (!file.ends_with(checksum_bytes(contents))) hal::refuse_file(path_, "is damaged");
     if (!contents.starts_with(heading_)) return {};
     contents.remove_prefix(heading_.size());

@@ -49,7 +49,8 @@ LayerTile region_tile(const TileProducts& made, std::size_t tile_lines) {
 std::vector<float> raw_spectrum(const pipeline::Tile& tile, std::size_t line, std::size_t sample) {
   const hal::LineFormat& format = tile.format.line;
   std::vector<float> values(format.values());
-  hal::decode_line(format, tile.bytes.subspan(line * format.line_bytes(), format.line_bytes()), {}, values);
+  hal::decode_line(format, tile.bytes.subspan(line * format.line_bytes(), format.line_bytes()), {},
+                   values);
   const auto spectrum = std::span(values).subspan(sample * format.bands, format.bands);
   // A band that was repaired may hold anything.
   std::ranges::replace_if(spectrum, [](float value) { return !kernels::is_usable(value); }, 0.0F);
@@ -106,7 +107,8 @@ std::vector<Product> ProductMaker::products(const pipeline::Tile& tile, const Ti
   std::vector<Product> out;
   if (made.anomaly.size() > 0) add_alerts(tile, made, clock_zero, now, out);
   const auto add = [&](LayerTile layer) {
-    out.push_back({encode_message(std::move(layer)), Priority::bulk, static_cast<std::uint32_t>(made.tier)});
+    out.push_back(
+        {encode_message(std::move(layer)), Priority::bulk, static_cast<std::uint32_t>(made.tier)});
   };
   if (made.confidence.size() > 0) add(confidence_tile(made));
   if (made.preview.size() > 0) add(layer_tile(Layer::preview, made, made.preview));
@@ -118,15 +120,20 @@ void ProductMaker::add_alerts(const pipeline::Tile& tile, const TileProducts& ma
                               UnixTime clock_zero, std::chrono::nanoseconds now,
                               std::vector<Product>& out) {
   // A background's own pixels score its number of bands, on average.
-  const double least_score = options_.alert_threshold * static_cast<double>(made.background.rows - 1);
+  const double least_score =
+      options_.alert_threshold * static_cast<double>(made.background.rows - 1);
   for (const pipeline::AnomalyGroup& group :
        pipeline::find_anomalies(made.anomaly, made.classes, static_cast<float>(least_score))) {
     if (!limiter_.admit(group.score, now)) break;
     const hal::LineInfo& line = tile.lines[group.line];
-    Alert alert{made.first_line + group.line, group.sample, group.pixels, group.score,
+    Alert alert{made.first_line + group.line,
+                group.sample,
+                group.pixels,
+                group.score,
                 clock_zero + std::chrono::floor<UnixTime::duration>(line.time),
                 raw_spectrum(tile, group.line, group.sample)};
-    out.push_back({encode_message(std::move(alert)), Priority::alert, static_cast<std::uint32_t>(made.tier)});
+    out.push_back(
+        {encode_message(std::move(alert)), Priority::alert, static_cast<std::uint32_t>(made.tier)});
   }
   background_.assign(made.background.flat().begin(), made.background.flat().end());
   if (saved_at_ && now - *saved_at_ < kSaveInterval) return;

@@ -15,7 +15,8 @@ Row row_of(Levels levels, std::size_t band, std::size_t pixel) {
     return static_cast<double>(static_cast<std::int64_t>(levels(of, pixel)));
   };
   Row row{};
-  for (std::size_t back = 0; back < std::min(kOrder, band); ++back) row[back] = level(band - 1 - back);
+  for (std::size_t back = 0; back < std::min(kOrder, band); ++back)
+    row[back] = level(band - 1 - back);
   row.back() = level(band);
   return row;
 }

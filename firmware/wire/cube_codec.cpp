@@ -34,7 +34,9 @@ constexpr std::array kTypes{SampleType::uint8,  SampleType::int16,   SampleType:
 template <class Call>
 void with_type(SampleType type, const Call& call) {
   std::size_t index = 0;
-  const auto among = [&](auto... values) { ((kTypes[index++] == type ? call(values) : void()), ...); };
+  const auto among = [&](auto... values) {
+    ((kTypes[index++] == type ? call(values) : void()), ...);
+  };
   among(std::uint8_t{}, std::int16_t{}, std::uint16_t{}, std::int32_t{}, std::uint32_t{},
         std::int64_t{}, std::uint64_t{}, float{}, double{});
 }
@@ -66,7 +68,8 @@ ExactValues quantise(const hal::LineFormat& format, std::span<const std::byte> b
   const Quantiser<T> quantiser(coding.max_error);
   const auto is_no_data = [&](T value) {
     return coding.no_data && (static_cast<double>(value) == *coding.no_data ||
-                              (std::is_same_v<T, float> && static_cast<float>(value) == static_cast<float>(*coding.no_data)));
+                              (std::is_same_v<T, float> &&
+                               static_cast<float>(value) == static_cast<float>(*coding.no_data)));
   };
   ExactValues exact;
   visit_by_band(format, levels.cols / format.samples, [&](std::size_t at, std::size_t index) {
@@ -74,7 +77,8 @@ ExactValues quantise(const hal::LineFormat& format, std::span<const std::byte> b
     std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
     levels.data[at] = quantiser.level(value);
     if (coding.max_error == 0) return;
-    if (quantiser.keeps_bound(value) && !is_no_data(value) && !is_no_data(quantiser.value(levels.data[at])))
+    if (quantiser.keeps_bound(value) && !is_no_data(value) &&
+        !is_no_data(quantiser.value(levels.data[at])))
       return;
     exact.marks.resize(levels.size());
     exact.marks[at] = 1;
@@ -105,7 +109,8 @@ std::size_t subtract_predictions(Levels levels, wire::CodedCube& proto) {
   for (std::size_t band = levels.rows; band-- > 0;) {
     predictors[band] = BandPredictor::fit(levels, band);
     for (std::size_t pixel = 0; pixel < levels.cols; ++pixel) {
-      const std::uint64_t residual = levels(band, pixel) - predictors[band].predict(levels, band, pixel);
+      const std::uint64_t residual =
+          levels(band, pixel) - predictors[band].predict(levels, band, pixel);
       all_bits |= levels(band, pixel) = residual << 1U ^ (0 - (residual >> 63U));
     }
   }
@@ -122,7 +127,8 @@ void add_predictions(const wire::CodedCube& proto, Levels levels) {
     const BandPredictor predictor{{numbers[0], numbers[1], numbers[2]}, numbers[3]};
     for (std::size_t pixel = 0; pixel < levels.cols; ++pixel) {
       const std::uint64_t zigzag = levels(band, pixel);
-      levels(band, pixel) = (zigzag >> 1U ^ (0 - (zigzag & 1U))) + predictor.predict(levels, band, pixel);
+      levels(band, pixel) =
+          (zigzag >> 1U ^ (0 - (zigzag & 1U))) + predictor.predict(levels, band, pixel);
     }
   }
 }
@@ -130,18 +136,21 @@ void add_predictions(const wire::CodedCube& proto, Levels levels) {
 /// Bands differ in noise, so a block ends, and zstd makes new tables, after every few.
 std::string compress(std::string_view bytes, std::size_t band_bytes) {
   constexpr std::size_t kLeastBlockBytes = 4096;
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
   // Residuals are noise, in which short matches are chance and cost more than they save.
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
   const std::size_t block_bytes = kernels::round_up(kLeastBlockBytes, band_bytes);
-  std::string packed(kernels::divide_up(bytes.size(), block_bytes) * ZSTD_compressBound(block_bytes), '\0');
+  std::string packed(
+      kernels::divide_up(bytes.size(), block_bytes) * ZSTD_compressBound(block_bytes), '\0');
   ZSTD_outBuffer out{packed.data(), packed.size(), 0};
   while (!bytes.empty()) {
     ZSTD_inBuffer in{bytes.data(), std::min(block_bytes, bytes.size()), 0};
     bytes.remove_prefix(in.size);
-    if (ZSTD_compressStream2(context.get(), &out, &in, bytes.empty() ? ZSTD_e_end : ZSTD_e_flush) != 0)
+    if (ZSTD_compressStream2(context.get(), &out, &in, bytes.empty() ? ZSTD_e_end : ZSTD_e_flush) !=
+        0)
       throw std::runtime_error("zstd could not compress a cube");
   }
   packed.resize(out.pos);
@@ -177,7 +186,8 @@ std::string encode_cube(const hal::LineFormat& format, std::span<const std::byte
           " values cannot be coded at once; the limit is ", kMostCodedValues);
   Matrix<std::uint64_t> levels(format.bands, lines * format.samples);
   ExactValues exact;
-  with_type(format.type, [&]<class T>(T) { exact = quantise<T>(format, bytes, coding, levels.view()); });
+  with_type(format.type,
+            [&]<class T>(T) { exact = quantise<T>(format, bytes, coding, levels.view()); });
 
   wire::CodedCube proto;
   proto.set_lines(lines);
@@ -191,7 +201,8 @@ std::string encode_cube(const hal::LineFormat& format, std::span<const std::byte
   std::string stream;
   stream.reserve(proto.planes() * levels.flat().size() + exact.marks.size() + exact.bytes.size());
   for (unsigned plane = 0; plane < proto.planes(); ++plane) {
-    for (const std::uint64_t residual : levels.flat()) stream += static_cast<char>(residual >> 8 * plane);
+    for (const std::uint64_t residual : levels.flat())
+      stream += static_cast<char>(residual >> 8 * plane);
   }
   levels = {};
   proto.set_zstd(compress(stream.append(exact.marks).append(exact.bytes), lines * format.samples));
@@ -200,12 +211,16 @@ std::string encode_cube(const hal::LineFormat& format, std::span<const std::byte
 
 DecodedCube decode_cube(std::string_view coded) {
   wire::CodedCube proto;
-  require(proto.ParseFromArray(coded.data(), static_cast<int>(coded.size())), "the coded cube is malformed");
+  require(proto.ParseFromArray(coded.data(), static_cast<int>(coded.size())),
+          "the coded cube is malformed");
   DecodedCube cube = checked_shape(proto);
   const std::size_t values = cube.lines * cube.format.values();
   const std::size_t marks = proto.exact_values() > 0 ? values : 0;
-  std::string stream(proto.planes() * values + marks + proto.exact_values() * sample_bytes(cube.format.type), '\0');
-  require(ZSTD_decompress(stream.data(), stream.size(), proto.zstd().data(), proto.zstd().size()) == stream.size(),
+  std::string stream(
+      proto.planes() * values + marks + proto.exact_values() * sample_bytes(cube.format.type),
+      '\0');
+  require(ZSTD_decompress(stream.data(), stream.size(), proto.zstd().data(), proto.zstd().size()) ==
+              stream.size(),
           "the coded cube's values are damaged");
 
   Matrix<std::uint64_t> levels(cube.format.bands, cube.lines * cube.format.samples);

@@ -17,8 +17,10 @@ constexpr std::size_t kPartialCostBytes = 512;
 }  // namespace
 
 std::uint32_t count_fragments(const Packet& whole, std::size_t packet_bytes) {
-  const std::size_t room = packet_bytes - seal({whole.envelope, {}}).size() - kMostFragmentFieldBytes;
-  return whole.payload.empty() ? 1 : static_cast<std::uint32_t>((whole.payload.size() - 1) / room + 1);
+  const std::size_t room =
+      packet_bytes - seal({whole.envelope, {}}).size() - kMostFragmentFieldBytes;
+  return whole.payload.empty() ? 1
+                               : static_cast<std::uint32_t>((whole.payload.size() - 1) / room + 1);
 }
 
 std::string seal_fragment(const Packet& whole, std::uint32_t index, std::uint32_t count) {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "firmware/wire/control.hpp"
-#include "hal/pose/geometry.hpp"
 #include "firmware/wire/products.hpp"
+#include "hal/pose/geometry.hpp"
 #include "hal/sensor/line_sensor.hpp"
 
 // The plain forms of the messages in wire.proto, which describes their fields.
@@ -79,7 +79,9 @@ struct Ack {
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
-using Message = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped, Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece>;
+using Message =
+    std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped,
+                 Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece>;
 
 /// Both throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -26,7 +26,8 @@ void expect(bool condition, Fault fault, const Parts&... parts) {
 }
 
 void check_size(std::size_t bytes, std::size_t most_bytes) {
-  expect(bytes <= most_bytes, Fault::oversized, "the packet has ", bytes, " bytes; the limit is ", most_bytes);
+  expect(bytes <= most_bytes, Fault::oversized, "the packet has ", bytes, " bytes; the limit is ",
+         most_bytes);
 }
 
 void check_vehicle(const std::string& name) {
@@ -61,13 +62,14 @@ std::string seal(const Packet& packet) {
 
 Packet unseal(std::string_view bytes, std::size_t most_bytes) {
   check_size(bytes.size(), most_bytes);
-  expect(bytes.size() > kChecksumBytes, Fault::damaged, "the packet is damaged: it has ", bytes.size(), " bytes");
+  expect(bytes.size() > kChecksumBytes, Fault::damaged, "the packet is damaged: it has ",
+         bytes.size(), " bytes");
   const std::string_view body = bytes.substr(0, bytes.size() - kChecksumBytes);
   expect(bytes.substr(body.size()) == checksum_bytes(body), Fault::damaged,
-          "the packet is damaged: its checksum is wrong");
+         "the packet is damaged: its checksum is wrong");
   const auto version = static_cast<std::uint8_t>(body.front());
-  expect(version == kProtocolVersion, Fault::other_version, "the packet has protocol version ", version,
-          "; this program speaks version ", kProtocolVersion);
+  expect(version == kProtocolVersion, Fault::other_version, "the packet has protocol version ",
+         version, "; this program speaks version ", kProtocolVersion);
 
   wire::Packet proto;
   require(proto.ParseFromArray(body.data() + 1, static_cast<int>(body.size() - 1)),

@@ -46,7 +46,8 @@ enum class Fault { damaged, oversized, other_version };
 /// A refusal that is counted by its kind.
 class BadPacket : public std::invalid_argument {
  public:
-  BadPacket(Fault fault, const std::string& message) : std::invalid_argument(message), fault_(fault) {}
+  BadPacket(Fault fault, const std::string& message)
+      : std::invalid_argument(message), fault_(fault) {}
   Fault fault() const { return fault_; }
 
  private:

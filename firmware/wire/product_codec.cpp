@@ -31,7 +31,8 @@ void check(const Codebook& codebook) {
   check_bands(codebook.wavelengths_nm);
   require(codebook.bands >= 1 && codebook.bands <= kMostListEntries &&
               (codebook.wavelengths_nm.empty() || codebook.wavelengths_nm.size() == codebook.bands),
-          "the codebook has ", codebook.bands, " bands and ", codebook.wavelengths_nm.size(), " wavelengths");
+          "the codebook has ", codebook.bands, " bands and ", codebook.wavelengths_nm.size(),
+          " wavelengths");
 }
 
 void check(const Alert& alert) {
@@ -63,19 +64,27 @@ void write(const LayerTile& tile, wire::Message& out) {
 }
 
 LayerTile read(const wire::LayerTile& proto) {
-  return {LayerTile::Layer{proto.layer()}, proto.first_line(), proto.lines(), proto.samples(),
-          proto.labels(), proto.regions_before(), proto.spectra()};
+  return {LayerTile::Layer{proto.layer()},
+          proto.first_line(),
+          proto.lines(),
+          proto.samples(),
+          proto.labels(),
+          proto.regions_before(),
+          proto.spectra()};
 }
 
 void write(const Codebook& codebook, wire::Message& out) {
   wire::Codebook& proto = *out.mutable_codebook();
   proto.set_bands(codebook.bands);
-  proto.mutable_wavelengths_nm()->Add(codebook.wavelengths_nm.begin(), codebook.wavelengths_nm.end());
+  proto.mutable_wavelengths_nm()->Add(codebook.wavelengths_nm.begin(),
+                                      codebook.wavelengths_nm.end());
   proto.set_spectra(codebook.spectra);
 }
 
 Codebook read(const wire::Codebook& proto) {
-  return {proto.bands(), {proto.wavelengths_nm().begin(), proto.wavelengths_nm().end()}, proto.spectra()};
+  return {proto.bands(),
+          {proto.wavelengths_nm().begin(), proto.wavelengths_nm().end()},
+          proto.spectra()};
 }
 
 void write(const Alert& alert, wire::Message& out) {
@@ -92,10 +101,14 @@ void write(const Alert& alert, wire::Message& out) {
 }
 
 Alert read(const wire::Alert& proto) {
-  Alert alert{proto.line(), proto.sample(), proto.pixels(), proto.score(),
+  Alert alert{proto.line(),
+              proto.sample(),
+              proto.pixels(),
+              proto.score(),
               UnixTime(UnixTime::duration(proto.unix_us())),
               {proto.spectrum().begin(), proto.spectrum().end()}};
-  if (proto.has_place()) alert.place = Alert::Place{proto.place().latitude_deg(), proto.place().longitude_deg()};
+  if (proto.has_place())
+    alert.place = Alert::Place{proto.place().latitude_deg(), proto.place().longitude_deg()};
   return alert;
 }
 
@@ -110,8 +123,9 @@ void write(const PixelPiece& piece, wire::Message& out) {
 }
 
 PixelPiece read(const wire::PixelPiece& proto) {
-  return {proto.request(), proto.all_lines(), proto.first_line(), proto.cube(), proto.header(),
-          {proto.missing_lines().begin(), proto.missing_lines().end()}};
+  return {proto.request(),    proto.all_lines(),
+          proto.first_line(), proto.cube(),
+          proto.header(),     {proto.missing_lines().begin(), proto.missing_lines().end()}};
 }
 
 }  // namespace swathe::firmware::product_codec

@@ -6,7 +6,8 @@
 
 namespace swathe::firmware {
 
-std::vector<std::string> seal_receipts(const std::string& vehicle, std::uint64_t flight, const Ack& ack) {
+std::vector<std::string> seal_receipts(const std::string& vehicle, std::uint64_t flight,
+                                       const Ack& ack) {
   // What the tags and lengths around the lists take at most, and around one fragment's numbers.
   constexpr std::size_t kListBytes = 12;
   constexpr std::size_t kFragmentBytes = 7;

@@ -49,7 +49,8 @@ void SendWindow::sent(nanoseconds now) {
   // A small packet takes as much memory to keep track of as a larger one.
   const std::size_t bytes =
       std::max(message.whole.payload.size() / message.fragments, kLeastLinkPacketBytes);
-  message.in_flight[fragment] = in_flight_.insert(in_flight_.end(), {id, fragment, bytes, ++serial_});
+  message.in_flight[fragment] =
+      in_flight_.insert(in_flight_.end(), {id, fragment, bytes, ++serial_});
   in_flight_bytes_ += bytes;
 }
 

@@ -31,7 +31,8 @@ class SendWindow {
     bool acknowledged = true;  ///< Otherwise a message is done once it is sent.
   };
 
-  explicit SendWindow(const Options& options) : options_(options), patience_(options.resend_after) {}
+  explicit SendWindow(const Options& options)
+      : options_(options), patience_(options.resend_after) {}
 
   void add(Packet message);
   bool empty() const { return messages_.empty(); }

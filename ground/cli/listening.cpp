@@ -6,11 +6,14 @@ namespace swathe::ground {
 
 void ListenArguments::declare(Options& options) {
   using hal::LinkMode;
-  options.text("--listen", endpoint_, "tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH; port * picks a free one")
+  options
+      .text("--listen", endpoint_,
+            "tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH; port * picks a free one")
       .required()
       .value_name = "ENDPOINT";
   Choices<LinkMode> modes;
-  for (const LinkMode mode : {LinkMode::automatic, LinkMode::acknowledged, LinkMode::pub, LinkMode::ccsds}) {
+  for (const LinkMode mode :
+       {LinkMode::automatic, LinkMode::acknowledged, LinkMode::pub, LinkMode::ccsds}) {
     modes.emplace_back(to_string(mode), mode);
   }
   options.choice("--mode", mode_, modes, "As the vehicles' link.mode");
@@ -21,13 +24,14 @@ void ListenArguments::declare(Options& options) {
 }
 
 std::unique_ptr<hal::StationLink> ListenArguments::open() const {
-  return hal::listen_link({.endpoint = endpoint_,
-                           .most_message_bytes = firmware::kMostPacketBytes,
-                           .mode = mode_,
-                           .keys = key_.empty() ? std::nullopt : std::optional(hal::load_secret_key(key_)),
-                           .peers = hal::load_public_keys(allowed_),
-                           .insecure = insecure_,
-                           .apid = static_cast<std::uint16_t>(apid_)});
+  return hal::listen_link(
+      {.endpoint = endpoint_,
+       .most_message_bytes = firmware::kMostPacketBytes,
+       .mode = mode_,
+       .keys = key_.empty() ? std::nullopt : std::optional(hal::load_secret_key(key_)),
+       .peers = hal::load_public_keys(allowed_),
+       .insecure = insecure_,
+       .apid = static_cast<std::uint16_t>(apid_)});
 }
 
 }  // namespace swathe::ground

@@ -49,20 +49,28 @@ class CommandCommand final : public Command {
   void declare(Options& options) override {
     options.path("DIR", folder_, "The station's folder").required();
     options.text("VEHICLE", vehicle_, "As its mission names it").required();
-    options.choice("COMMAND", name_, {"status", "start", "stop", "budget", "tier", "model", "result"},
-                   "`result` shows what became of an earlier one").required();
-    options.text("ARGUMENT", argument_, "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for result an id");
-    options.number("--wait-s", wait_s_, 0, 1e8, "How long to wait for the result. The command stays queued");
+    options
+        .choice("COMMAND", name_, {"status", "start", "stop", "budget", "tier", "model", "result"},
+                "`result` shows what became of an earlier one")
+        .required();
+    options.text("ARGUMENT", argument_,
+                 "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
+                 "result an id");
+    options.number("--wait-s", wait_s_, 0, 1e8,
+                   "How long to wait for the result. The command stays queued");
     options.json(json_);
   }
 
   void run() override {
     require(std::filesystem::is_directory(folder_), folder_.string(), ": there is no such folder");
     const bool takes_argument = name_ != "status" && name_ != "start" && name_ != "stop";
-    require(takes_argument != argument_.empty(), name_, takes_argument ? " needs an" : " takes no", " argument; see --help");
+    require(takes_argument != argument_.empty(), name_, takes_argument ? " needs an" : " takes no",
+            " argument; see --help");
     const CommandQueue queue(folder_);
-    const std::uint64_t id = name_ == "result" ? hal::parse_count(argument_).value_or(0) : queue.add(vehicle_, command());
-    require(queue.state(id) != State::unknown, folder_.string(), " has no command ", hal::in_quotes(argument_));
+    const std::uint64_t id = name_ == "result" ? hal::parse_count(argument_).value_or(0)
+                                               : queue.add(vehicle_, command());
+    require(queue.state(id) != State::unknown, folder_.string(), " has no command ",
+            hal::in_quotes(argument_));
 
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(wait_s_);
     while (queue.state(id) != State::answered && std::chrono::steady_clock::now() < deadline) {
@@ -93,7 +101,8 @@ class CommandCommand final : public Command {
     report.add("state", result.done ? "done" : "refused").add("text", hal::printable(result.text));
     if (result.health) report.add_all(report_of(*result.health));
     report.print(json_);
-    if (!result.done) throw std::runtime_error("the vehicle refused the command: " + hal::printable(result.text));
+    if (!result.done)
+      throw std::runtime_error("the vehicle refused the command: " + hal::printable(result.text));
   }
 
   std::filesystem::path folder_;

@@ -22,17 +22,21 @@ void announce(const FlightRecord& flight) {
   const std::string state =
       flight.complete() ? join_text("complete, ", flight.lines - flight.lines_received, " lost")
                         : std::string("so far");
-  std::cerr << join_text("flight ", firmware::flight_name(flight.id), " of ",
-                         hal::in_quotes(flight.vehicle), ": ", flight.lines, " lines ", state,
-flight.dropped > 0 ? join_text("; ", flight.dropped, " messages dropped on board") : "",
-flight.missing() > 0 ? join_text("; ", flight.missing(), " messages missing") : "", "\n");
+  std::cerr << join_text(
+      "flight ", firmware::flight_name(flight.id), " of ", hal::in_quotes(flight.vehicle), ": ",
+      flight.lines, " lines ", state,
+      flight.dropped > 0 ? join_text("; ", flight.dropped, " messages dropped on board") : "",
+      flight.missing() > 0 ? join_text("; ", flight.missing(), " messages missing") : "", "\n");
 }
 
 std::vector<Report> report_gaps(Station& station) {
   constexpr std::size_t kMostListed = 1000;
   std::vector<Report> reports;
   for (const Gap& gap : station.gaps(kMostListed)) {
-    reports.emplace_back().add("flight", firmware::flight_name(gap.flight)).add("first_sequence", gap.first_sequence).add("messages", gap.messages);
+    reports.emplace_back()
+        .add("flight", firmware::flight_name(gap.flight))
+        .add("first_sequence", gap.first_sequence)
+        .add("messages", gap.messages);
   }
   return reports;
 }
@@ -52,7 +56,8 @@ class GroundCommand final : public Command {
     const hal::StopSignals signals;
     const auto link = listening_.open();
     Outlets outlets(outlet_arguments_, folder_);
-    Station station({folder_, warn, std::bind_front(&Outlets::show, &outlets)}, *link, hal::monotonic_clock());
+    Station station({folder_, warn, std::bind_front(&Outlets::show, &outlets)}, *link,
+                    hal::monotonic_clock());
     std::cerr << outlets.open(station);
     std::cerr << "listening on " + link->endpoint() + "\n";
     serve(station, *link, hal::monotonic_clock(), signals.token(), announce);
@@ -63,7 +68,11 @@ class GroundCommand final : public Command {
         .add("packets_stored", counts.stored)
         .add("packets_repeated", counts.duplicates)
         .add("packets_refused", counts.refused)
-.add("packets_damaged", counts.damaged).add("packets_oversized", counts.oversized).add("packets_of_other_version", counts.other_version).add("unknown_keys", counts.unknown_keys).add("gaps", report_gaps(station))
+        .add("packets_damaged", counts.damaged)
+        .add("packets_oversized", counts.oversized)
+        .add("packets_of_other_version", counts.other_version)
+        .add("unknown_keys", counts.unknown_keys)
+        .add("gaps", report_gaps(station))
         .print(json_);
   }
 

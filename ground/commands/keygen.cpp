@@ -9,12 +9,15 @@ namespace {
 class KeygenCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("-o,--output", name_, "Writes NAME.key, which is secret, and NAME.pub").required().value_name = "NAME";
+    options.path("-o,--output", name_, "Writes NAME.key, which is secret, and NAME.pub")
+        .required()
+        .value_name = "NAME";
     options.json(json_);
   }
 
   void run() override {
-    kernels::require(name_.has_filename(), "--output is the folder ", name_.string(), "; it must end in a name");
+    kernels::require(name_.has_filename(), "--output is the folder ", name_.string(),
+                     "; it must end in a name");
     if (name_.extension() == ".key" || name_.extension() == ".pub") name_.replace_extension();
     const std::filesystem::path secret_file = name_.string() + ".key";
     const std::filesystem::path public_file = name_.string() + ".pub";

@@ -1,6 +1,5 @@
 #include "kernels/quantize/quantize.hpp"
 
-
 #include "ground/analysis/analysis.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/codebook.hpp"

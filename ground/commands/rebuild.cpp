@@ -21,9 +21,9 @@ namespace fs = std::filesystem;
 using kernels::require;
 
 /// Reads a codebook's lines as they are wanted, since a flight's regions can outgrow memory.
-class Spectra {
+class CodeSpectra {
  public:
-  explicit Spectra(hal::CubeFile file) : reader_(std::move(file)) {
+  explicit CodeSpectra(hal::CubeFile file) : reader_(std::move(file)) {
     require(header().format.samples == 1, path(), ": has ", header().format.samples,
             " samples, where a codebook has 1");
   }
@@ -35,8 +35,10 @@ class Spectra {
     constexpr std::size_t kMostKeptValues = std::size_t{1} << 23U;
     if (std::isnan(label)) label = 0;
     if (const auto found = kept_.find(label); found != kept_.end()) return found->second;
-    require(label >= 0 && label <= static_cast<double>(header().lines) && label == std::floor(label),
-            path(), ": has ", header().lines, " spectra, and none for the label ", hal::format_number(label));
+    require(
+        label >= 0 && label <= static_cast<double>(header().lines) && label == std::floor(label),
+        path(), ": has ", header().lines, " spectra, and none for the label ",
+        hal::format_number(label));
     if (kept_.size() * header().format.bands > kMostKeptValues) kept_.clear();
     std::vector<float>& spectrum = kept_[label];
     spectrum.assign(header().format.bands, std::numeric_limits<float>::quiet_NaN());
@@ -54,7 +56,8 @@ class Spectra {
 class RebuildCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("MAP", map_, "A flight's preview.hdr or regions.hdr, or a map from quantize").required();
+    options.path("MAP", map_, "A flight's preview.hdr or regions.hdr, or a map from quantize")
+        .required();
     options.path("-o,--output", output_, "The ENVI header to write").required();
     options.path("--codebook", codebook_, "Without it, MAP's name with _codebook added");
     options.crop(crop_);
@@ -66,19 +69,21 @@ class RebuildCommand final : public Command {
     hal::CubeReader map(files.input_cube(map_), crop_);
     require(map.header().format.bands == 1, map_.string(), ": has ", map.header().format.bands,
             " bands, where a map has 1");
-    if (codebook_.empty()) codebook_ = fs::path(map.file().header_path).replace_extension() += "_codebook.hdr";
-    Spectra spectra(files.input_cube(codebook_));
+    if (codebook_.empty())
+      codebook_ = fs::path(map.file().header_path).replace_extension() += "_codebook.hdr";
+    CodeSpectra spectra(files.input_cube(codebook_));
     const fs::path output = files.output_envi(output_);
     const fs::path picture = files.output_picture(output);
 
-    const hal::CubeHeader header{.lines = map.header().lines,
-                                 .format = {map.header().format.samples, spectra.header().format.bands,
-                                            hal::SampleType::float32, hal::Orientation::pixel_rows},
-                                 .description = "Rebuilt from a map and its codebook",
-                                 .wavelengths_nm = spectra.header().wavelengths_nm,
-                                 .fwhm_nm = spectra.header().fwhm_nm,
-                                 .good_bands = spectra.header().good_bands,
-                                 .georeference = map.header().georeference};
+    const hal::CubeHeader header{
+        .lines = map.header().lines,
+        .format = {map.header().format.samples, spectra.header().format.bands,
+                   hal::SampleType::float32, hal::Orientation::pixel_rows},
+        .description = "Rebuilt from a map and its codebook",
+        .wavelengths_nm = spectra.header().wavelengths_nm,
+        .fwhm_nm = spectra.header().fwhm_nm,
+        .good_bands = spectra.header().good_bands,
+        .georeference = map.header().georeference};
     hal::EnviWriter writer(output, header);
     std::vector<double> labels(header.format.samples);
     std::vector<float> values(header.format.values());

@@ -48,7 +48,8 @@ Json account_of(const SimulationResult& result) {
     account["compute_seconds"] = seconds;
     account["lines_per_second"] = account["lines_processed"].get<double>() / seconds;
   }
-  for (const char* key : {"first_line_monotonic_ns", "resumed", "packets_waiting", "commands_repeated"}) {
+  for (const char* key :
+       {"first_line_monotonic_ns", "resumed", "packets_waiting", "commands_repeated"}) {
     account.erase(key);
   }
   return account;
@@ -61,7 +62,8 @@ std::string faults_of(const sim::Scenario& scenario, const SimulationResult& res
     const double value = result.measures.at(expected.measure);
     if (expected.holds(value)) continue;
     const bool is_low = value < expected.at_least.value_or(value);
-    faults += "; " + expected.measure + " is " + hal::format_number(value) + (is_low ? ", below " : ", above ") +
+    faults += "; " + expected.measure + " is " + hal::format_number(value) +
+              (is_low ? ", below " : ", above ") +
               hal::format_number((is_low ? expected.at_least : expected.at_most).value());
   }
   return faults.empty() ? "" : faults.substr(2);
@@ -84,7 +86,8 @@ class SimCommand final : public Command {
     options.path("--model", model_, "From swathe train; without it, the mission's");
     options.path("-o,--output", folder_, "The folder for classes.hdr, classes.png and report.json")
         .required();
-    options.path("--scenario", scenario_file_, "A YAML file of faults, and of the outcomes expected");
+    options.path("--scenario", scenario_file_,
+                 "A YAML file of faults, and of the outcomes expected");
     mission_.declare(options);
     options.crop(crop_);
     options.json(json_);
@@ -120,7 +123,8 @@ class SimCommand final : public Command {
   void protect_inputs() const {
     const hal::CubeFile cube = open_cube(cube_);
     Files files;
-    for (const fs::path& input : {cube.header_path, cube.data_path, model_, mission_.file(), scenario_file_}) {
+    for (const fs::path& input :
+         {cube.header_path, cube.data_path, model_, mission_.file(), scenario_file_}) {
       if (!input.empty()) files.input(input);
     }
     files.output_picture(files.output_envi(folder_ / "classes.hdr"));

@@ -11,7 +11,6 @@
 namespace swathe::ground {
 namespace {
 
-constexpr double kRadians = std::numbers::pi / 180;
 constexpr std::size_t kMostLines = std::size_t{1} << 25U;
 /// How many lost lines may lie between neighbours.
 constexpr std::ptrdiff_t kFarthestNeighbour = 8;

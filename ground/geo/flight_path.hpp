@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numbers>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -10,6 +11,8 @@
 #include "hal/storage/cube_header.hpp"
 
 namespace swathe::ground {
+
+inline constexpr double kRadians = std::numbers::pi / 180;  ///< In a degree.
 
 /// The poses of a map's lines that can be drawn, and the camera that took them.
 class FlightPath {

@@ -14,7 +14,6 @@ namespace {
 using Vector = std::array<double, 3>;
 using Quad = std::array<MapPoint, 4>;
 
-constexpr double kRadians = std::numbers::pi / 180;
 /// Nearer the horizon than 86 degrees from straight down, flat terrain means nothing.
 constexpr double kLeastDescent = 0.07;
 /// Pixels this many times the usual size are those of a tumble, and would smear the map.

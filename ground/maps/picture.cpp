@@ -49,7 +49,8 @@ void draw(hal::CubeReader& reader, const std::filesystem::path& picture, const C
   writer.commit();
 }
 
-std::vector<Scale> survey(hal::CubeReader& reader, const std::array<std::size_t, 3>& bands, Stretch stretch) {
+std::vector<Scale> survey(hal::CubeReader& reader, const std::array<std::size_t, 3>& bands,
+                          Stretch stretch) {
   const hal::CubeHeader& header = reader.header();
   std::vector<std::vector<float>> seen(bands.size());
   visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide),
@@ -100,7 +101,9 @@ void draw_percentages(const std::filesystem::path& map, const std::filesystem::p
   draw(reader, picture, [](const float* percent) {
     if (!(*percent > 0)) return kNoDataColor;
     const float share = std::min(*percent, 100.0F) / 100;
-    const auto mix = [share](float low, float high) { return static_cast<std::uint8_t>(std::lround(std::lerp(low, high, share))); };
+    const auto mix = [share](float low, float high) {
+      return static_cast<std::uint8_t>(std::lround(std::lerp(low, high, share)));
+    };
     return Rgb{mix(70, 250), mix(20, 230), mix(110, 80)};
   });
 }
@@ -120,7 +123,8 @@ void draw_colors(const std::filesystem::path& cube, const std::filesystem::path&
 void draw_bands(const std::filesystem::path& cube, const std::filesystem::path& picture,
                 Stretch stretch) {
   const std::size_t last = hal::inspect_cube(cube).header.format.bands - 1;
-  draw_colors(cube, picture, {0, std::min<std::size_t>(1, last), std::min<std::size_t>(2, last)}, stretch);
+  draw_colors(cube, picture, {0, std::min<std::size_t>(1, last), std::min<std::size_t>(2, last)},
+              stretch);
 }
 
 }  // namespace swathe::ground

@@ -58,7 +58,8 @@ Archive::Archive(const std::filesystem::path& folder)
     : database_(folder / "station.sqlite", kFormat) {}
 
 bool Archive::has(const firmware::PacketId& message) {
-  return database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", message.flight, message.sequence) != 0;
+  return database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", message.flight,
+                          message.sequence) != 0;
 }
 
 void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
@@ -69,7 +70,8 @@ void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
   count(record, envelope, message);
 
   // It may have been on its way already when the vehicle dropped it.
-  record.dropped -= database_.run("DELETE FROM dropped WHERE flight = ? AND sequence = ?", envelope.flight, envelope.sequence);
+  record.dropped -= database_.run("DELETE FROM dropped WHERE flight = ? AND sequence = ?",
+                                  envelope.flight, envelope.sequence);
   save(record);
   if (std::holds_alternative<firmware::Manifest>(message)) {
     database_.run("UPDATE flights SET manifest = ? WHERE id = ?", packet.payload, record.id);
@@ -83,9 +85,13 @@ void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
 
 /// A later flight's notices may have come before it.
 FlightRecord Archive::begin_flight(const firmware::Envelope& envelope) {
-  hal::Rows row = database_.query("SELECT max(sequence) + 1, count(*) FROM dropped WHERE flight = ?", envelope.flight);
+  hal::Rows row = database_.query(
+      "SELECT max(sequence) + 1, count(*) FROM dropped WHERE flight = ?", envelope.flight);
   row.next();
-  return {.id = envelope.flight, .vehicle = envelope.vehicle, .sequences = row.number(0), .dropped = row.number(1)};
+  return {.id = envelope.flight,
+          .vehicle = envelope.vehicle,
+          .sequences = row.number(0),
+          .dropped = row.number(1)};
 }
 
 void Archive::note_dropped(const firmware::Dropped::Run& run, const std::string& vehicle) {
@@ -105,14 +111,16 @@ void Archive::note_dropped(const firmware::Dropped::Run& run, const std::string&
 
 std::vector<Gap> Archive::gaps(std::size_t most) {
   std::vector<Gap> found;
-  hal::Rows flights = database_.query("SELECT id FROM flights WHERE sequences > packets + dropped ORDER BY number DESC");
+  hal::Rows flights = database_.query(
+      "SELECT id FROM flights WHERE sequences > packets + dropped ORDER BY number DESC");
   while (found.size() < most && flights.next()) {
     hal::Rows rows = database_.query(R"(
       SELECT first, sequence - first FROM (
         SELECT sequence, lag(sequence, 1, -1) OVER (ORDER BY sequence) + 1 AS first FROM (
           SELECT sequence FROM packets WHERE flight = ?1
           UNION SELECT sequence FROM dropped WHERE flight = ?1))
-      WHERE sequence > first LIMIT ?2)", flights.number(0), most - found.size());
+      WHERE sequence > first LIMIT ?2)",
+                                     flights.number(0), most - found.size());
     while (rows.next()) found.push_back({flights.number(0), rows.number(0), rows.number(1)});
   }
   return found;
@@ -137,7 +145,8 @@ std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number) {
 
 std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
   hal::Rows row = database_.query(
-      "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, sequences, dropped, ended "
+      "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, sequences, "
+      "dropped, ended "
       "FROM flights WHERE id = ?",
       id);
   if (!row.next()) return {};
@@ -148,7 +157,9 @@ std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
                       row.number(3),
                       row.number(4),
                       row.number(5),
-                      row.number(6), row.number(7), row.number(8) != 0};
+                      row.number(6),
+                      row.number(7),
+                      row.number(8) != 0};
 }
 
 std::optional<FlightRecord> Archive::latest_flight() {

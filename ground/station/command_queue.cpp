@@ -21,11 +21,13 @@ fs::path CommandQueue::path(const char* stage, std::uint64_t id) const {
   return folder_ / stage / std::to_string(id);
 }
 
-std::uint64_t CommandQueue::add(const std::string& vehicle, const firmware::Command& command) const {
+std::uint64_t CommandQueue::add(const std::string& vehicle,
+                                const firmware::Command& command) const {
   const std::string payload = firmware::encode_message(command);
   const auto now = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
   auto id = static_cast<std::uint64_t>(now.time_since_epoch().count());
-  if (const std::vector<std::uint64_t> before = queued(); !before.empty()) id = std::max(id, before.back() + 1);
+  if (const std::vector<std::uint64_t> before = queued(); !before.empty())
+    id = std::max(id, before.back() + 1);
   while (state(id) != State::unknown) ++id;
   hal::write_file(path("queued", id), firmware::seal({{vehicle, 0, id}, payload}));
   return id;
@@ -41,7 +43,8 @@ CommandQueue::State CommandQueue::state(std::uint64_t id) const {
 }
 
 firmware::CommandResult CommandQueue::result(std::uint64_t id) const {
-  const firmware::Message message = firmware::decode_message(read_packet(path("answered", id)).payload);
+  const firmware::Message message =
+      firmware::decode_message(read_packet(path("answered", id)).payload);
   const auto* result = std::get_if<firmware::CommandResult>(&message);
   if (result == nullptr) hal::refuse_file(path("answered", id), "it is not a command's result");
   return *result;
@@ -68,7 +71,8 @@ void CommandQueue::note_delivered(std::uint64_t id) const {
 
 void CommandQueue::note_result(const firmware::CommandResult& result) const {
   if (state(result.id) == State::unknown) return;
-  hal::write_file(path("answered", result.id), firmware::seal({{}, firmware::encode_message(result)}));
+  hal::write_file(path("answered", result.id),
+                  firmware::seal({{}, firmware::encode_message(result)}));
   fs::remove(path("queued", result.id));
   fs::remove(path("delivered", result.id));
 }

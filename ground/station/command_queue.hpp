@@ -16,7 +16,8 @@ class CommandQueue {
  public:
   enum class State { unknown, queued, delivered, answered };
 
-  explicit CommandQueue(const std::filesystem::path& station_folder) : folder_(station_folder / "commands") {}
+  explicit CommandQueue(const std::filesystem::path& station_folder)
+      : folder_(station_folder / "commands") {}
 
   /// Returns its id: the time in microseconds since 1970, and above that of any still queued.
   std::uint64_t add(const std::string& vehicle, const firmware::Command& command) const;

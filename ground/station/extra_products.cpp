@@ -26,10 +26,16 @@ template <class Value, class Convert>
 Description describe_layer(const Layer& layer, const LayerTile& tile, const Convert& convert) {
   const Matrix<Label> labels = firmware::decode_labels(tile.labels, tile.lines, tile.samples);
   std::vector<Value> values(labels.flat().size());
-  std::ranges::transform(labels.flat(), values.begin(), [&](Label label) { return static_cast<Value>(convert(label)); });
+  std::ranges::transform(labels.flat(), values.begin(),
+                         [&](Label label) { return static_cast<Value>(convert(label)); });
   return {layer.name,
-          Report().add("first_line", tile.first_line).add("lines", tile.lines).add("samples", tile.samples),
-          Raster{layer, tile.first_line, tile.samples,
+          Report()
+              .add("first_line", tile.first_line)
+              .add("lines", tile.lines)
+              .add("samples", tile.samples),
+          Raster{layer,
+                 tile.first_line,
+                 tile.samples,
                  {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)}}};
 }
 
@@ -55,7 +61,8 @@ Description describe_regions(const LayerTile& tile) {
 Description describe(const LayerTile& tile) {
   switch (tile.layer) {
     case LayerTile::Layer::confidence:
-      return describe_layer<std::uint8_t>(kConfidence, tile, [](Label percent) { return std::min<Label>(percent, 100); });
+      return describe_layer<std::uint8_t>(
+          kConfidence, tile, [](Label percent) { return std::min<Label>(percent, 100); });
     case LayerTile::Layer::preview:
       return describe_layer<Label>(kPreview, tile, std::identity());
     case LayerTile::Layer::regions:
@@ -70,12 +77,15 @@ Description describe(const firmware::Codebook& codebook) {
     const Matrix<float> spectra = firmware::decode_spectra(codebook.spectra);
     require(spectra.cols() == codebook.bands && spectra.rows() < kernels::kUnknown,
             "the codebook's spectra do not suit it");
-    const hal::CubeHeader cube{.format = {1, codebook.bands},
-                               .wavelengths_nm = {codebook.wavelengths_nm.begin(), codebook.wavelengths_nm.end()}};
+    const hal::CubeHeader cube{
+        .format = {1, codebook.bands},
+        .wavelengths_nm = {codebook.wavelengths_nm.begin(), codebook.wavelengths_nm.end()}};
     for (const hal::ClassEntry& code : codebook_legend(spectra, cube))
       colors.emplace_back(code.rgb->begin(), code.rgb->end());
   }
-  return {"codebook", Report().add("bands", codebook.bands).add("colors", colors), {},
+  return {"codebook",
+          Report().add("bands", codebook.bands).add("colors", colors),
+          {},
           [codebook](const fs::path& folder) { ProductFolder(folder).set_codebook(codebook); }};
 }
 
@@ -86,9 +96,12 @@ Description describe(const firmware::Alert& alert) {
       .add("sample", alert.sample)
       .add("pixels", alert.pixels)
       .add("score", double{alert.score});
-  if (alert.place) fields.add("latitude_deg", alert.place->latitude_deg).add("longitude_deg", alert.place->longitude_deg);
+  if (alert.place)
+    fields.add("latitude_deg", alert.place->latitude_deg)
+        .add("longitude_deg", alert.place->longitude_deg);
   fields.add("spectrum", std::vector<double>(alert.spectrum.begin(), alert.spectrum.end()));
-  return {"alert", fields, {}, [](const fs::path& folder) { ProductFolder(folder).expect_alerts(); }};
+  return {
+      "alert", fields, {}, [](const fs::path& folder) { ProductFolder(folder).expect_alerts(); }};
 }
 
 Description describe(const firmware::PixelPiece& piece) {
@@ -96,16 +109,17 @@ Description describe(const firmware::PixelPiece& piece) {
   require(cube->lines <= piece.all_lines - piece.first_line, "the piece runs beyond its window");
   require(piece.all_lines <= firmware::kMostRequestBytes / cube->format.line_bytes(),
           "the window is larger than ", firmware::kMostRequestBytes, " bytes");
-  return {"pixels",
-          Report()
-              .add("request", std::to_string(piece.request))
-              .add("first_line", piece.first_line)
-              .add("lines", cube->lines)
-              .add("all_lines", piece.all_lines)
-              .add("coded_bytes", piece.cube.size())
-              .add("missing_lines", piece.missing_lines),
-          {},
-          [piece, cube](const fs::path& folder) { ProductFolder(folder).add_pixels(piece, *cube); }};
+  return {
+      "pixels",
+      Report()
+          .add("request", std::to_string(piece.request))
+          .add("first_line", piece.first_line)
+          .add("lines", cube->lines)
+          .add("all_lines", piece.all_lines)
+          .add("coded_bytes", piece.cube.size())
+          .add("missing_lines", piece.missing_lines),
+      {},
+      [piece, cube](const fs::path& folder) { ProductFolder(folder).add_pixels(piece, *cube); }};
 }
 
 }  // namespace swathe::ground

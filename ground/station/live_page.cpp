@@ -128,7 +128,8 @@ std::string LivePage::flights_json() const {
 
 std::optional<WebContent> LivePage::answer(const WebRequest& request) const {
   const std::vector<std::string_view> parts = hal::split(request.path, "/");
-  if (request.path == "/flights") return WebContent{"application/json; charset=utf-8", flights_json()};
+  if (request.path == "/flights")
+    return WebContent{"application/json; charset=utf-8", flights_json()};
   if (parts.size() == 2) return page_file(parts[1]);
   if (parts.size() != 4 || parts[1] != "flights") return {};
 

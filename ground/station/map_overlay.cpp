@@ -14,7 +14,8 @@ using Labels = std::vector<std::uint16_t>;
 
 /// `other` has no data beyond its end.
 template <class Visit>
-void for_each_piece(const std::filesystem::path& map, const std::filesystem::path& other, const Visit& visit) {
+void for_each_piece(const std::filesystem::path& map, const std::filesystem::path& other,
+                    const Visit& visit) {
   constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 20U;
   const hal::InputFile ours(map);
   const hal::InputFile theirs(other);
@@ -23,7 +24,8 @@ void for_each_piece(const std::filesystem::path& map, const std::filesystem::pat
     Labels second(first.size());
     ours.read(offset, as_writable_bytes(std::span(first)));
     const std::uint64_t left = theirs.size_bytes() - std::min(offset, theirs.size_bytes());
-    theirs.read(offset, as_writable_bytes(std::span(second).first(std::min(second.size(), left / 2))));
+    theirs.read(offset,
+                as_writable_bytes(std::span(second).first(std::min(second.size(), left / 2))));
     visit(first, second);
   }
 }

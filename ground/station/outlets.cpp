@@ -9,25 +9,28 @@ void OutletArguments::declare(Options& options) {
                    http = parse_web_address(text);
                    return http.has_value();
                  });
-  options.text("--publish", publish, "Republish decoded products on a ZeroMQ PUB socket").value_name =
-      "ENDPOINT";
+  options.text("--publish", publish, "Republish decoded products on a ZeroMQ PUB socket")
+      .value_name = "ENDPOINT";
 }
 
 Outlets::Outlets(const OutletArguments& arguments, const std::filesystem::path& folder)
     : page_(folder, hal::monotonic_clock()) {
   if (!arguments.publish.empty()) publisher_.emplace(arguments.publish);
   if (arguments.http) {
-    server_.emplace(*arguments.http, [this](const WebRequest& request) { return page_.answer(request); });
+    server_.emplace(*arguments.http,
+                    [this](const WebRequest& request) { return page_.answer(request); });
   }
 }
 
 std::string Outlets::open(Station& station) {
-  for (const FlightRecord& flight : station.latest_flights(LivePage::kMostFlights)) page_.remember(flight);
+  for (const FlightRecord& flight : station.latest_flights(LivePage::kMostFlights))
+    page_.remember(flight);
   return (server_ ? "live page at " + server_->url() + "\n" : "") +
          (publisher_ ? "publishing on " + publisher_->endpoint() + "\n" : "");
 }
 
-void Outlets::show(const FlightRecord& flight, const firmware::Packet& packet, const Product& product) {
+void Outlets::show(const FlightRecord& flight, const firmware::Packet& packet,
+                   const Product& product) {
   page_.update(flight);
   if (!publisher_) return;
   const std::string_view pixels = product.raster ? product.raster->bytes : std::string_view("");

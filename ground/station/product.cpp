@@ -47,7 +47,7 @@ Description describe(const firmware::ClassTile& tile) {
               .add("lines", tile.lines)
               .add("samples", tile.samples)
               .add("lost_lines", tile.lost_lines)
-.add("drift", reading(tile.drift_share)),
+              .add("drift", reading(tile.drift_share)),
           Raster{kClasses,
                  tile.first_line,
                  tile.samples,
@@ -69,23 +69,23 @@ Description describe(const firmware::Event& event) {
 
 Description describe(const firmware::Health& health) {
   return {"health", Report()
-      .add("unix_s", seconds(health.time))
-      .add("capturing", health.capturing)
-      .add("lines_seen", health.lines_seen)
-      .add("lines_lost", health.lines_lost)
-      .add("waiting_tiles", health.waiting_tiles)
-      .add("deferred_tiles", health.deferred_tiles)
-      .add("outbox_messages", health.outbox_messages)
-      .add("outbox_bytes", health.outbox_bytes)
-      .add("latency_ms", reading(health.latency_ms))
-      .add("power_w", reading(health.power_w))
-      .add("power_measured", health.power_measured)
-      .add("temperature_c", reading(health.temperature_c))
-      .add("memory_kib", health.memory_kib)
-      .add("disk_free_mib", health.disk_free_mib)
-      .add("bytes_sent", health.bytes_sent)
-      .add("packets_refused", health.packets_refused)
-      .add("commands_repeated", health.commands_repeated)};
+                        .add("unix_s", seconds(health.time))
+                        .add("capturing", health.capturing)
+                        .add("lines_seen", health.lines_seen)
+                        .add("lines_lost", health.lines_lost)
+                        .add("waiting_tiles", health.waiting_tiles)
+                        .add("deferred_tiles", health.deferred_tiles)
+                        .add("outbox_messages", health.outbox_messages)
+                        .add("outbox_bytes", health.outbox_bytes)
+                        .add("latency_ms", reading(health.latency_ms))
+                        .add("power_w", reading(health.power_w))
+                        .add("power_measured", health.power_measured)
+                        .add("temperature_c", reading(health.temperature_c))
+                        .add("memory_kib", health.memory_kib)
+                        .add("disk_free_mib", health.disk_free_mib)
+                        .add("bytes_sent", health.bytes_sent)
+                        .add("packets_refused", health.packets_refused)
+                        .add("commands_repeated", health.commands_repeated)};
 }
 
 Description describe(const firmware::Dropped& dropped) {
@@ -103,7 +103,10 @@ Description describe(const firmware::Dropped& dropped) {
 }
 
 Description describe(const firmware::CommandResult& result) {
-  return {"result", Report().add("id", std::to_string(result.id)).add("done", result.done).add("text", result.text)};
+  return {"result", Report()
+                        .add("id", std::to_string(result.id))
+                        .add("done", result.done)
+                        .add("text", result.text)};
 }
 
 }  // namespace
@@ -118,9 +121,11 @@ std::optional<Product> decode_product(const firmware::Packet& packet) {
                             .add("sequence", packet.envelope.sequence)
                             .add("tier", health != nullptr ? health->tier : packet.envelope.tier)
                             .add_all(description.fields);
-  const bool changes_map = description.raster || description.store || std::holds_alternative<firmware::Manifest>(message) ||
+  const bool changes_map = description.raster || description.store ||
+                           std::holds_alternative<firmware::Manifest>(message) ||
                            std::holds_alternative<firmware::FlightEnd>(message);
-  return Product{description.name, record.json_line(), std::move(description.raster), changes_map, std::move(description.store)};
+  return Product{description.name, record.json_line(), std::move(description.raster), changes_map,
+                 std::move(description.store)};
 }
 
 }  // namespace swathe::ground

@@ -45,7 +45,7 @@ struct Product {
   std::string record;  ///< One line of JSON, with all but the pixels.
   std::optional<Raster> raster = {};
   bool changes_map = false;  ///< Its pixels, size or legend.
-  Store store = {};  ///< Writes what it has besides its record and its raster.
+  Store store = {};          ///< Writes what it has besides its record and its raster.
 };
 
 /// `packet` holds a whole message. Gives nothing for one that is no product, and throws

@@ -8,8 +8,8 @@
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
 #include "ground/station/flight_log.hpp"
-#include "hal/storage/growing_file.hpp"
 #include "hal/storage/envi_writer.hpp"
+#include "hal/storage/growing_file.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -21,7 +21,10 @@ constexpr std::string_view kDescription = "Swathe flight product: ";
 constexpr std::string_view kAlertRecord = R"({"product":"alert")";
 
 hal::CubeHeader layer_header(const hal::CubeHeader& map, hal::SampleType type) {
-  return {.lines = map.lines, .format = {map.format.samples, 1, type}, .no_data = 0, .georeference = map.georeference};
+  return {.lines = map.lines,
+          .format = {map.format.samples, 1, type},
+          .no_data = 0,
+          .georeference = map.georeference};
 }
 
 hal::CubeHeader spectra_of(const firmware::Codebook& codebook) {
@@ -30,8 +33,9 @@ hal::CubeHeader spectra_of(const firmware::Codebook& codebook) {
 }
 
 bool begins_with_ours(const fs::path& path, std::string_view sign) {
-  constexpr std::size_t kBytes = 256;
-  return fs::is_regular_file(path) && hal::InputFile(path).beginning(kBytes).find(sign) != std::string::npos;
+  constexpr std::size_t kSignBytes = 256;
+  return fs::is_regular_file(path) &&
+         hal::InputFile(path).beginning(kSignBytes).find(sign) != std::string::npos;
 }
 
 }  // namespace
@@ -53,8 +57,8 @@ void ProductFolder::set_codebook(const firmware::Codebook& codebook) const {
 
 std::optional<firmware::Codebook> ProductFolder::codebook() const {
   if (!fs::exists(file(kCodebookMessage))) return {};
-  const firmware::Message message =
-      firmware::decode_message(hal::InputFile(file(kCodebookMessage)).contents(firmware::kMostPacketBytes));
+  const firmware::Message message = firmware::decode_message(
+      hal::InputFile(file(kCodebookMessage)).contents(firmware::kMostPacketBytes));
   const auto* found = std::get_if<firmware::Codebook>(&message);
   return found == nullptr ? std::nullopt : std::optional(*found);
 }
@@ -69,7 +73,8 @@ void ProductFolder::expect_alerts() const {
   const hal::GrowingFile created(file(kAlerts));
 }
 
-void ProductFolder::add_pixels(const firmware::PixelPiece& piece, const firmware::DecodedCube& cube) const {
+void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
+                               const firmware::DecodedCube& cube) const {
   const ProductFolder windows(folder_ / "pixels");
   const std::string name = std::to_string(piece.request);
   if (fs::exists(windows.file(name, ".hdr"))) return;
@@ -92,7 +97,8 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece, const firmware
   fs::remove(arrivals);
 }
 
-void ProductFolder::write_header(std::string_view name, hal::CubeHeader header, std::string_view what) const {
+void ProductFolder::write_header(std::string_view name, hal::CubeHeader header,
+                                 std::string_view what) const {
   header.description = std::string(kDescription).append(what);
   hal::write_file(file(name, ".hdr"), hal::format_envi_header(header));
 }
@@ -111,7 +117,8 @@ void ProductFolder::publish_preview(const hal::CubeHeader& map) const {
   Legend legend;
   if (const auto book = codebook(); book && !book->spectra.empty())
     legend = codebook_legend(firmware::decode_spectra(book->spectra), spectra_of(*book));
-  write_header("preview", hal::classification_header(map.lines, map.format.samples, legend, map.georeference),
+  write_header("preview",
+               hal::classification_header(map.lines, map.format.samples, legend, map.georeference),
                "each pixel's code");
   draw_labels(file("preview", ".hdr"), file("preview", ".png"));
 }
@@ -139,10 +146,12 @@ void ProductFolder::publish_alerts() const {
 
 void ProductFolder::remove_all_but(const ProductFolder& shown) const {
   for (const std::string_view name : kRasters) {
-    if (fs::exists(shown.file(name, ".hdr")) || !begins_with_ours(file(name, ".hdr"), kDescription)) continue;
+    if (fs::exists(shown.file(name, ".hdr")) || !begins_with_ours(file(name, ".hdr"), kDescription))
+      continue;
     for (const char* extension : {".hdr", ".img", ".png"}) fs::remove(file(name, extension));
   }
-  if (!fs::exists(shown.file(kAlerts)) && begins_with_ours(file(kAlerts), kAlertRecord)) fs::remove(file(kAlerts));
+  if (!fs::exists(shown.file(kAlerts)) && begins_with_ours(file(kAlerts), kAlertRecord))
+    fs::remove(file(kAlerts));
 }
 
 }  // namespace swathe::ground

@@ -25,7 +25,8 @@ class ProductFolder {
   explicit ProductFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   void set_codebook(const firmware::Codebook& codebook) const;
-  void add_region_spectra(std::uint64_t regions_before, kernels::MatrixView<const float> spectra) const;
+  void add_region_spectra(std::uint64_t regions_before,
+                          kernels::MatrixView<const float> spectra) const;
   void expect_alerts() const;
   /// The window's header, pixels/REQUEST.hdr, appears once every line has come.
   void add_pixels(const firmware::PixelPiece& piece, const firmware::DecodedCube& cube) const;

@@ -64,7 +64,8 @@ void Receiver::receive() {
   uplink_.advance(clock_.now());
   for (const auto& [sender, receipt] : receipts) {
     const auto& [peer, vehicle, flight] = sender;
-    for (const std::string& packet : firmware::seal_receipts(vehicle, flight, receipt)) link_.reply(peer, packet);
+    for (const std::string& packet : firmware::seal_receipts(vehicle, flight, receipt))
+      link_.reply(peer, packet);
   }
   count_unknown_keys();
 }
@@ -102,7 +103,8 @@ void Receiver::refuse(const std::invalid_argument& fault) {
 void Receiver::count_unknown_keys() {
   const std::uint64_t before = std::exchange(counts_.unknown_keys, link_.unknown_keys());
   if (std::bit_width(counts_.unknown_keys) > std::bit_width(before)) {
-    warn_(join_text("refused a connection (", counts_.unknown_keys, " so far): its key is not allowed"));
+    warn_(join_text("refused a connection (", counts_.unknown_keys,
+                    " so far): its key is not allowed"));
   }
 }
 

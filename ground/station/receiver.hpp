@@ -42,7 +42,9 @@ class Receiver {
   /// Deals with some of the packets that have arrived, and never waits for the link.
   void receive();
   /// How long it can be left alone while nothing arrives.
-  std::chrono::nanoseconds patience() const { return uplink_.active() ? Uplink::kInterval : hal::kForever; }
+  std::chrono::nanoseconds patience() const {
+    return uplink_.active() ? Uplink::kInterval : hal::kForever;
+  }
 
   void refuse(const std::invalid_argument& fault);
   const StationCounts& counts() const { return counts_; }

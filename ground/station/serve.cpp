@@ -25,7 +25,8 @@ void serve(Station& station, hal::StationLink& link, const hal::Clock& clock,
     due = end + std::max(kShortestInterval, kIntervalPerCost * (end - start));
   };
   while (!stop.stop_requested()) {
-    link.wait(std::min(station.patience(), station.has_unpublished() ? due - clock.now() : hal::kForever));
+    link.wait(std::min(station.patience(),
+                       station.has_unpublished() ? due - clock.now() : hal::kForever));
     station.receive();
     if (station.has_unpublished() && (clock.now() >= due || station.has_newly_complete()))
       publish();

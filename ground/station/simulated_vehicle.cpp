@@ -10,7 +10,7 @@
 namespace swathe::ground {
 namespace {
 
-constexpr std::size_t kMostLogBytes = std::size_t{1} << 20U;
+constexpr std::size_t kMostOutputBytes = std::size_t{1} << 20U;
 constexpr int kBadInput = 2;
 
 [[noreturn]] void pass_on_failure(int status, std::string_view log) {
@@ -25,7 +25,8 @@ constexpr int kBadInput = 2;
 
 }  // namespace
 
-SimulatedVehicle::SimulatedVehicle(std::vector<std::string> command, const std::filesystem::path& folder)
+SimulatedVehicle::SimulatedVehicle(std::vector<std::string> command,
+                                   const std::filesystem::path& folder)
     : command_(std::move(command)), outcome_file_(folder / "outcome"), log_file_(folder / "log") {}
 
 void SimulatedVehicle::set_power(bool on) {
@@ -34,7 +35,7 @@ void SimulatedVehicle::set_power(bool on) {
     child_.emplace(command_, outcome_file_, log_file_);
     return;
   }
-  earlier_log_ = log().substr(0, kMostLogBytes);
+  earlier_log_ = log().substr(0, kMostOutputBytes);
   child_.reset();
   ++power_cuts_;
 }
@@ -47,16 +48,17 @@ bool SimulatedVehicle::has_ended() {
   if (!child_) return stopped_;
   const std::optional<int> status = child_->poll();
   // A signal that comes before it is ready for one ends it outright.
-  if (status.value_or(0) != 0 && !(stopped_ && status == 128 + SIGTERM)) pass_on_failure(*status, log());
+  if (status.value_or(0) != 0 && !(stopped_ && status == 128 + SIGTERM))
+    pass_on_failure(*status, log());
   return status.has_value();
 }
 
 std::string SimulatedVehicle::outcome() const {
-  return child_ ? hal::InputFile(outcome_file_).contents(kMostLogBytes) : "";
+  return child_ ? hal::InputFile(outcome_file_).contents(kMostOutputBytes) : "";
 }
 
 std::string SimulatedVehicle::log() const {
-  return earlier_log_ + (child_ ? hal::InputFile(log_file_).beginning(kMostLogBytes) : "");
+  return earlier_log_ + (child_ ? hal::InputFile(log_file_).beginning(kMostOutputBytes) : "");
 }
 
 }  // namespace swathe::ground

@@ -65,10 +65,12 @@ class Simulation {
   explicit Simulation(const SimulationOptions& options)
       : options_(options),
         mission_(config::load_mission(
-            options.mission.empty() ? std::nullopt : std::optional(options.mission), options.overrides)),
+            options.mission.empty() ? std::nullopt : std::optional(options.mission),
+            options.overrides)),
         work_(options.folder),
         link_(hal::listen_link(loopback(mission_.link))),
-        station_({work_ / "station", [this](std::string_view cause) { warn(cause); }}, *link_, clock_),
+        station_({work_ / "station", [this](std::string_view cause) { warn(cause); }}, *link_,
+                 clock_),
         radio_(make_radio()),
         vehicle_(vehicle_command(), work_ / "") {}
 
@@ -86,7 +88,8 @@ class Simulation {
     const double seconds = Seconds(clock_.now() - start_).count();
 
     const std::vector<FlightRecord> flights = station_.latest_flights(kMostFlights);
-    const bool has_map = std::ranges::any_of(flights, [](const auto& flight) { return flight.lines > 0; });
+    const bool has_map =
+        std::ranges::any_of(flights, [](const auto& flight) { return flight.lines > 0; });
     if (!has_map && (stop.stop_requested() || !options_.scenario)) {
       throw std::runtime_error(stop.stop_requested() ? "stopped before the first tile was finished"
                                                      : "swathed ended without a map");
@@ -106,7 +109,8 @@ class Simulation {
     const bool is_refusal = cause.starts_with("refused");
     if (is_refusal && radio_) return;
     // Over loopback a refusal is a fault, and the vehicle would repeat its packet for ever.
-    if (is_refusal || cause.starts_with("cannot")) throw std::runtime_error("the station " + std::string(cause));
+    if (is_refusal || cause.starts_with("cannot"))
+      throw std::runtime_error("the station " + std::string(cause));
     warnings_.append("swathe: warning: ").append(cause).append("\n");
   }
 
@@ -122,7 +126,8 @@ class Simulation {
 
   /// An abstract socket, since a path may be too long for one.
   std::string local_endpoint(const std::string& name) const {
-    return "ipc://@swathe-" + name + std::to_string(getpid()) + (work_ / "").parent_path().filename().string();
+    return "ipc://@swathe-" + name + std::to_string(getpid()) +
+           (work_ / "").parent_path().filename().string();
   }
 
   std::vector<std::string> vehicle_command() const {
@@ -141,7 +146,8 @@ class Simulation {
       overrides.emplace_back("link.contacts=");
     }
     std::vector<std::string> command{hal::sibling_program("swathed"), "--json", "--quiet"};
-    for (const std::string& assignment : overrides) command.insert(command.end(), {"--set", assignment});
+    for (const std::string& assignment : overrides)
+      command.insert(command.end(), {"--set", assignment});
     command.insert(command.end(), {"--", mission});
     return command;
   }
@@ -169,7 +175,8 @@ class Simulation {
   }
 
   void hear_out(const std::stop_token& stop) {
-    for (nanoseconds heard = clock_.now(); clock_.now() - heard < kLastSilence && !stop.stop_requested();) {
+    for (nanoseconds heard = clock_.now();
+         clock_.now() - heard < kLastSilence && !stop.stop_requested();) {
       const std::uint64_t bytes = station_.counts().bytes;
       listen();
       if (station_.counts().bytes != bytes || (radio_ && radio_->is_busy())) heard = clock_.now();
@@ -180,10 +187,12 @@ class Simulation {
   void show_map(const std::vector<FlightRecord>& flights) {
     const FlightRecord& longest = *std::ranges::max_element(flights, {}, &FlightRecord::lines);
     for (const FlightRecord& flight : flights) {
-      if (flight.id != longest.id && flight.lines_received > 0) fill_gaps(labels_of(longest), labels_of(flight));
+      if (flight.id != longest.id && flight.lines_received > 0)
+        fill_gaps(labels_of(longest), labels_of(flight));
     }
     const MapFolder map = station_.map_of(longest.id);
-    if (flights.size() > 1) map.publish(longest.lines, longest.samples, station_.manifest(longest.id));
+    if (flights.size() > 1)
+      map.publish(longest.lines, longest.samples, station_.manifest(longest.id));
     map.show_in(options_.folder);
   }
 
@@ -191,7 +200,8 @@ class Simulation {
     return flight_folder(work_ / "station", flight.id) / "classes.img";
   }
 
-  std::map<std::string, double> measure(const std::vector<FlightRecord>& flights, double seconds) const {
+  std::map<std::string, double> measure(const std::vector<FlightRecord>& flights,
+                                        double seconds) const {
     const StationCounts& counts = station_.counts();
     std::map<std::string, double> measures{{"mapped_share", 0},
                                            {"messages_missing", 0},
@@ -212,9 +222,11 @@ class Simulation {
   }
 
   double agreement_with_undisturbed(const std::stop_token& stop) const {
-    SimulationOptions calm{options_.mission, options_.overrides, work_ / "calm", options_.on_progress};
-    for (const char* key : {"sensor.line_rate_hz", "link.mode", "link.endpoint", "link.rate_bit_s", "link.contacts", "storage.outbox_mib",
-                            "budget.latency_ms", "budget.power_w", "budget.energy_j", "budget.temperature_c"}) {
+    SimulationOptions calm{options_.mission, options_.overrides, work_ / "calm",
+                           options_.on_progress};
+    for (const char* key : {"sensor.line_rate_hz", "link.mode", "link.endpoint", "link.rate_bit_s",
+                            "link.contacts", "storage.outbox_mib", "budget.latency_ms",
+                            "budget.power_w", "budget.energy_j", "budget.temperature_c"}) {
       calm.overrides.push_back(std::string(key) + "=");
     }
     fs::create_directory(calm.folder);

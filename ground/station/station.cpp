@@ -10,7 +10,8 @@ namespace swathe::ground {
 Station::Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock)
     : options_(std::move(options)),
       archive_(options_.folder),
-      receiver_(options_.folder, archive_, link, clock, [this](std::string_view message) { warn(message); }),
+      receiver_(options_.folder, archive_, link, clock,
+                [this](std::string_view message) { warn(message); }),
       drawn_(archive_.published()) {
   draw_new_packets();
   restored_ = true;

@@ -44,7 +44,9 @@ class Station {
   bool has_newly_complete();
 
   std::optional<FlightRecord> latest_flight() { return archive_.latest_flight(); }
-  std::vector<FlightRecord> latest_flights(std::size_t most) { return archive_.latest_flights(most); }
+  std::vector<FlightRecord> latest_flights(std::size_t most) {
+    return archive_.latest_flights(most);
+  }
   firmware::Manifest manifest(std::uint64_t flight) { return archive_.manifest(flight); }
   MapFolder map_of(std::uint64_t flight) const;
   const StationCounts& counts() const { return receiver_.counts(); }

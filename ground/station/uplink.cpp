@@ -36,11 +36,13 @@ void Uplink::take(const firmware::Packet& packet) {
   Route& route = found->second;
   const firmware::Message message = firmware::decode_message(packet.payload);
   if (const auto* health = std::get_if<firmware::Health>(&message)) {
-    route.packet_bytes = std::clamp<std::size_t>(health->packet_bytes, firmware::kLeastLinkPacketBytes, kLargestPacketBytes);
+    route.packet_bytes = std::clamp<std::size_t>(
+        health->packet_bytes, firmware::kLeastLinkPacketBytes, kLargestPacketBytes);
   } else if (const auto* result = std::get_if<firmware::CommandResult>(&message)) {
     queue_.note_result(*result);
     if (route.window) route.window->acknowledge(0, {{result->id}});
-  } else if (const auto* ack = std::get_if<firmware::Ack>(&message); ack != nullptr && route.window) {
+  } else if (const auto* ack = std::get_if<firmware::Ack>(&message);
+             ack != nullptr && route.window) {
     route.window->acknowledge(packet.envelope.flight, *ack);
   }
 }
@@ -60,7 +62,8 @@ void Uplink::advance(std::chrono::nanoseconds now) {
     if (!route.window) continue;
     firmware::SendWindow& window = *route.window;
     window.review(now);
-    for (; window.next_priority() && !window.full(); window.sent(now)) link_.reply(route.peer, window.next());
+    for (; window.next_priority() && !window.full(); window.sent(now))
+      link_.reply(route.peer, window.next());
   }
 }
 
@@ -90,7 +93,9 @@ void Uplink::begin(std::uint64_t id) {
   Route& route = found->second;
   firmware::Packet packet = queue_.read(id);
   route.command = id;
-  route.window.emplace(firmware::SendWindow::Options{route.packet_bytes, kWindowPackets * route.packet_bytes, kResendAfter})
+  route.window
+      .emplace(firmware::SendWindow::Options{route.packet_bytes,
+                                             kWindowPackets * route.packet_bytes, kResendAfter})
       .add(std::move(packet));
 }
 

@@ -43,7 +43,8 @@ Reply reply_to(const httplib::Request& request, const WebAddress& address,
   if (!is_own_name(host_of(request.get_header_value("Host")), address)) {
     return refusal(403, "open this page by its address, or by the name given to --http");
   }
-  if (request.method != "GET" && request.method != "HEAD") return refusal(405, "only GET is served");
+  if (request.method != "GET" && request.method != "HEAD")
+    return refusal(405, "only GET is served");
   if (!request.ranges.empty()) return refusal(416, "ranges are not served");
   try {
     std::optional<WebContent> content = answer({request.path, request.params});
@@ -89,19 +90,21 @@ WebServer::WebServer(WebAddress address, Answer answer)
     : address_(std::move(address)), server_(std::make_unique<httplib::Server>()) {
   configure(*server_);
   // This comes before a request's body is read, so none ever is.
-  server_->set_pre_routing_handler([this, answer = std::move(answer)](
-                                       const httplib::Request& request, httplib::Response& response) {
-    const Reply reply = reply_to(request, address_, answer);
-    response.status = reply.status;
-    response.set_content(reply.content.body, reply.content.type.c_str());
-    return httplib::Server::HandlerResponse::Handled;
-  });
+  server_->set_pre_routing_handler(
+      [this, answer = std::move(answer)](const httplib::Request& request,
+                                         httplib::Response& response) {
+        const Reply reply = reply_to(request, address_, answer);
+        response.status = reply.status;
+        response.set_content(reply.content.body, reply.content.type.c_str());
+        return httplib::Server::HandlerResponse::Handled;
+      });
 
   const char* host = address_.host.c_str();
   const int port = address_.port == 0 ? server_->bind_to_any_port(host) : address_.port;
   if (port < 0 || (address_.port != 0 && !server_->bind_to_port(host, port))) {
-    throw std::invalid_argument("cannot serve " + hal::printable(url()) +
-                                ": the port is in use or reserved, or the host is not this machine");
+    throw std::invalid_argument(
+        "cannot serve " + hal::printable(url()) +
+        ": the port is in use or reserved, or the host is not this machine");
   }
   address_.port = static_cast<std::uint16_t>(port);
 

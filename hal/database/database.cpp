@@ -19,7 +19,8 @@ bool is_full(sqlite3* database, int status) {
 /// SQLite ignores the tail of a journal, and writes over it when it needs more.
 void reserve_journal(const std::filesystem::path& database) {
   constexpr off_t kJournalBytes = 256 << 10;
-  const int journal = open((database.string() + "-journal").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+  const int journal =
+      open((database.string() + "-journal").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
   if (journal < 0) return;
   posix_fallocate(journal, 0, kJournalBytes);
   close(journal);

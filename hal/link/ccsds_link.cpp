@@ -36,7 +36,8 @@ class UdpSocket {
     address_.assign(reinterpret_cast<const char*>(found->ai_addr), found->ai_addrlen);
     freeaddrinfo(found);
     descriptor_ = socket(hints.ai_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (descriptor_ >= 0 && (!listening || bind(descriptor_, address(), address_bytes()) == 0)) return;
+    if (descriptor_ >= 0 && (!listening || bind(descriptor_, address(), address_bytes()) == 0))
+      return;
     const std::string cause = std::strerror(errno);
     close(descriptor_);
     refuse_endpoint(text, "cannot be used: " + cause);

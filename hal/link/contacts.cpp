@@ -56,7 +56,8 @@ Timetable::State Timetable::at(std::chrono::nanoseconds since_start,
     // The date may be set at any moment, as when a GPS receiver gets its fix.
     lasts_s = std::min(lasts_s, dated ? 1 : kMostS);
     state.inside = state.inside || inside;
-    state.lasts = std::min(state.lasts, std::chrono::ceil<std::chrono::nanoseconds>(Seconds(lasts_s)));
+    state.lasts =
+        std::min(state.lasts, std::chrono::ceil<std::chrono::nanoseconds>(Seconds(lasts_s)));
   }
   return state;
 }

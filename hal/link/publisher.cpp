@@ -43,7 +43,8 @@ std::string Publisher::endpoint() const {
 void Publisher::send(std::initializer_list<std::string_view> frames) {
   std::size_t left = frames.size();
   for (const std::string_view frame : frames) {
-    socket_->pub.send(zmq::buffer(frame), --left > 0 ? zmq::send_flags::sndmore : zmq::send_flags::none);
+    socket_->pub.send(zmq::buffer(frame),
+                      --left > 0 ? zmq::send_flags::sndmore : zmq::send_flags::none);
   }
 }
 

@@ -176,9 +176,9 @@ class Dealer final : public Connector {
 
 /// A PUB socket drops what it is given before a subscription has come, or while it is full. XPUB
 /// looks the same from the other end, and tells of both.
-class Publisher final : public Connector {
+class Broadcaster final : public Connector {
  public:
-  explicit Publisher(const LinkOptions& options) : Connector(zmq::socket_type::xpub, options) {
+  explicit Broadcaster(const LinkOptions& options) : Connector(zmq::socket_type::xpub, options) {
     socket().set(zmq::sockopt::xpub_nodrop, true);
     socket().set(zmq::sockopt::xpub_verbose, true);
     // The last packets have left the outbox, so this is their only chance.
@@ -216,7 +216,8 @@ class Doorkeeper {
         return key == std::string(allowed.begin(), allowed.end());
       });
       if (!known) ++refused_;
-      for (const std::string_view frame : std::initializer_list<std::string_view>{version, id, known ? "200" : "400", "", ""}) {
+      for (const std::string_view frame :
+           std::initializer_list<std::string_view>{version, id, known ? "200" : "400", "", ""}) {
         try_send(socket_, frame, zmq::send_flags::sndmore);
       }
       try_send(socket_, "");
@@ -279,7 +280,7 @@ class Listener final : public StationLink {
 };
 
 template <class Socket>
-std::unique_ptr<Socket> open_link(const LinkOptions& options) {
+std::unique_ptr<Socket> open_socket(const LinkOptions& options) {
   try {
     return std::make_unique<Socket>(options);
   } catch (const zmq::error_t& error) {
@@ -290,12 +291,12 @@ std::unique_ptr<Socket> open_link(const LinkOptions& options) {
 }  // namespace
 
 std::unique_ptr<VehicleLink> connect_zeromq(const LinkOptions& options) {
-  if (options.mode == LinkMode::pub) return open_link<Publisher>(options);
-  return open_link<Dealer>(options);
+  if (options.mode == LinkMode::pub) return open_socket<Broadcaster>(options);
+  return open_socket<Dealer>(options);
 }
 
 std::unique_ptr<StationLink> listen_zeromq(const LinkOptions& options) {
-  return open_link<Listener>(options);
+  return open_socket<Listener>(options);
 }
 
 }  // namespace swathe::hal

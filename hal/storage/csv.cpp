@@ -203,7 +203,9 @@ std::optional<double> CsvReader::number(std::size_t column) const {
   if (cell.starts_with('\'')) cell.remove_prefix(1);
   if (cell.ends_with("°")) cell.remove_suffix(std::string_view("°").size());
   const std::string word = letters_of(cell);
-  if (cell.empty() || cell == "-" || word == "nan" || word == "na" || word == "null" || word == "none") return {};
+  if (cell.empty() || cell == "-" || word == "nan" || word == "na" || word == "null" ||
+      word == "none")
+    return {};
 
   char mark = evident_mark(cell);
   if (mark == 0) mark = decimal_mark_;

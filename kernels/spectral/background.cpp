@@ -61,8 +61,9 @@ void add_to_background(Executor& exec, MatrixView<const float> spectra,
   const std::size_t across = divide_up(moments.cols, kPatchColumns);
   for (std::size_t first = 0; first < spectra.rows; first += kRunPixels) {
     const std::size_t pixels = std::min(kRunPixels, spectra.rows - first);
-    for_each(exec, across * pixels,
-             background::PanelStep{spectra.slice(first, pixels), &mask[first], panels->values.data});
+    for_each(
+        exec, across * pixels,
+        background::PanelStep{spectra.slice(first, pixels), &mask[first], panels->values.data});
     for_each(exec, across * divide_up(moments.rows, kPatchRows),
              background::PatchStep{panels->values.data, pixels, moments});
   }

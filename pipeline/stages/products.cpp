@@ -31,7 +31,8 @@ void visit_spectra(Executor& exec, const TileData& tile, const kernels::Conditio
                    const SpectraBuffer& buffer, const Use& use) {
   const std::size_t most = SpectraBuffer::lines_of(tile.raw.samples);
   for (std::size_t line = 0; line < tile.raw.lines; line += most)
-    use(line, buffer.read(exec, tile.raw, conditioning, line, std::min(most, tile.raw.lines - line)));
+    use(line,
+        buffer.read(exec, tile.raw, conditioning, line, std::min(most, tile.raw.lines - line)));
 }
 
 /// RX against the running background, which some of the tile's own lines join first.
@@ -49,9 +50,9 @@ class Anomaly final : public Stage {
     layout.reserve<float>(layout.bins);
     layout.reserve<float>(layout.bins, layout.bins);
     layout.reserve<float>(layout.pixels());
-    return SpectraBuffer::scratch_bytes(
-        layout, std::max(kernels::background_scratch_bytes(layout.bins),
-                         rx_scratch_bytes(exec, layout.bins)));
+    return SpectraBuffer::scratch_bytes(layout,
+                                        std::max(kernels::background_scratch_bytes(layout.bins),
+                                                 rx_scratch_bytes(exec, layout.bins)));
   }
 
   void run(Executor& exec, const LoadedStage&, TileData& tile) const override {
@@ -73,8 +74,8 @@ class Anomaly final : public Stage {
 
  private:
   static void join_background(Executor& exec, const TileData& tile, const SpectraBuffer& buffer) {
-    const double share = static_cast<double>(tile.raw.lines) /
-                         static_cast<double>(tile.products.background_lines);
+    const double share =
+        static_cast<double>(tile.raw.lines) / static_cast<double>(tile.products.background_lines);
     fade_background(exec, std::exp(-share), tile.background);
     const std::size_t step = divide_up(tile.raw.lines, SpectraBuffer::lines_of(tile.raw.samples));
     const auto lines =
@@ -99,9 +100,11 @@ class Preview final : public Stage {
                       TileLayout& layout) const override {
     require_prepared(layout);
     fitted.array("mean", layout.bins, 1);
-    const auto codes = fitted.array("codes", FittedStage::kAny, fitted.array("weights", layout.bins).cols);
+    const auto codes =
+        fitted.array("codes", FittedStage::kAny, fitted.array("weights", layout.bins).cols);
     kernels::require_usable(codes);
-    require(codes.rows <= kPreviewCodes, "it has ", codes.rows, " codes; the limit is ", kPreviewCodes);
+    require(codes.rows <= kPreviewCodes, "it has ", codes.rows, " codes; the limit is ",
+            kPreviewCodes);
     fitted.array<Label>("labels", codes.rows, 1);
     layout.has_preview = true;
     layout.reserve<Label>(layout.pixels());
@@ -116,7 +119,8 @@ class Preview final : public Stage {
             {stage.array("mean").flat(), stage.array("weights")}, work->components, work->mask);
     find_neighbors(exec, stage.array("codes"), work->components, work->nearest);
     const auto labels = tile.take<Label>(tile.pixels()).flat();
-    gather(exec, work->nearest.indices.flat(), stage.array<Label>("labels").flat(), kNoData, labels);
+    gather(exec, work->nearest.indices.flat(), stage.array<Label>("labels").flat(), kNoData,
+           labels);
     clear_masked(exec, work->mask, labels);
     tile.preview = labels;
   }
@@ -147,11 +151,12 @@ class RegionSpectra final : public Stage {
     require_prepared(layout);
     // No data can cut a block into more regions than were asked for.
     constexpr std::size_t kSpareRegions = 16;
-    const std::size_t blocks =
-        divide_up(layout.lines, kernels::kBlockSide) * divide_up(layout.samples, kernels::kBlockSide);
+    const std::size_t blocks = divide_up(layout.lines, kernels::kBlockSide) *
+                               divide_up(layout.samples, kernels::kBlockSide);
     const std::size_t per_block =
         divide_up(kernels::kBlockSide * kernels::kBlockSide, layout.products.region_pixels);
-    layout.region_spectra = std::min<std::size_t>(blocks * (per_block + kSpareRegions), kUnknown - 1);
+    layout.region_spectra =
+        std::min<std::size_t>(blocks * (per_block + kSpareRegions), kUnknown - 1);
     layout.reserve<std::int32_t>(layout.pixels());
     layout.reserve<Label>(layout.pixels());
     layout.reserve<float>(layout.region_spectra, layout.bins + 1);
@@ -166,7 +171,8 @@ class RegionSpectra final : public Stage {
   void run(Executor& exec, const LoadedStage&, TileData& tile) const override {
     const std::size_t samples = tile.raw.samples;
     const auto regions = tile.take<std::int32_t>(tile.raw.lines, samples);
-    segment_blocks(exec, tile.image(tile.components), {tile.products.region_pixels}, regions.flat());
+    segment_blocks(exec, tile.image(tile.components), {tile.products.region_pixels},
+                   regions.flat());
     const auto labels = tile.take<Label>(tile.raw.lines, samples);
     number_regions(exec, regions, tile.most_region_spectra, labels);
 

@@ -59,7 +59,8 @@ BandLayout common_bands(std::span<const TrainingScene> scenes) {
 }
 
 void add_product_stages(Training& training) {
-  for (const char* name : {"drift", "anomaly", "preview", "region-spectra"}) training.add_stage(name);
+  for (const char* name : {"drift", "anomaly", "preview", "region-spectra"})
+    training.add_stage(name);
 }
 
 void add_feature_stages(Training& training) {

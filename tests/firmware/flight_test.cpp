@@ -155,7 +155,9 @@ struct TrippingClock final : hal::Clock {
     if (std::exchange(armed, false)) throw std::runtime_error("the self-test tripped");
     return hal::monotonic_clock().now();
   }
-  void sleep_until(std::chrono::nanoseconds time) override { hal::monotonic_clock().sleep_until(time); }
+  void sleep_until(std::chrono::nanoseconds time) override {
+    hal::monotonic_clock().sleep_until(time);
+  }
 
   static inline thread_local bool armed = false;
 };

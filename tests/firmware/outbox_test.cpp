@@ -48,8 +48,7 @@ TEST_F(OutboxTest, packets_carry_the_flight_and_their_number) {
   const std::uint64_t flight = fly_once();
   Outbox outbox(folder.path());
   outbox.next();
-  EXPECT_EQ(outbox.next().value().envelope,
-            (Envelope{"kite", flight, 1, Priority::map, 77, 1}));
+  EXPECT_EQ(outbox.next().value().envelope, (Envelope{"kite", flight, 1, Priority::map, 77, 1}));
 }
 
 TEST_F(OutboxTest, an_unfinished_flight_resumes_where_it_was) {
@@ -104,7 +103,9 @@ TEST_F(OutboxTest, a_packet_damaged_on_disk_is_reported_instead_of_sent) {
   damage("first tile");
   Outbox outbox(folder.path());
   outbox.resume_or_begin(kIdentity, kManifest);
-  EXPECT_EQ(payloads(outbox), (Payloads{"manifest", encode_message(Dropped{"damage", {{outbox.flight(), 1, 1, Priority::map}}})}));
+  EXPECT_EQ(payloads(outbox),
+            (Payloads{"manifest", encode_message(Dropped{
+                                      "damage", {{outbox.flight(), 1, 1, Priority::map}}})}));
   EXPECT_EQ(outbox.size(), 2U);
 }
 
@@ -118,7 +119,10 @@ TEST_F(OutboxTest, a_damaged_record_of_progress_is_not_trusted) {
 TEST_F(OutboxTest, the_most_urgent_leaves_first) {
   Outbox outbox(folder.path());
   outbox.resume_or_begin(kIdentity, kManifest);
-  outbox.add(std::vector<Product>{{"bulk", Priority::bulk}, {"map 1", Priority::map}, {"alert", Priority::alert}, {"map 2", Priority::map}});
+  outbox.add(std::vector<Product>{{"bulk", Priority::bulk},
+                                  {"map 1", Priority::map},
+                                  {"alert", Priority::alert},
+                                  {"map 2", Priority::map}});
   EXPECT_EQ(payloads(outbox), (Payloads{"manifest", "alert", "map 1", "map 2", "bulk"}));
 }
 
@@ -146,7 +150,8 @@ void overfill(Outbox& outbox, const std::string& reason) {
     if (notice == nullptr) continue;
     EXPECT_EQ(notice->reason, reason);
     for (const Dropped::Run& run : notice->runs) {
-      for (std::uint64_t i = 0; i < run.messages; ++i) EXPECT_TRUE(accounted.insert(run.first_sequence + i).second);
+      for (std::uint64_t i = 0; i < run.messages; ++i)
+        EXPECT_TRUE(accounted.insert(run.first_sequence + i).second);
       dropped[run.priority] += run.messages;
       dropped_lines += run.lines;
     }

@@ -99,7 +99,8 @@ TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
   TileProcessor processor(exec(), model(), scene.format, {.regions = true, .region_pixels = 512});
   const TileProducts made = make(processor, scene);
   std::map<Label, std::vector<std::size_t>> members;
-  for (std::size_t pixel = 0; pixel < made.regions.size(); ++pixel) members[made.regions.data[pixel]].push_back(pixel);
+  for (std::size_t pixel = 0; pixel < made.regions.size(); ++pixel)
+    members[made.regions.data[pixel]].push_back(pixel);
   EXPECT_EQ(members[kNoData].size(), kSamples);
   members.erase(kNoData);
   ASSERT_EQ(members.size(), 4 * 8 + 6U);
@@ -108,7 +109,8 @@ TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
     for (std::size_t band = 0; band < kBands; ++band) {
       double sum = 0;
       for (const std::size_t pixel : pixels) sum += value(scene, pixel, band);
-      EXPECT_NEAR(made.region_spectra(label - 1, band), sum / static_cast<double>(pixels.size()), 1e-3);
+      EXPECT_NEAR(made.region_spectra(label - 1, band), sum / static_cast<double>(pixels.size()),
+                  1e-3);
     }
   }
 }
@@ -121,7 +123,8 @@ TEST_P(Products, regions_beyond_the_room_for_them_are_unknown) {
   }
   TileProcessor processor(exec(), model(), scene.format, {.regions = true});
   const TileProducts made = make(processor, scene);
-  EXPECT_EQ(std::ranges::count(made.regions.flat(), kUnknown) + made.region_spectra.rows, scene.format.pixels() / 4);
+  EXPECT_EQ(std::ranges::count(made.regions.flat(), kUnknown) + made.region_spectra.rows,
+            scene.format.pixels() / 4);
   EXPECT_EQ(made.region_spectra(1, 2), value(scene, 2, 2));
 }
 
@@ -181,7 +184,8 @@ TEST(Alerts, no_minute_has_more_than_the_cap_and_clutter_leaves_room_for_a_targe
   std::vector<int> sent_s;
   for (int second = 0; second < 600; ++second) {
     for (int rank = 0; rank < 50; ++rank) {
-      if (limiter.admit(static_cast<float>(500 + second * 7919 % 100 - rank), seconds(second))) sent_s.push_back(second);
+      if (limiter.admit(static_cast<float>(500 + second * 7919 % 100 - rank), seconds(second)))
+        sent_s.push_back(second);
     }
     if (second % 100 != 99) continue;
     EXPECT_TRUE(limiter.admit(5000, seconds(second)));

@@ -25,7 +25,8 @@ StripedScene changed(StripedScene scene, Change change) {
   return scene;
 }
 
-TileProducts products_of(TileProcessor& processor, const StripedScene& scene, std::size_t tier = 0) {
+TileProducts products_of(TileProcessor& processor, const StripedScene& scene,
+                         std::size_t tier = 0) {
   processor.start(scene.tile(), tier);
   return processor.finish();
 }
@@ -46,9 +47,11 @@ TEST_P(Trust, each_tier_has_its_held_out_accuracy_which_noise_labels_bring_down_
     EXPECT_EQ(tier.held_out_pixels, 150U);
     EXPECT_GE(tier.accuracy, 0.97) << tier.name;
   }
-  EXPECT_EQ(names, (std::vector<std::string>{"full", "fewer-anchors", "no-embedding", "region-means", "binned"}));
+  EXPECT_EQ(names, (std::vector<std::string>{"full", "fewer-anchors", "no-embedding",
+                                             "region-means", "binned"}));
   kernels::Random(1).shuffle(std::span(scene.truth));
-  for (const Tier& tier : train_on(exec(), scene, with_tiers()).tiers) EXPECT_LT(tier.accuracy, 0.5) << tier.name;
+  for (const Tier& tier : train_on(exec(), scene, with_tiers()).tiers)
+    EXPECT_LT(tier.accuracy, 0.5) << tier.name;
 }
 
 TEST_P(Trust, no_fold_trains_on_a_pixel_beside_one_that_it_holds_out) {
@@ -59,8 +62,12 @@ TEST_P(Trust, no_fold_trains_on_a_pixel_beside_one_that_it_holds_out) {
   for (const LabelledPixel& held : set.labelled) {
     folds.insert(held.fold);
     for (const LabelledPixel& other : set.labelled) {
-      const auto apart = [](std::uint32_t a, std::uint32_t b) { return std::max(a, b) - std::min(a, b); };
-      if (apart(held.pixel / 64, other.pixel / 64) > 2 || apart(held.pixel % 64, other.pixel % 64) > 2) continue;
+      const auto apart = [](std::uint32_t a, std::uint32_t b) {
+        return std::max(a, b) - std::min(a, b);
+      };
+      if (apart(held.pixel / 64, other.pixel / 64) > 2 ||
+          apart(held.pixel % 64, other.pixel % 64) > 2)
+        continue;
       ASSERT_NE(other.barred >> held.fold & 1U, 0U);
     }
   }
@@ -70,7 +77,8 @@ TEST_P(Trust, no_fold_trains_on_a_pixel_beside_one_that_it_holds_out) {
 TEST_P(Trust, a_long_scene_is_sampled_and_its_few_labels_are_all_kept) {
   const StripedScene scene(std::size_t{64} * 400, 3, 2);
   TrainingScene training = scene.for_training();
-  for (std::size_t p = 0; p < training.labels.size(); ++p) training.labels[p] *= p % 7001 == 0 ? 1 : 0;
+  for (std::size_t p = 0; p < training.labels.size(); ++p)
+    training.labels[p] *= p % 7001 == 0 ? 1 : 0;
   const TrainingSet set = sample_scenes(exec(), {&training, 1}, 3, {});
   EXPECT_EQ(set.labelled.size(), 11U);
   EXPECT_LE(set.blocks.size(), 96U + 11U);
@@ -107,11 +115,14 @@ TEST_P(Trust, a_material_without_labels_is_unknown_and_has_no_confidence_in_ever
   TileProcessor processor(exec(), model, later.format, {.confidence = true});
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
     const TileProducts products = products_of(processor, later, tier);
-    EXPECT_GE(later.accuracy({products.classes.flat().begin(), products.classes.flat().end()}), 0.95) << tier;
+    EXPECT_GE(later.accuracy({products.classes.flat().begin(), products.classes.flat().end()}),
+              0.95)
+        << tier;
     const auto mean_confidence = [&](std::size_t first_sample) {
       double sum = 0;
       for (std::size_t line = 0; line < 32; ++line) {
-        sum = std::accumulate(products.confidence.row(line) + first_sample, products.confidence.row(line) + first_sample + 32, sum);
+        sum = std::accumulate(products.confidence.row(line) + first_sample,
+                              products.confidence.row(line) + first_sample + 32, sum);
       }
       return sum / (32 * 32);
     };
@@ -122,14 +133,16 @@ TEST_P(Trust, a_material_without_labels_is_unknown_and_has_no_confidence_in_ever
 
 TEST_P(Trust, other_light_shows_as_drift_unless_the_model_normalises) {
   const StripedScene scene(64, 60, kBands);
-  const StripedScene dimmer = changed({64, 60, kBands}, [](int value, std::size_t) { return value * 7 / 10; });
+  const StripedScene dimmer =
+      changed({64, 60, kBands}, [](int value, std::size_t) { return value * 7 / 10; });
   for (const char* normalisation : {"none", "brightness", "slope"}) {
     TrainOptions options = small_options();
     options.normalisation = normalisation;
     const Model model = train_on(exec(), scene, options);
     TileProcessor processor(exec(), model, scene.format, {.drift = true});
     EXPECT_LT(products_of(processor, scene).drift.value(), 0.04);
-    EXPECT_EQ(products_of(processor, dimmer).drift.value() > 0.25, options.normalisation == "none") << normalisation;
+    EXPECT_EQ(products_of(processor, dimmer).drift.value() > 0.25, options.normalisation == "none")
+        << normalisation;
   }
 }
 
@@ -137,10 +150,12 @@ TEST_P(Trust, a_saturated_band_is_reported_and_repaired) {
   TrainOptions options = small_options();
   options.repair_bands = true;
   const Model model = train_on(exec(), {40, 60, kBands}, options);
-  const StripedScene blinded = changed({9, 60, kBands}, [](int value, std::size_t band) { return band == 4 ? 65535 : value; });
+  const StripedScene blinded = changed(
+      {9, 60, kBands}, [](int value, std::size_t band) { return band == 4 ? 65535 : value; });
   TileProcessor processor(exec(), model, blinded.format);
   const TileProducts products = products_of(processor, blinded);
-  EXPECT_GE(blinded.accuracy({products.classes.flat().begin(), products.classes.flat().end()}), 0.99);
+  EXPECT_GE(blinded.accuracy({products.classes.flat().begin(), products.classes.flat().end()}),
+            0.99);
   EXPECT_EQ(std::ranges::count(products.band_faults.flat(), 1), 9);
   EXPECT_EQ(products.band_faults(8, 4), 1);
 }
@@ -152,9 +167,12 @@ TEST_P(Trust, a_flight_replaces_only_the_calibration_that_it_sets) {
   const Model model = train(exec(), {&training, 1}, std::vector<LegendEntry>(3), small_options());
   const hal::SensorInfo sensor{scene.format.line};
   EXPECT_EQ(model_id(calibrated(model, {}, sensor)), model_id(model));
-  const StripedScene warmer = changed(scene, [](int value, std::size_t band) { return band == 1 ? 0 : value + 700; });
-  EXPECT_EQ(process(exec(), calibrated(model, {.dark_level = 1200}, sensor), warmer), process(exec(), model, scene));
-  EXPECT_TRUE(test::refuses([&] { calibrated(model, {.binning = 3}, sensor); }, {"binning is 3", "trained with 2"}));
+  const StripedScene warmer =
+      changed(scene, [](int value, std::size_t band) { return band == 1 ? 0 : value + 700; });
+  EXPECT_EQ(process(exec(), calibrated(model, {.dark_level = 1200}, sensor), warmer),
+            process(exec(), model, scene));
+  EXPECT_TRUE(test::refuses([&] { calibrated(model, {.binning = 3}, sensor); },
+                            {"binning is 3", "trained with 2"}));
 }
 
 TEST_P(Trust, tuning_drops_a_vote_that_erases_small_objects_and_keeps_to_the_budget) {
@@ -166,7 +184,8 @@ TEST_P(Trust, tuning_drops_a_vote_that_erases_small_objects_and_keeps_to_the_bud
     const std::size_t source = random.below(8) == 0 ? random.below(32) : 0;
     scene.truth[p] = stripes.truth[source];
     for (std::size_t band = 0; band < kBands; ++band) {
-      scene.values[(p / 32 * kBands + band) * 32 + p % 32] = stripes.values[(random.below(32) * kBands + band) * 32 + source];
+      scene.values[(p / 32 * kBands + band) * 32 + p % 32] =
+          stripes.values[(random.below(32) * kBands + band) * 32 + source];
     }
   }
   const TrainingScene training = scene.for_training();
@@ -176,7 +195,9 @@ TEST_P(Trust, tuning_drops_a_vote_that_erases_small_objects_and_keeps_to_the_bud
   EXPECT_GE(chosen.accuracy, tuning.trials.front().accuracy + 0.1);
   EXPECT_EQ(chosen.options.smoothing, 0U);
   EXPECT_LT(chosen.options.region_pixels, 64U);
-  EXPECT_TRUE(test::refuses([&] { tune(exec(), {&training, 1}, 3, small_options(), {.memory_bytes = 1000}); }, {"none of the", "memory"}));
+  EXPECT_TRUE(test::refuses(
+      [&] { tune(exec(), {&training, 1}, 3, small_options(), {.memory_bytes = 1000}); },
+      {"none of the", "memory"}));
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ class Commands : public testing::Test {
   }
 
   Words command(const Words& words, const char* wait_s = "400") const {
-    return Words{"swathe", "command", rig.path("ground"), "vehicle", "--json", "--wait-s", wait_s} + words;
+    return Words{"swathe", "command", rig.path("ground"), "vehicle", "--json", "--wait-s", wait_s} +
+           words;
   }
 
   /// Leaves an unpaced vehicle that is stopped before its first tile.
@@ -79,7 +80,9 @@ TEST_F(Commands, a_pinned_tier_makes_the_tiles) {
 TEST_F(Commands, an_uploaded_model_is_flown_with_or_without_a_restart) {
   const std::vector<kernels::Label> old_map = map_of_model();
   std::filesystem::rename(rig.path("model"), rig.path("old"));
-  rig.train("cube.hdr", "truth.hdr", {"--set", "train.embedding=none", "--set", "train.components=1", "--set", "train.region_pixels=0"});
+  rig.train("cube.hdr", "truth.hdr",
+            {"--set", "train.embedding=none", "--set", "train.components=1", "--set",
+             "train.region_pixels=0"});
   const std::vector<kernels::Label> new_map = map_of_model();
   ASSERT_NE(new_map, old_map);
   std::filesystem::rename(rig.path("model"), rig.path("new"));

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 Words set(const Words& assignments) {
   Words words;
-  for (const std::string& assignment : assignments) words.insert(words.end(), {"--set", assignment});
+  for (const std::string& assignment : assignments)
+    words.insert(words.end(), {"--set", assignment});
   return words;
 }
 
@@ -26,18 +27,25 @@ const Words kPinned = set({"tile.lines=4", "budget.tier=0", "compute.threads=1"}
 struct LinkRig : Rig {
   explicit LinkRig(std::size_t lines) {
     prepare(64, 16);
-    run({"swathe", "scene", "-o", folder.path(), "--lines", std::to_string(lines), "--samples", "16", "--bands", "16", "--classes", "4"});
+    run({"swathe", "scene", "-o", folder.path(), "--lines", std::to_string(lines), "--samples",
+         "16", "--bands", "16", "--classes", "4"});
     run(sim() + kPinned);
   }
 
   sim::Radio faulty_radio() const {
-    return {{.delay_ms = 3, .loss_share = 0.05, .repeat_share = 0.05, .damage_share = 0.05, .outages = {{{0.9, 1}}, 1}},
+    return {{.delay_ms = 3,
+             .loss_share = 0.05,
+             .repeat_share = 0.05,
+             .damage_share = 0.05,
+             .outages = {{{0.9, 1}}, 1}},
             {"ipc://" + path("air"), firmware::kMostPacketBytes},
             {"ipc://" + path("radio"), firmware::kMostPacketBytes}};
   }
 
   Words over(const sim::Radio& radio) const {
-    return vehicle() + kPinned + set({"link.endpoint=" + radio.endpoint(), "link.resend_after_s=0.1", "link.max_packet_bytes=256"});
+    return vehicle() + kPinned +
+           set({"link.endpoint=" + radio.endpoint(), "link.resend_after_s=0.1",
+                "link.max_packet_bytes=256"});
   }
 
   void expect_the_undisturbed_map(Program& station) const {
@@ -99,21 +107,27 @@ TEST(Link, a_station_that_first_starts_after_the_flight_gets_the_same_map) {
 
 TEST(Link, what_the_quota_drops_is_no_data_and_the_ground_is_told) {
   const LinkRig rig(400);
-  Program alone(rig.vehicle() + kPinned + set({"storage.outbox_mib=0.01", "link.drain_timeout_s=0"}));
+  Program alone(rig.vehicle() + kPinned +
+                set({"storage.outbox_mib=0.01", "link.drain_timeout_s=0"}));
   const auto dropped = static_cast<int>(alone.number("/messages_dropped"));
   EXPECT_GT(dropped, 0);
   Program station(rig.station("ground"));
   run(rig.vehicle() + kPinned);
-  station.wait_for_log("400 lines complete, " + std::to_string(4 * dropped) + " lost; " + std::to_string(dropped) + " messages dropped");
+  station.wait_for_log("400 lines complete, " + std::to_string(4 * dropped) + " lost; " +
+                       std::to_string(dropped) + " messages dropped");
 }
 
 TEST(Link, an_unknown_key_is_refused_and_counted_and_a_known_one_is_served) {
   const LinkRig rig(40);
-  for (const char* name : {"station", "kite", "stranger"}) run({"swathe", "keygen", "-o", rig.path(name)});
+  for (const char* name : {"station", "kite", "stranger"})
+    run({"swathe", "keygen", "-o", rig.path(name)});
   const auto with_key = [&](const std::string& name) {
-    return rig.vehicle() + kPinned + set({"link.secret_key=" + rig.path(name + ".key"), "link.station_key=" + rig.path("station.pub"), "storage.dir=" + rig.path(name)});
+    return rig.vehicle() + kPinned +
+           set({"link.secret_key=" + rig.path(name + ".key"),
+                "link.station_key=" + rig.path("station.pub"), "storage.dir=" + rig.path(name)});
   };
-  const Words keyed = rig.station("ground") + Words{"--key", rig.path("station.key"), "--allow", rig.path("kite.pub")};
+  const Words keyed = rig.station("ground") +
+                      Words{"--key", rig.path("station.key"), "--allow", rig.path("kite.pub")};
   Program station(keyed);
   Program stranger(with_key("stranger"));
   station.wait_for_log("its key is not allowed");
@@ -135,7 +149,8 @@ TEST(Link, the_one_way_modes_deliver_the_map_over_a_good_link) {
 
 TEST(Link, on_a_one_way_link_the_ground_reports_the_gaps) {
   const LinkRig rig(400);
-  Program station({"swathe", "ground", "--listen", "udp://127.0.0.1:*", "-o", rig.path("ground"), "--json"});
+  Program station(
+      {"swathe", "ground", "--listen", "udp://127.0.0.1:*", "-o", rig.path("ground"), "--json"});
   const sim::Radio radio({.loss_share = 0.2}, {"udp://127.0.0.1:*", 0}, {endpoint_of(station), 0});
   EXPECT_EQ(Program(rig.over(radio) + set({"link.rate_bit_s=2e5"})).number("/packets_waiting"), 0);
   station.wait_for_log("messages missing");

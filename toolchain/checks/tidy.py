@@ -35,10 +35,10 @@ class Unit:
 
 
 def read_flags(build: Path) -> dict[str, list[str]]:
-    """The compiler's flags for each of the project's own .cpp files."""
+    """The compiler's flags for each of the project's own units; .cxx is a folder compiled as one."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if entry["file"].endswith(".cpp"):
+        if entry["file"].endswith((".cpp", ".cxx")):
             words = shlex.split(entry["command"])
             flags[entry["file"]] = words[1 : words.index("-o")]
     return flags
@@ -90,7 +90,7 @@ def cache_key(unit: Unit, version: str) -> str:
 
 def findings(unit: Unit, stamp: Path) -> list[str]:
     """Runs clang-tidy, and leaves `stamp` if the unit is clean."""
-    command = [CLANG_TIDY, "--quiet", unit.source, "--", *unit.flags]
+    command = [CLANG_TIDY, "--quiet", "--config-file=.clang-tidy", unit.source, "--", *unit.flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         text = result.stdout or f"{unit.source}: {CLANG_TIDY} failed\n{result.stderr}"

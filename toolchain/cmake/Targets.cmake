@@ -13,15 +13,37 @@ function(swathe_sources out folder exclude)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-# swathe_library(NAME [EXCLUDE regex] [PUBLIC libraries...] [PRIVATE libraries...])
-# Builds the current folder as swathe::NAME.
+option(SWATHE_UNITY "Compile the sources of each folder as one unit" ON)
+
+# Most of a file's compile time goes to the standard library, which a folder's files can share. So
+# a name that is private to a file must still be the only one in its folder.
+function(swathe_compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    get_filename_component(folder ${source} DIRECTORY)
+    string(MAKE_C_IDENTIFIER "in/${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SWATHE_UNITY} UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# swathe_library(NAME [HOT] [EXCLUDE regex] [PUBLIC libraries...] [PRIVATE libraries...])
+# Builds the current folder as swathe::NAME. HOT code is compiled file by file, at full optimisation.
 function(swathe_library name)
-  cmake_parse_arguments(arg "" EXCLUDE "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg HOT EXCLUDE "PUBLIC;PRIVATE" ${ARGN})
   swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} "${arg_EXCLUDE}")
   add_library(swathe_${name} STATIC ${sources})
   add_library(swathe::${name} ALIAS swathe_${name})
   target_include_directories(swathe_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(swathe_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(NOT arg_HOT)
+    swathe_compile_by_folder(swathe_${name})
+    if(NOT SWATHE_SANITIZE)
+      target_compile_options(swathe_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+    endif()
+  endif()
 endfunction()
 
 # swathe_optional(NAME PACKAGE PURPOSE)
@@ -80,10 +102,11 @@ endfunction()
 function(swathe_tests name)
   swathe_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} "")
   add_executable(${name}_tests ${sources})
+  swathe_compile_by_folder(${name}_tests)
   target_link_libraries(${name}_tests PRIVATE swathe::test_support GTest::gtest_main ${ARGN})
   set_property(GLOBAL APPEND PROPERTY SWATHE_TEST_PROGRAMS ${name}_tests)
   # Tests spend their time in the libraries; optimising them further only slows the build.
-  target_compile_options(${name}_tests PRIVATE -O1)
+  target_compile_options(${name}_tests PRIVATE $<IF:$<BOOL:${SWATHE_SANITIZE}>,-O0,-O1>)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endfunction()

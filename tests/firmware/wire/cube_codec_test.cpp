@@ -32,8 +32,10 @@ std::vector<T> awkward_values(std::size_t count) {
 }
 
 template <class T>
-std::vector<T> round_trip(const hal::LineFormat& format, const std::vector<T>& values, const CubeCoding& coding) {
-  const DecodedCube cube = decode_cube(encode_cube(format, std::as_bytes(std::span(values)), coding));
+std::vector<T> round_trip(const hal::LineFormat& format, const std::vector<T>& values,
+                          const CubeCoding& coding) {
+  const DecodedCube cube =
+      decode_cube(encode_cube(format, std::as_bytes(std::span(values)), coding));
   EXPECT_EQ(cube.format, format);
   std::vector<T> decoded(cube.bytes.size() / sizeof(T));
   std::memcpy(decoded.data(), cube.bytes.data(), cube.bytes.size());
@@ -47,7 +49,9 @@ void expect_bounds_kept(const hal::LineFormat& format) {
     const std::vector<T> decoded = round_trip(format, values, {bound});
     ASSERT_EQ(decoded.size(), values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (std::ranges::equal(std::as_bytes(std::span(&values[i], 1)), std::as_bytes(std::span(&decoded[i], 1)))) continue;
+      if (std::ranges::equal(std::as_bytes(std::span(&values[i], 1)),
+                             std::as_bytes(std::span(&decoded[i], 1))))
+        continue;
       ASSERT_GT(bound, 0) << "value " << i;
       ASSERT_LE(std::abs(static_cast<long double>(values[i]) - decoded[i]), bound) << "value " << i;
     }
@@ -57,7 +61,9 @@ void expect_bounds_kept(const hal::LineFormat& format) {
 TEST(CubeCodec, every_type_comes_back_exactly_or_within_its_bound) {
   for (const Orientation orientation : {Orientation::band_rows, Orientation::pixel_rows}) {
     for (const std::size_t size : {1, 3, 13}) {
-      const auto format = [&](SampleType type) { return hal::LineFormat{size, size, type, orientation}; };
+      const auto format = [&](SampleType type) {
+        return hal::LineFormat{size, size, type, orientation};
+      };
       expect_bounds_kept<std::uint8_t>(format(SampleType::uint8));
       expect_bounds_kept<std::int16_t>(format(SampleType::int16));
       expect_bounds_kept<std::uint16_t>(format(SampleType::uint16));
@@ -75,7 +81,8 @@ TEST(CubeCodec, a_bounded_error_neither_makes_nor_loses_no_data) {
   const std::vector<std::uint16_t> values{98, 99, 100, 101, 102, 103, 104, 105};
   for (const double no_data : {100, 102}) {
     const auto decoded = round_trip({4, 2}, values, {2, no_data});
-    for (std::size_t i = 0; i < values.size(); ++i) EXPECT_EQ(decoded[i] == no_data, values[i] == no_data);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      EXPECT_EQ(decoded[i] == no_data, values[i] == no_data);
   }
 }
 
@@ -89,7 +96,8 @@ TEST(CubeCodec, bands_that_follow_from_earlier_ones_cost_almost_nothing) {
 
 TEST(CubeCodec, damaged_bytes_are_refused_or_give_a_cube_of_its_stated_size) {
   const std::vector<float> values = awkward_values<float>(60);
-  const std::string coded = encode_cube({4, 5, SampleType::float32}, std::as_bytes(std::span(values)), {0.5});
+  const std::string coded =
+      encode_cube({4, 5, SampleType::float32}, std::as_bytes(std::span(values)), {0.5});
   kernels::Random random(2);
   for (std::size_t at = 0; at < coded.size(); ++at) {
     EXPECT_THROW(decode_cube(coded.substr(0, at)), std::invalid_argument);

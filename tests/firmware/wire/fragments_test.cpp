@@ -12,7 +12,8 @@ TEST(Fragments, they_fit_the_link_and_join_again_whatever_the_sizes) {
   kernels::Random random(1);
   for (int round = 0; round < 200; ++round) {
     Packet whole{{std::string(random.below(65), 'v'), 1, kMostSequence - 1, Priority::bulk, 9, 15}};
-    for (std::size_t left = random.below(5000); left > 0; --left) whole.payload += char(random.below(256));
+    for (std::size_t left = random.below(5000); left > 0; --left)
+      whole.payload += char(random.below(256));
     const std::size_t packet_bytes = 256 + random.below(500);
     const std::uint32_t count = count_fragments(whole, packet_bytes);
     Reassembler reassembler(1 << 20);
@@ -29,7 +30,8 @@ TEST(Fragments, they_fit_the_link_and_join_again_whatever_the_sizes) {
 TEST(Fragments, unfinished_messages_are_forgotten_oldest_first) {
   Reassembler reassembler(10'000);
   const auto half = [&](std::uint64_t sequence, std::uint32_t index) {
-    return reassembler.add({{"v", 1, sequence, {}, 0, 0, index, 1}, std::string(1000, 'x')}).has_value();
+    return reassembler.add({{"v", 1, sequence, {}, 0, 0, index, 1}, std::string(1000, 'x')})
+        .has_value();
   };
   for (std::uint64_t sequence = 0; sequence < 20; ++sequence) half(sequence, 0);
   EXPECT_TRUE(half(19, 1));

@@ -76,11 +76,13 @@ struct StationEnd final : hal::StationLink {
 struct Pass {
   Pass(const firmware::SenderOptions& options, const sim::RadioFaults& faults)
       : air(faults), sender(outbox, vehicle, options) {
-    outbox.resume_or_begin({std::string(64, 'v'), ""}, {encode_message(firmware::Manifest{1, 1, 1})});
+    outbox.resume_or_begin({std::string(64, 'v'), ""},
+                           {encode_message(firmware::Manifest{1, 1, 1})});
   }
 
   void queue(std::size_t count, std::size_t bytes, Priority priority = Priority::map) {
-    outbox.add(std::vector<firmware::Product>(count, {encode_message(firmware::Event{.text = std::string(bytes, 'x')}), priority}));
+    outbox.add(std::vector<firmware::Product>(
+        count, {encode_message(firmware::Event{.text = std::string(bytes, 'x')}), priority}));
   }
 
   void run_until(nanoseconds end, nanoseconds tick = 20ms) {
@@ -94,7 +96,8 @@ struct Pass {
   double share(nanoseconds start, double rate_bit_s) const {
     double bits = 0;
     for (const Air::Sent& sent : air.sent) {
-      if (sent.time >= start && sent.time <= start + 10s) bits += 8.0 * static_cast<double>(sent.bytes);
+      if (sent.time >= start && sent.time <= start + 10s)
+        bits += 8.0 * static_cast<double>(sent.bytes);
     }
     return bits / 10 / rate_bit_s;
   }
@@ -115,7 +118,8 @@ TEST(SlowLink, a_cap_of_9600_is_filled_and_kept_over_a_round_trip_of_two_seconds
   pass.run_until(60s);
   std::vector<double> shares;
   for (const Air::Sent& sent : pass.air.sent) {
-    if (sent.time < 49s) shares.insert(shares.end(), {pass.share(sent.time, 9600), pass.share(sent.time + 1ns, 9600)});
+    if (sent.time < 49s)
+      shares.insert(shares.end(), {pass.share(sent.time, 9600), pass.share(sent.time + 1ns, 9600)});
   }
   const auto [least, most] = std::ranges::minmax(shares);
   std::cout << "ten seconds carry " << least << " to " << most << " of the cap\n";
@@ -151,7 +155,8 @@ TEST(SlowLink, large_messages_cross_a_faulty_radio_in_packets_of_256_bytes) {
   EXPECT_EQ(pass.receiver.counts().stored, 6U);
   EXPECT_GT(pass.receiver.counts().damaged, 0U);
   EXPECT_EQ(std::ranges::max(pass.air.sent, {}, &Air::Sent::bytes).bytes / 257, 0U);
-  // A packet and its acknowledgement both arrive two times in three, and over half of it is payload.
+  // A packet and its acknowledgement both arrive two times in three, and over half of it is
+  // payload.
   EXPECT_LT(pass.sender.counts().bytes_sent, 3 * 100'000U);
 }
 

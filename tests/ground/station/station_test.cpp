@@ -187,19 +187,23 @@ TEST_F(StationTest, damaged_oversized_and_newer_packets_are_each_counted) {
 
   EXPECT_EQ(deliver({damaged, newer, oversized, packet(1, tile(0, 1))}), Sequences{1});
   const StationCounts& counts = station->counts();
-  EXPECT_EQ(std::tuple(counts.damaged, counts.other_version, counts.oversized, counts.refused), std::tuple(1U, 1U, 1U, 3U));
+  EXPECT_EQ(std::tuple(counts.damaged, counts.other_version, counts.oversized, counts.refused),
+            std::tuple(1U, 1U, 1U, 3U));
   EXPECT_EQ(map(), (Labels{1, 1}));
 }
 
 TEST_F(StationTest, a_message_is_acknowledged_whole_once_its_fragments_are_in) {
   const firmware::Packet whole{{"kite", 1, 4}, firmware::encode_message(tile(0, 2))};
-  EXPECT_EQ(deliver({seal_fragment(whole, 2, 3), seal_fragment(whole, 0, 3), seal_fragment(whole, 2, 3)}), Sequences{});
+  EXPECT_EQ(
+      deliver({seal_fragment(whole, 2, 3), seal_fragment(whole, 0, 3), seal_fragment(whole, 2, 3)}),
+      Sequences{});
   EXPECT_EQ(deliver({seal_fragment(whole, 1, 3), seal_fragment(whole, 0, 3)}), (Sequences{4, 4}));
   EXPECT_EQ(map(), (Labels{2, 2}));
 }
 
 TEST_F(StationTest, a_gap_is_reported_until_its_messages_come_or_are_reported_dropped) {
-  deliver({packet(0, kManifest), packet(4, firmware::FlightEnd{3}), packet(5, firmware::Dropped{"quota", {{1, 2, 2}}})});
+  deliver({packet(0, kManifest), packet(4, firmware::FlightEnd{3}),
+           packet(5, firmware::Dropped{"quota", {{1, 2, 2}}})});
   ASSERT_EQ(station->gaps(9).size(), 1U);
   EXPECT_EQ(station->gaps(9)[0].first_sequence, 1U);
   EXPECT_EQ(station->gaps(9)[0].messages, 1U);

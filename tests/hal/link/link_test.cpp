@@ -1,11 +1,10 @@
-#include "hal/link/open_link.hpp"
-
 #include <thread>
 
 #include <gtest/gtest.h>
 
 #include "hal/link/contacts.hpp"
 #include "hal/link/endpoint.hpp"
+#include "hal/link/open_link.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -87,7 +86,8 @@ TEST(ZeroMqLink, endpoints_that_cannot_work_are_refused) {
 }
 
 TEST(OneWayLink, a_message_arrives_and_nothing_comes_back) {
-  for (const auto& [endpoint, mode] : {std::pair{"tcp://127.0.0.1:*", LinkMode::pub}, {"udp://127.0.0.1:*", LinkMode::ccsds}}) {
+  for (const auto& [endpoint, mode] :
+       {std::pair{"tcp://127.0.0.1:*", LinkMode::pub}, {"udp://127.0.0.1:*", LinkMode::ccsds}}) {
     const auto station = listen_link({endpoint, 1000, mode});
     const auto vehicle = connect_link({station->endpoint(), 1000, mode});
     // A subscription leaves only once its socket is looked at.
@@ -100,24 +100,28 @@ TEST(OneWayLink, a_message_arrives_and_nothing_comes_back) {
 
 TEST(OneWayLink, another_apid_is_passed_over) {
   const auto station = listen_link({"udp://127.0.0.1:*", 1000});
-  connect_link({.endpoint = station->endpoint(), .most_message_bytes = 1000, .apid = 7})->send("other");
+  connect_link({.endpoint = station->endpoint(), .most_message_bytes = 1000, .apid = 7})
+      ->send("other");
   connect_link({station->endpoint(), 1000})->send("ours");
   EXPECT_EQ(next_message(*station).message, "ours");
 }
 
 TEST(Endpoints, only_loopback_and_ipc_count_as_this_machine) {
-  for (const char* text : {"ipc://radio", "tcp://127.9.9.9:1", "udp://localhost:1", "tcp://[::1]:1"}) {
+  for (const char* text :
+       {"ipc://radio", "tcp://127.9.9.9:1", "udp://localhost:1", "tcp://[::1]:1"}) {
     EXPECT_TRUE(parse_endpoint(text, false).is_local()) << text;
   }
-  for (const char* text : {"tcp://*:1", "tcp://0.0.0.0:1", "tcp://[::]:1", "tcp://127.0.0.1.example:1",
-                           "tcp://127.0.0.1:0;192.0.2.1:1", "udp://192.0.2.1:1"}) {
+  for (const char* text :
+       {"tcp://*:1", "tcp://0.0.0.0:1", "tcp://[::]:1", "tcp://127.0.0.1.example:1",
+        "tcp://127.0.0.1:0;192.0.2.1:1", "udp://192.0.2.1:1"}) {
     EXPECT_FALSE(parse_endpoint(text, false).is_local()) << text;
   }
 }
 
 TEST(Endpoints, an_open_one_needs_keys_or_the_word_insecure) {
   EXPECT_TRUE(refuses([] { listen_link({"tcp://*:*", 1000}); }, {"no keys", "--insecure"}));
-  EXPECT_TRUE(refuses([] { listen_link({"tcp://127.0.0.1:*", 1000, {}, generate_keys()}); }, {"--allow"}));
+  EXPECT_TRUE(
+      refuses([] { listen_link({"tcp://127.0.0.1:*", 1000, {}, generate_keys()}); }, {"--allow"}));
   EXPECT_TRUE(refuses([] { listen_link({"udp://127.0.0.1:*", 1000, LinkMode::pub}); }, {"ccsds"}));
 }
 
@@ -129,11 +133,15 @@ TEST(Keys, they_read_back_and_a_secret_one_stays_secret) {
   EXPECT_EQ(fs::status(folder / "a.key").permissions(), fs::perms(0600));
   EXPECT_EQ(load_secret_key(folder / "a.key").public_key, keys.public_key);
   EXPECT_EQ(load_public_keys({folder.path()}), std::vector{keys.public_key});
-  EXPECT_EQ(load_public_key(folder.write("mailed", "\xEF\xBB\xBF" + folder.read("a.pub") + "\r\n")), keys.public_key);
+  EXPECT_EQ(load_public_key(folder.write("mailed", "\xEF\xBB\xBF" + folder.read("a.pub") + "\r\n")),
+            keys.public_key);
 
-  EXPECT_TRUE(refuses([&] { save_keys(keys, folder / "a.key", folder / "b.pub"); }, {"a.key", "exists"}));
+  EXPECT_TRUE(
+      refuses([&] { save_keys(keys, folder / "a.key", folder / "b.pub"); }, {"a.key", "exists"}));
   EXPECT_TRUE(refuses([&] { load_public_key(folder / "a.key"); }, {"is a secret key"}));
-  EXPECT_TRUE(refuses([&] { load_public_key(folder.write("cut", folder.read("a.pub").substr(0, 50))); }, {"not a key"}));
+  EXPECT_TRUE(
+      refuses([&] { load_public_key(folder.write("cut", folder.read("a.pub").substr(0, 50))); },
+              {"not a key"}));
   fs::permissions(folder / "a.key", fs::perms(0644));
   EXPECT_TRUE(refuses([&] { load_secret_key(folder / "a.key"); }, {"0600"}));
 }
@@ -147,7 +155,8 @@ TEST(Timetables, intervals_are_in_seconds_or_dates_and_may_repeat) {
   const Timetable pass{parse_intervals("1970-01-02T00:00:00Z/1970-01-02T00:10:00Z").value()};
   EXPECT_TRUE(pass.at(0s, 24h + 9min).inside);
   EXPECT_FALSE(pass.at(0s, 24h + 10min).inside);
-  for (const char* text : {"5", "5/5", "-1/2", "nan/3", "1/inf", "1/2/3", "2027-02-30T00:00:00Z/2027-03-09T00:00:00Z"}) {
+  for (const char* text : {"5", "5/5", "-1/2", "nan/3", "1/inf", "1/2/3",
+                           "2027-02-30T00:00:00Z/2027-03-09T00:00:00Z"}) {
     EXPECT_FALSE(parse_intervals(text)) << text;
   }
 }

@@ -23,7 +23,8 @@ Matrix<float> spectra(std::size_t pixels, std::size_t bands) {
 
 class Running {
  public:
-  Running(Executor& exec, std::size_t bands) : exec_(exec), moments_(exec.allocate<double>(bands + 1, bands + 1)) {
+  Running(Executor& exec, std::size_t bands)
+      : exec_(exec), moments_(exec.allocate<double>(bands + 1, bands + 1)) {
     exec.zero(moments_.flat());
   }
 
@@ -62,8 +63,8 @@ TEST_P(Background, gathered_in_parts_it_scores_as_the_whole_does_and_as_the_cpu_
       return running.scores(pixels);
     };
     const std::vector<float> scores = scores_on(exec());
-    const std::vector<float> whole =
-        rx_scores(cpu, fit_rx(cpu, band_statistics(cpu, {pixels, 1, 1500, {}}, Noise::skip)), pixels);
+    const std::vector<float> whole = rx_scores(
+        cpu, fit_rx(cpu, band_statistics(cpu, {pixels, 1, 1500, {}}, Noise::skip)), pixels);
     for (std::size_t p = 0; p < scores.size(); ++p)
       ASSERT_NEAR(scores[p], whole[p], 0.003 * whole[p] + 1e-3) << bands << " bands";
     EXPECT_EQ(scores, scores_on(cpu));

@@ -27,10 +27,12 @@ struct Conditioned {
 };
 
 /// Runs every primitive on lines and conditioning in host memory, with the declared scratch.
-Conditioned condition(Executor& exec, RawLines raw, std::span<const std::byte> bytes, Conditioning how) {
+Conditioned condition(Executor& exec, RawLines raw, std::span<const std::byte> bytes,
+                      Conditioning how) {
   std::deque<Buffer<const std::byte>> shared;
   const auto share = [&]<class T>(std::span<const T> values) {
-    return reinterpret_cast<const T*>(shared.emplace_back(exec.share(std::as_bytes(values))).data());
+    return reinterpret_cast<const T*>(
+        shared.emplace_back(exec.share(std::as_bytes(values))).data());
   };
   raw.bytes = share(bytes);
   for (auto* frame : {&how.dark, &how.gain, &how.positions}) frame->data = share(frame->flat());
@@ -47,17 +49,21 @@ Conditioned condition(Executor& exec, RawLines raw, std::span<const std::byte> b
   const auto mask = exec.allocate<std::uint8_t>(raw.lines * raw.samples);
   const Matrix<float> mean = test::random_samples(bins, 1, 1);
   const Matrix<float> weights = test::random_samples(bins, 26, 2);
-  prepare(exec, raw, how, {{share(mean.flat()), bins}, {share(weights.flat()), bins, 26}}, components.view(), mask.flat());
+  prepare(exec, raw, how, {{share(mean.flat()), bins}, {share(weights.flat()), bins, 26}},
+          components.view(), mask.flat());
   const Mask projected_mask = exec.download(mask.flat());
   prepare_spectra(exec, raw, how, spectra.view(), mask.flat());
-  Conditioned out{exec.download(spectra.view()), exec.download(components.view()), exec.download(mask.flat()), exec.download(faults.flat())};
+  Conditioned out{exec.download(spectra.view()), exec.download(components.view()),
+                  exec.download(mask.flat()), exec.download(faults.flat())};
   exec.scratch().unseal();
   EXPECT_EQ(out.mask, projected_mask);
   return out;
 }
 
-Conditioned condition(Executor& exec, MatrixView<const float> pixels, const Conditioning& how, std::size_t lines = 1) {
-  return condition(exec, {.lines = lines, .samples = pixels.rows / lines, .bands = pixels.cols}, std::as_bytes(pixels.flat()), how);
+Conditioned condition(Executor& exec, MatrixView<const float> pixels, const Conditioning& how,
+                      std::size_t lines = 1) {
+  return condition(exec, {.lines = lines, .samples = pixels.rows / lines, .bands = pixels.cols},
+                   std::as_bytes(pixels.flat()), how);
 }
 
 MatrixView<const float> rows_of(const Values& values, std::size_t cols) {
@@ -83,7 +89,8 @@ TEST_P(Conditioner, applies_dark_gain_scale_and_offset_and_bridges_a_bad_element
   const Values gain = {1, 2, 1, 0, 1, 0.5};
   const Values scale = {1, 1, 2};
   const Values offset = {0, 0, 1};
-  const Conditioned out = condition(exec(), rows_of({11, 22, 33, 15, 9999, 49}, 3), {rows_of(dark, 1), rows_of(gain, 2), scale, offset});
+  const Conditioned out = condition(exec(), rows_of({11, 22, 33, 15, 9999, 49}, 3),
+                                    {rows_of(dark, 1), rows_of(gain, 2), scale, offset});
   EXPECT_EQ(out.pixel(0), (Values{1, 2, 7}));
   EXPECT_EQ(out.pixel(1), (Values{10, 15, 20}));
 }
@@ -91,7 +98,8 @@ TEST_P(Conditioner, applies_dark_gain_scale_and_offset_and_bridges_a_bad_element
 TEST_P(Conditioner, a_bad_band_may_hold_anything_and_a_bin_of_them_is_zero) {
   const std::vector<std::int32_t> bad = {0, 1, 1, 1, 0};
   const std::vector<std::int32_t> unused = {0, 1, 0};
-  const Conditioned out = condition(exec(), rows_of({2, std::nanf(""), 1e30F, 0, 10}, 5), {.bad_bands = bad, .binning = 2, .unused_bins = unused});
+  const Conditioned out = condition(exec(), rows_of({2, std::nanf(""), 1e30F, 0, 10}, 5),
+                                    {.bad_bands = bad, .binning = 2, .unused_bins = unused});
   EXPECT_EQ(out.pixel(0), (Values{3, 0, 10}));
 }
 
@@ -114,8 +122,10 @@ TEST_P(Conditioner, smile_is_undone_exactly_for_a_parabola) {
     spectrum.push_back(static_cast<float>(band * band));
     positions.push_back(std::min(static_cast<float>(band) + 0.25F, 7.0F));
   }
-  const Conditioned out = condition(exec(), rows_of(spectrum, 8), {.positions = rows_of(positions, 1)});
-  for (const int band : {1, 2, 3, 4, 5, 7}) EXPECT_FLOAT_EQ(out.spectra(0, band), positions[band] * positions[band]);
+  const Conditioned out =
+      condition(exec(), rows_of(spectrum, 8), {.positions = rows_of(positions, 1)});
+  for (const int band : {1, 2, 3, 4, 5, 7})
+    EXPECT_FLOAT_EQ(out.spectra(0, band), positions[band] * positions[band]);
 }
 
 TEST_P(Conditioner, normalising_removes_brightness_and_most_of_a_tilt_and_masks_darkness) {
@@ -125,12 +135,15 @@ TEST_P(Conditioner, normalising_removes_brightness_and_most_of_a_tilt_and_masks_
     pixels(1, band) = 4 * pixels(0, band);
     pixels(2, band) = pixels(0, band) * (1 + 0.01F * static_cast<float>(band - 10));
   }
-  const Conditioned bright = condition(exec(), pixels, {.normalisation = Normalisation::brightness});
-  const Conditioned level = condition(exec(), pixels, {.normalisation = Normalisation::slope, .pivot = 10});
+  const Conditioned bright =
+      condition(exec(), pixels, {.normalisation = Normalisation::brightness});
+  const Conditioned level =
+      condition(exec(), pixels, {.normalisation = Normalisation::slope, .pivot = 10});
   EXPECT_EQ(bright.mask, (Mask{1, 1, 1, 0}));
   EXPECT_EQ(bright.pixel(0), bright.pixel(1));
   EXPECT_GT(std::abs(bright.spectra(0, 20) - bright.spectra(2, 20)), 0.07);
-  for (int band = 0; band < 21; ++band) EXPECT_NEAR(level.spectra(0, band), level.spectra(2, band), 0.007);
+  for (int band = 0; band < 21; ++band)
+    EXPECT_NEAR(level.spectra(0, band), level.spectra(2, band), 0.007);
 }
 
 TEST_P(Conditioner, finds_stuck_and_dead_bands_but_not_shade_or_water) {
@@ -138,7 +151,9 @@ TEST_P(Conditioner, finds_stuck_and_dead_bands_but_not_shade_or_water) {
   Matrix<float> pixels = test::random_samples(std::size_t{4} * 50, kBands, 3, 20);
   for (float& value : pixels.flat()) value += 1000;
   LevelAccumulator levels(kBands);
-  levels.add({.bytes = std::as_bytes(pixels.flat()).data(), .lines = 4, .samples = 50, .bands = kBands}, {});
+  levels.add(
+      {.bytes = std::as_bytes(pixels.flat()).data(), .lines = 4, .samples = 50, .bands = kBands},
+      {});
   EXPECT_NEAR(levels.centroid(), 19.5, 0.01);
   for (std::size_t sample = 0; sample < 50; ++sample) {
     pixels(sample, 7) = 1234;
@@ -164,8 +179,14 @@ TEST_P(Conditioner, every_step_at_once_equals_one_cpu_thread_to_the_bit) {
   const Matrix<float> gain = test::whole_samples(kBands, kSamples, 6, 9);
   const Matrix<float> positions = test::random_samples(kBands, kSamples, 7, kBands - 1);
   const Matrix<float> levels = test::random_samples(kBands, 1, 8, 3000);
-  const Conditioning how{.dark = dark, .gain = gain, .saturation = 4000, .levels = levels.flat(), .positions = positions,
-                         .binning = 3, .normalisation = Normalisation::slope, .pivot = 6};
+  const Conditioning how{.dark = dark,
+                         .gain = gain,
+                         .saturation = 4000,
+                         .levels = levels.flat(),
+                         .positions = positions,
+                         .binning = 3,
+                         .normalisation = Normalisation::slope,
+                         .pivot = 6};
   const RawLines raw{nullptr, RawType::uint16, 90, kSamples, kBands, true};
   Executor plain({.backend = Backend::cpu, .threads = 1});
   const Conditioned out = condition(exec(), raw, std::as_bytes(std::span(stored)), how);
@@ -179,7 +200,8 @@ TEST_P(Conditioner, every_step_at_once_equals_one_cpu_thread_to_the_bit) {
 
 TEST_P(Conditioner, refuses_a_frame_of_another_size) {
   const Matrix<float> dark(3, 5);
-  EXPECT_TRUE(test::refuses([&] { condition(exec(), Matrix<float>(4, 3), {.dark = dark}); }, {"dark frame", "5 samples"}));
+  EXPECT_TRUE(test::refuses([&] { condition(exec(), Matrix<float>(4, 3), {.dark = dark}); },
+                            {"dark frame", "5 samples"}));
 }
 
 }  // namespace

@@ -16,7 +16,9 @@ struct Patchy {
   std::vector<std::uint8_t> mask;
 
   Patchy(int line_count, int sample_count, std::size_t bands)
-      : lines(line_count), samples(sample_count), pixels(test::whole_samples(static_cast<std::size_t>(lines) * samples, bands, 1, 100)) {
+      : lines(line_count),
+        samples(sample_count),
+        pixels(test::whole_samples(static_cast<std::size_t>(lines) * samples, bands, 1, 100)) {
     for (std::size_t p = 0; p < pixels.rows(); ++p) mask.push_back(pixels(p, 0) < 70 ? 1 : 0);
   }
 
@@ -25,7 +27,8 @@ struct Patchy {
     float count = 0;
     for (int line = top; line < bottom; ++line) {
       for (int sample = left; sample < right; ++sample) {
-        const int pixel = std::clamp(line, 0, lines - 1) * samples + std::clamp(sample, 0, samples - 1);
+        const int pixel =
+            std::clamp(line, 0, lines - 1) * samples + std::clamp(sample, 0, samples - 1);
         sum += mask[pixel] != 0 ? pixels(pixel, band) : 0;
         count += mask[pixel];
       }
@@ -41,7 +44,8 @@ TEST_P(Spatial, smoothing_clamps_and_binning_stops_at_the_edge_and_both_skip_mas
     const std::size_t bands = image.pixels.cols();
     const auto pixels = exec().share(image.pixels.view());
     const auto mask = exec().share(std::span(image.mask));
-    const ImageView view{pixels.view(), std::size_t(image.lines), std::size_t(image.samples), mask.flat()};
+    const ImageView view{pixels.view(), std::size_t(image.lines), std::size_t(image.samples),
+                         mask.flat()};
     const auto smoothed = exec().allocate<float>(image.mask.size(), bands);
     const auto bins = exec().allocate<float>(bin_count(view.lines, view.samples, 3), bands);
     const auto rows = exec().allocate<std::int32_t>(image.mask.size());
@@ -58,9 +62,11 @@ TEST_P(Spatial, smoothing_clamps_and_binning_stops_at_the_edge_and_both_skip_mas
       const int left = sample / 3 * 3;
       ASSERT_EQ(found_rows[p] < 0, image.mask[p] == 0);
       for (std::size_t band = 0; band < bands && image.mask[p] != 0; ++band) {
-        EXPECT_EQ(found_smoothed(p, band), image.mean(line - 2, sample - 2, line + 3, sample + 3, band));
+        EXPECT_EQ(found_smoothed(p, band),
+                  image.mean(line - 2, sample - 2, line + 3, sample + 3, band));
         EXPECT_EQ(found_bins(found_rows[p], band),
-                  image.mean(top, left, std::min(top + 3, image.lines), std::min(left + 3, image.samples), band));
+                  image.mean(top, left, std::min(top + 3, image.lines),
+                             std::min(left + 3, image.samples), band));
       }
     }
   }
