@@ -77,13 +77,18 @@ pipeline::Model small_model(kernels::Executor& exec) {
                          {.cheaper_tiers = false, .embedding = "none"});
 }
 
+const hal::Meters& no_meters() {
+  static const hal::Meters meters({.meter = "none"}, false, 1);
+  return meters;
+}
+
 struct Bench {
   FlightReport fly(kernels::Executor& exec, hal::LineSensor& sensor) {
     const pipeline::Model model = small_model(exec);
     FlightOptions options;
     options.storage_dir = folder.path();
     options.tile_lines = kTileLines;
-    return Flight({exec, sensor, link, hal::monotonic_clock()}, model, options)
+    return Flight({exec, sensor, link, hal::monotonic_clock(), no_meters()}, model, options)
         .run(stop.get_token());
   }
 
@@ -181,7 +186,7 @@ TEST_P(FlightThreads, a_model_is_swapped_between_tiles_or_rolled_back_if_its_sel
       return model;
     };
     TrippingClock clock;
-    Flight({exec(), camera, link, clock, METERS}, old_model, options).run(link.stop.get_token());
+    Flight({exec(), camera, link, clock, no_meters()}, old_model, options).run(link.stop.get_token());
 
     EXPECT_EQ(link.result.done, !fails) << link.result.text;
     EXPECT_EQ(link.result.text.ends_with("the old model is flown again"), fails);

@@ -15,7 +15,7 @@ using kernels::Matrix;
 using std::chrono::seconds;
 using test::StripedScene;
 
-constexpr std::size_t kBands = 9;
+constexpr std::size_t kProductBands = 9;
 /// Wide enough that a tile's spectra are read in several runs.
 constexpr std::size_t kSamples = 300;
 
@@ -25,13 +25,13 @@ const Model& model() {
     TrainOptions options = test::small_options();
     options.repair_bands = true;
     options.normalisation = "brightness";
-    return test::train_on(exec, StripedScene(40, 60, kBands), options);
+    return test::train_on(exec, StripedScene(40, 60, kProductBands), options);
   }();
   return trained;
 }
 
 std::uint16_t& value(StripedScene& scene, std::size_t pixel, std::size_t band) {
-  return scene.values[(pixel / kSamples * kBands + band) * kSamples + pixel % kSamples];
+  return scene.values[(pixel / kSamples * kProductBands + band) * kSamples + pixel % kSamples];
 }
 
 TileProducts make(TileProcessor& processor, const StripedScene& scene) {
@@ -42,7 +42,7 @@ TileProducts make(TileProcessor& processor, const StripedScene& scene) {
 SWATHE_BACKEND_SUITE(Products);
 
 TEST_P(Products, none_changes_the_map_and_all_are_those_of_the_cpu) {
-  const StripedScene scene(64, kSamples, kBands);
+  const StripedScene scene(64, kSamples, kProductBands);
   const std::vector<Label> plain = test::process(exec(), model(), scene);
   kernels::Executor cpu({.backend = kernels::Backend::cpu, .threads = 1});
   TileProcessor reference(cpu, model(), scene.format, ProductOptions::all());
@@ -56,7 +56,7 @@ TEST_P(Products, none_changes_the_map_and_all_are_those_of_the_cpu) {
 }
 
 TEST_P(Products, one_odd_pixel_that_the_vote_erases_is_the_highest_alert) {
-  StripedScene scene(64, kSamples, kBands);
+  StripedScene scene(64, kSamples, kProductBands);
   const std::size_t target = 58 * kSamples + 170;
   value(scene, target, 4) += 700;
   TileProcessor processor(exec(), model(), scene.format, {.alerts = true});
@@ -67,8 +67,8 @@ TEST_P(Products, one_odd_pixel_that_the_vote_erases_is_the_highest_alert) {
 }
 
 TEST_P(Products, a_saved_background_continues_exactly) {
-  const StripedScene first(64, kSamples, kBands);
-  const StripedScene second(20, kSamples, kBands);
+  const StripedScene first(64, kSamples, kProductBands);
+  const StripedScene second(20, kSamples, kProductBands);
   TileProcessor processor(exec(), model(), first.format, {.alerts = true});
   const Matrix<double> saved(make(processor, first).background);
   const Matrix<float> unbroken(make(processor, second).anomaly);
@@ -79,7 +79,7 @@ TEST_P(Products, a_saved_background_continues_exactly) {
 }
 
 TEST_P(Products, a_preview_rebuilds_the_raw_values_to_within_their_noise) {
-  StripedScene scene(30, kSamples, kBands);
+  StripedScene scene(30, kSamples, kProductBands);
   scene.line_infos[3].valid = false;
   TileProcessor processor(exec(), model(), scene.format, {.preview = true});
   const auto codes = make(processor, scene).preview.flat();
@@ -87,14 +87,14 @@ TEST_P(Products, a_preview_rebuilds_the_raw_values_to_within_their_noise) {
   double squares = 0;
   for (std::size_t pixel = 0; pixel < codes.size(); ++pixel) {
     ASSERT_EQ(codes[pixel] == kNoData, pixel / kSamples == 3);
-    for (std::size_t band = 0; band < kBands && codes[pixel] != kNoData; ++band)
+    for (std::size_t band = 0; band < kProductBands && codes[pixel] != kNoData; ++band)
       squares += std::pow(codebook(codes[pixel] - 1, band) - value(scene, pixel, band), 2);
   }
   EXPECT_LT(squares / static_cast<double>(scene.values.size()), 150.0 * 150 / 12);
 }
 
 TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
-  StripedScene scene(64, kSamples, kBands);
+  StripedScene scene(64, kSamples, kProductBands);
   scene.line_infos[30].valid = false;
   TileProcessor processor(exec(), model(), scene.format, {.regions = true, .region_pixels = 512});
   const TileProducts made = make(processor, scene);
@@ -106,7 +106,7 @@ TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
   ASSERT_EQ(members.size(), 4 * 8 + 6U);
   ASSERT_EQ(members.rbegin()->first, members.size());
   for (const auto& [label, pixels] : members) {
-    for (std::size_t band = 0; band < kBands; ++band) {
+    for (std::size_t band = 0; band < kProductBands; ++band) {
       double sum = 0;
       for (const std::size_t pixel : pixels) sum += value(scene, pixel, band);
       EXPECT_NEAR(made.region_spectra(label - 1, band), sum / static_cast<double>(pixels.size()),
@@ -116,7 +116,7 @@ TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
 }
 
 TEST_P(Products, regions_beyond_the_room_for_them_are_unknown) {
-  StripedScene scene(64, kSamples, kBands);
+  StripedScene scene(64, kSamples, kProductBands);
   scene.format.no_data = 1;
   for (std::size_t pixel = 0; pixel < scene.format.pixels(); ++pixel) {
     if (pixel % 2 == 1 || pixel / kSamples % 2 == 1) value(scene, pixel, 0) = 1;
@@ -129,7 +129,7 @@ TEST_P(Products, regions_beyond_the_room_for_them_are_unknown) {
 }
 
 TEST_P(Products, a_band_is_reported_once_when_it_fails_and_once_when_it_is_back) {
-  const StripedScene sound(8, kSamples, kBands);
+  const StripedScene sound(8, kSamples, kProductBands);
   StripedScene faulty = sound;
   for (std::size_t pixel = 0; pixel < faulty.format.pixels(); ++pixel) {
     value(faulty, pixel, 2) = value(faulty, pixel, 3) = 0;

@@ -12,15 +12,17 @@
 namespace swathe::pipeline {
 namespace {
 
+using test::process;
 using test::small_options;
+using test::train_on;
 using test::StripedScene;
 
-constexpr std::size_t kBands = 12;
+constexpr std::size_t kTrustBands = 12;
 
 template <class Change>
 StripedScene changed(StripedScene scene, Change change) {
   for (std::size_t i = 0; i < scene.values.size(); ++i) {
-    scene.values[i] = change(scene.values[i], i / scene.format.line.samples % kBands);
+    scene.values[i] = change(scene.values[i], i / scene.format.line.samples % kTrustBands);
   }
   return scene;
 }
@@ -40,7 +42,7 @@ TrainOptions with_tiers(TrainOptions options = small_options()) {
 SWATHE_BACKEND_SUITE(Trust);
 
 TEST_P(Trust, each_tier_has_its_held_out_accuracy_which_noise_labels_bring_down_to_chance) {
-  StripedScene scene(48, 48, kBands);
+  StripedScene scene(48, 48, kTrustBands);
   std::vector<std::string> names;
   for (const Tier& tier : train_on(exec(), scene, with_tiers()).tiers) {
     names.push_back(tier.name);
@@ -55,7 +57,7 @@ TEST_P(Trust, each_tier_has_its_held_out_accuracy_which_noise_labels_bring_down_
 }
 
 TEST_P(Trust, no_fold_trains_on_a_pixel_beside_one_that_it_holds_out) {
-  const StripedScene scene(64, 64, kBands);
+  const StripedScene scene(64, 64, kTrustBands);
   const TrainingScene training = scene.for_training();
   const TrainingSet set = sample_scenes(exec(), {&training, 1}, 3, {.samples = 600});
   std::set<unsigned> folds;
@@ -85,12 +87,12 @@ TEST_P(Trust, a_long_scene_is_sampled_and_its_few_labels_are_all_kept) {
 }
 
 TEST_P(Trust, clusters_find_the_materials_and_keep_their_numbers_in_every_tier) {
-  const StripedScene scene(30, 48, kBands);
+  const StripedScene scene(30, 48, kTrustBands);
   const TrainingScene unlabelled{scene.for_training().open};
   TrainOptions options = with_tiers();
   options.clusters = 3;
   const Model model = train(exec(), {&unlabelled, 1}, std::vector<LegendEntry>(3), options);
-  const StripedScene later(20, 48, kBands);
+  const StripedScene later(20, 48, kTrustBands);
   TileProcessor processor(exec(), model, later.format);
   std::set<std::pair<Label, Label>> pairs;
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
@@ -104,13 +106,13 @@ TEST_P(Trust, clusters_find_the_materials_and_keep_their_numbers_in_every_tier) 
 }
 
 TEST_P(Trust, a_material_without_labels_is_unknown_and_has_no_confidence_in_every_tier) {
-  StripedScene scene(64, 96, kBands);
+  StripedScene scene(64, 96, kTrustBands);
   std::ranges::replace(scene.truth, Label{2}, kNoData);
   TrainOptions options = with_tiers();
   options.unknown = true;
   options.unknown_margin = 1.5;
   const Model model = train_on(exec(), scene, options);
-  StripedScene later(32, 96, kBands);
+  StripedScene later(32, 96, kTrustBands);
   std::ranges::replace(later.truth, Label{2}, kUnknown);
   TileProcessor processor(exec(), model, later.format, {.confidence = true});
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
@@ -132,9 +134,9 @@ TEST_P(Trust, a_material_without_labels_is_unknown_and_has_no_confidence_in_ever
 }
 
 TEST_P(Trust, other_light_shows_as_drift_unless_the_model_normalises) {
-  const StripedScene scene(64, 60, kBands);
+  const StripedScene scene(64, 60, kTrustBands);
   const StripedScene dimmer =
-      changed({64, 60, kBands}, [](int value, std::size_t) { return value * 7 / 10; });
+      changed({64, 60, kTrustBands}, [](int value, std::size_t) { return value * 7 / 10; });
   for (const char* normalisation : {"none", "brightness", "slope"}) {
     TrainOptions options = small_options();
     options.normalisation = normalisation;
@@ -149,9 +151,9 @@ TEST_P(Trust, other_light_shows_as_drift_unless_the_model_normalises) {
 TEST_P(Trust, a_saturated_band_is_reported_and_repaired) {
   TrainOptions options = small_options();
   options.repair_bands = true;
-  const Model model = train_on(exec(), {40, 60, kBands}, options);
+  const Model model = train_on(exec(), {40, 60, kTrustBands}, options);
   const StripedScene blinded = changed(
-      {9, 60, kBands}, [](int value, std::size_t band) { return band == 4 ? 65535 : value; });
+      {9, 60, kTrustBands}, [](int value, std::size_t band) { return band == 4 ? 65535 : value; });
   TileProcessor processor(exec(), model, blinded.format);
   const TileProducts products = products_of(processor, blinded);
   EXPECT_GE(blinded.accuracy({products.classes.flat().begin(), products.classes.flat().end()}),
@@ -161,7 +163,7 @@ TEST_P(Trust, a_saturated_band_is_reported_and_repaired) {
 }
 
 TEST_P(Trust, a_flight_replaces_only_the_calibration_that_it_sets) {
-  const StripedScene scene(30, 60, kBands);
+  const StripedScene scene(30, 60, kTrustBands);
   TrainingScene training = scene.for_training();
   training.calibration = {.dark_level = 500, .bad_bands = {2}, .binning = 2};
   const Model model = train(exec(), {&training, 1}, std::vector<LegendEntry>(3), small_options());
@@ -177,15 +179,15 @@ TEST_P(Trust, a_flight_replaces_only_the_calibration_that_it_sets) {
 
 TEST_P(Trust, tuning_drops_a_vote_that_erases_small_objects_and_keeps_to_the_budget) {
   // Single pixels of two materials, strewn over a third.
-  StripedScene scene(32, 32, kBands);
+  StripedScene scene(32, 32, kTrustBands);
   const StripedScene stripes = scene;
   kernels::Random random(2);
   for (std::size_t p = 0; p < scene.truth.size(); ++p) {
     const std::size_t source = random.below(8) == 0 ? random.below(32) : 0;
     scene.truth[p] = stripes.truth[source];
-    for (std::size_t band = 0; band < kBands; ++band) {
-      scene.values[(p / 32 * kBands + band) * 32 + p % 32] =
-          stripes.values[(random.below(32) * kBands + band) * 32 + source];
+    for (std::size_t band = 0; band < kTrustBands; ++band) {
+      scene.values[(p / 32 * kTrustBands + band) * 32 + p % 32] =
+          stripes.values[(random.below(32) * kTrustBands + band) * 32 + source];
     }
   }
   const TrainingScene training = scene.for_training();

@@ -9,12 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Words set(const Words& assignments) {
-  Words words;
-  for (const std::string& assignment : assignments) words = words + Words{"--set", assignment};
-  return words;
-}
-
 /// Has flown its 400 lines once, undisturbed, into `out`. Its board's thermometer is a file.
 struct HeatedRig : Rig {
   explicit HeatedRig(kernels::Backend backend) : Rig(backend) {

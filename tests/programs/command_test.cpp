@@ -7,7 +7,7 @@
 namespace swathe::test {
 namespace {
 
-const Words kSmallTiles{"--set", "tile.lines=8", "--set", "budget.tier=0"};
+const Words kPinnedTiles{"--set", "tile.lines=8", "--set", "budget.tier=0"};
 
 class Commands : public testing::Test {
  protected:
@@ -25,11 +25,11 @@ class Commands : public testing::Test {
   /// Leaves an unpaced vehicle that is stopped before its first tile.
   void take_off_and_stop() {
     const std::string id = Program(command({"stop"}, "0")).text("/id");
-    Program first(rig.vehicle() + kSmallTiles + Words{"--set", "sensor.line_rate_hz=0.1"});
+    Program first(rig.vehicle() + kPinnedTiles + Words{"--set", "sensor.line_rate_hz=0.1"});
     EXPECT_EQ(Program(command({"result", id})).text("/state"), "done");
     first.signal(SIGTERM);
     first.status();
-    vehicle.emplace(rig.vehicle() + kSmallTiles);
+    vehicle.emplace(rig.vehicle() + kPinnedTiles);
   }
 
   void expect_refusal(const Words& words, const std::string& phrase) const {
@@ -47,7 +47,7 @@ class Commands : public testing::Test {
   }
 
   std::vector<kernels::Label> map_of_model() const {
-    run(rig.sim() + kSmallTiles);
+    run(rig.sim() + kPinnedTiles);
     return rig.map();
   }
 
@@ -92,7 +92,7 @@ TEST_F(Commands, an_uploaded_model_is_flown_with_or_without_a_restart) {
   run(command({"model", rig.path("new")}));
   EXPECT_EQ(finish(), new_map);
 
-  const std::string flight = Program(rig.vehicle() + kSmallTiles).text("/flight");
+  const std::string flight = Program(rig.vehicle() + kPinnedTiles).text("/flight");
   station->wait_for_log(flight + " of 'vehicle': 200 lines complete");
   EXPECT_EQ(rig.map("ground/flights/" + flight), new_map);
 }

@@ -14,13 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Words set(const Words& assignments) {
-  Words words;
-  for (const std::string& assignment : assignments)
-    words.insert(words.end(), {"--set", assignment});
-  return words;
-}
-
 const Words kPinned = set({"tile.lines=4", "budget.tier=0", "compute.threads=1"});
 
 /// Has flown its scene once, undisturbed, into `out`.
@@ -179,8 +172,8 @@ for data in (bytes(list(array)) for array in packets["body"]):
 )";
 
 TEST(Link, ccsdspy_reads_the_space_packets) {
-  const char* python = std::getenv("SWATHE_CCSDSPY_PYTHON");
-  if (python == nullptr) GTEST_SKIP() << "set SWATHE_CCSDSPY_PYTHON to a Python that has ccsdspy";
+  const char* python = std::getenv("SWATHE_PYTHON");
+  if (python == nullptr) GTEST_SKIP() << "set SWATHE_PYTHON to a Python that has ccsdspy";
   const LinkRig rig(100);
   Program reader({python, "-c", kSpacePacketReader});
   run(rig.vehicle() + kPinned + set({"link.endpoint=" + endpoint_of(reader), "link.apid=321"}));

@@ -31,11 +31,18 @@ std::size_t resident_bytes(pid_t process) {
   return kibibytes * 1024;
 }
 
-nlohmann::json value_at(const std::string& json, const std::string& pointer) {
-  return nlohmann::json::parse(json).at(nlohmann::json::json_pointer(pointer));
+nlohmann::json value_at(const std::string& text, const std::string& pointer) {
+  return nlohmann::json::parse(text).at(nlohmann::json::json_pointer(pointer));
 }
 
 }  // namespace
+
+Words set(const Words& assignments) {
+  Words words;
+  for (const std::string& assignment : assignments)
+    words.insert(words.end(), {"--set", assignment});
+  return words;
+}
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -17,6 +17,9 @@ using Words = std::vector<std::string>;
 
 Words operator+(Words first, const Words& second);
 
+/// Puts --set before each KEY=VALUE.
+Words set(const Words& assignments);
+
 /// Waits until `condition` holds. Throws after some minutes, so that no test hangs.
 void wait_until(const std::function<bool()>& condition);
 

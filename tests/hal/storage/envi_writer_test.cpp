@@ -8,14 +8,14 @@ namespace swathe::hal {
 namespace {
 
 const std::vector<std::uint16_t> kLabels{0, 1, 2, 65535, 2, 1};
-const auto kBytes = std::as_bytes(std::span(kLabels));
+const auto kLabelBytes = std::as_bytes(std::span(kLabels));
 
 TEST(EnviWriter, a_map_reads_back_with_its_legend_and_place) {
   const test::TemporaryFolder folder;
   const CubeHeader header =
       classification_header(2, 3, {{"Maïs", {{1, 2, 3}}}, {"Oats", {{4, 5, 255}}}},
                             {"UTM, 1, 1, 5, 6, 7, 8", "GEOGCS[\"a\",1]"});
-  write_envi(folder / "new/map.hdr", header, kBytes);
+  write_envi(folder / "new/map.hdr", header, kLabelBytes);
 
   EXPECT_EQ(test::load_labels(folder / "new/map.img"), kLabels);
   const CubeHeader read = inspect_cube(folder / "new/map.hdr").header;
@@ -53,10 +53,10 @@ TEST(EnviWriter, long_lists_and_foreign_fields_survive_a_copy) {
 
 TEST(EnviWriter, an_unfinished_file_leaves_the_old_one_and_nothing_else) {
   const test::TemporaryFolder folder;
-  write_envi(folder / "map", classification_header(2, 3, {}), kBytes);
+  write_envi(folder / "map", classification_header(2, 3, {}), kLabelBytes);
   {
     EnviWriter writer(folder / "map.hdr", classification_header(4, 3, {}));
-    writer.write(kBytes);
+    writer.write(kLabelBytes);
     EXPECT_THROW(writer.commit(), std::logic_error);
   }
   EXPECT_EQ(folder.names(), (std::vector<std::string>{"map.hdr", "map.img"}));

@@ -12,12 +12,12 @@
 namespace swathe::kernels {
 namespace {
 
-BandStatistics statistics_of(Executor& exec, const Matrix<float>& pixels) {
+BandStatistics statistics_without_noise(Executor& exec, const Matrix<float>& pixels) {
   return band_statistics(exec, {pixels, 1, pixels.rows(), {}}, Noise::skip);
 }
 
 std::vector<float> own_scores(Executor& exec, const Matrix<float>& pixels) {
-  return rx_scores(exec, fit_rx(exec, statistics_of(exec, pixels)), pixels);
+  return rx_scores(exec, fit_rx(exec, statistics_without_noise(exec, pixels)), pixels);
 }
 
 double naive_score(const BandStatistics& statistics, const EigenPairs& axes, const float* pixel) {
@@ -37,7 +37,7 @@ SWATHE_BACKEND_SUITE(Rx);
 TEST_P(Rx, is_the_squared_mahalanobis_distance) {
   for (const std::size_t bands : {1, 7, 32, 67}) {
     const Matrix<float> pixels = test::random_samples(401, bands, bands, 100);
-    const BandStatistics statistics = statistics_of(exec(), pixels);
+    const BandStatistics statistics = statistics_without_noise(exec(), pixels);
     const EigenPairs axes = symmetric_eigen(statistics.covariance);
     const std::vector<float> scores = own_scores(exec(), pixels);
     for (std::size_t p = 0; p < pixels.rows(); ++p) {
@@ -74,7 +74,7 @@ TEST_P(Rx, finds_a_target_among_constant_and_repeated_bands_and_no_data) {
 
 TEST_P(Rx, a_constant_background_scores_zero_and_strangers_stay_finite) {
   const Matrix<float> pixel(1, 4, 2.5F);
-  const Projection background = fit_rx(exec(), statistics_of(exec(), pixel));
+  const Projection background = fit_rx(exec(), statistics_without_noise(exec(), pixel));
   EXPECT_EQ(warnings().size(), 1);
   EXPECT_EQ(rx_scores(exec(), background, pixel)[0], 0);
   EXPECT_EQ(rx_scores(exec(), background, Matrix<float>(1, 4, kLargestValue))[0],
