@@ -1,0 +1,3 @@
+# Runs toolchain/lint.
+
+"$root/toolchain/lint"
