@@ -26,9 +26,9 @@ config::Mission read_mission(const Arguments& arguments) {
     kernels::require(is_set, arguments.mission, ": ", key, " is not set, and a flight needs it");
   };
   require_key(!mission.model.empty(), "model");
-  require_key(
-      !mission.sensor.cube.empty() || !mission.live.genicam.empty() || !mission.live.stream.empty(),
-      "sensor.replay (or sensor.genicam, or sensor.stream)");
+  require_key(arguments.driver || !mission.sensor.cube.empty() || !mission.live.genicam.empty() ||
+                  !mission.live.stream.empty(),
+              "sensor.replay (or sensor.genicam, or sensor.stream)");
   require_key(!mission.link.endpoint.empty(), "link.endpoint");
   mission.compute.on_warning = log_warning;
   return mission;
@@ -71,7 +71,7 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   const config::Mission mission = read_mission(arguments);
   FlightOptions options = flight_options(mission);
   pipeline::Model model = pipeline::load_model(mission.model);
-  const Sensors sensors = open_sensors(mission);
+  const Sensors sensors = arguments.driver ? arguments.driver(mission) : open_sensors(mission);
   hal::LineSensor& sensor = *sensors.lines;
   const auto link = explaining("link.endpoint", [&] { return open_link(mission.link); });
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
+
+#include "firmware/swathed/sensors.hpp"
 
 namespace swathe::firmware {
 
@@ -11,6 +14,8 @@ struct Arguments {
   std::vector<std::string> overrides;
   bool check = false;
   bool json = false;
+  /// A program's own driver, in place of the sensor and pose source that the mission would name.
+  std::function<Sensors(const config::Mission&)> driver = {};
 };
 
 /// Puts together what the mission names, then checks it or flies it. Throws std::invalid_argument
