@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import workload
-from drone_camera import MIB, ROOT, Bench, describe_machine, positive, scene_folder
+from drone_camera import Drone
+from machine import MIB, PROGRAMS, data_folder, describe_cpu, positive
 
 Json = dict[str, Any]
 WINDOW_S = 5
@@ -26,8 +27,8 @@ WINDOW_S = 5
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    add, scene = parser.add_argument, scene_folder()
-    add("--programs", type=Path, default=ROOT / "build/bin", help="the folder that holds swathe")
+    add, scene = parser.add_argument, data_folder() / "indian_pines"
+    add("--programs", type=Path, default=PROGRAMS, help="the folder that holds swathe")
     add("--cube", type=Path, default=scene / "cube.hdr", help="the scene, as ENVI")
     add("--labels", type=Path, default=scene / "train_random.hdr", help="to train on")
     add("--backend", choices=["cpu", "cuda"], default="cpu")
@@ -35,17 +36,17 @@ def parse_options() -> argparse.Namespace:
     add("--lines", type=positive, help="of the longest flight (default: 4096, on CUDA 24576)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="changes the mission")
     add("--keep", type=Path, metavar="DIR", help="copy the profile's files here")
-    options = parser.parse_args(namespace=argparse.Namespace(memory=False))
+    options = parser.parse_args()
     options.lines = options.lines or (24576 if options.backend == "cuda" else 4096)
     options.set += [f"compute.backend={options.backend}", f"budget.power_window_s={WINDOW_S}"]
     options.set += [f"compute.multiprocessors={options.multiprocessors}"]
     return options
 
 
-def record(bench: Bench, lines: int) -> Path:
+def record(drone: Drone, lines: int) -> Path:
     """Repeats the scene, there and back, as making noise for every line would take minutes."""
-    period = 2 * bench.scene.shape[0]
-    header = bench.record(period)
+    period = 2 * drone.scene.shape[0]
+    header = drone.record(period)
     data = header.with_suffix(".img").read_bytes()
     with header.with_suffix(".img").open("ab") as file:
         for _ in range(lines // period):
@@ -86,9 +87,10 @@ class Witness(threading.Thread):
 
 
 class Checks:
-    def __init__(self, bench: Bench, cube: Path) -> None:
-        self.bench = bench
+    def __init__(self, drone: Drone, cube: Path, lines: int) -> None:
+        self.drone = drone
         self.cube = cube
+        self.lines = lines
         self.missed = 0
 
     def expect(self, held: bool, text: str) -> None:
@@ -96,8 +98,8 @@ class Checks:
         print(f"  {'ok    ' if held else 'MISSED'} {text}", flush=True)
 
     def run(self, command: str, *more: str) -> Json:
-        out = self.bench.folder / command
-        return self.bench.swathe(command, self.cube, "--model", self.bench.model, "-o", out, *more)[0]
+        out = self.drone.folder / command
+        return self.drone.swathe(command, self.cube, "--model", self.drone.model, "-o", out, *more)
 
     def fly(self, title: str, *settings: str, lines: int | None = None) -> Json:
         crop = [f"sensor.crop=0,0,{lines},{workload.SAMPLES}"] if lines else []
@@ -107,7 +109,9 @@ class Checks:
         print(f"{report['deferred']['tiles']} deferred; {report['energy']['mean_watts']:.1f} W")
         for event in report["events"]:
             print(f"         at {event['seconds']:.1f} s: {event['text']}")
-        self.expect(report["lines_lost"] == 0, f"{report['lines_lost']} of {report['lines_in']} lines lost")
+        self.expect(
+            report["lines_lost"] == 0, f"{report['lines_lost']} of {report['lines_in']} lines lost"
+        )
         peak, plan = (report["memory"][key] / MIB for key in ("peak_bytes", "planned_bytes"))
         self.expect(peak <= plan <= 1.25 * peak, f"peak {peak:.0f} MiB, plan {plan:.0f} MiB")
         return report
@@ -119,13 +123,14 @@ class Checks:
         for tier in backend["tiers"]:
             energy = tier["energy"]
             print(
-                f"  {tier['name']:10} {tier['lines_per_second']:7.0f} lines/s {energy['watts']:6.1f} W"
+                f"  {tier['name']:10} {tier['lines_per_second']:7.0f} lines/s"
+                f" {energy['watts']:6.1f} W"
                 f" {energy['joules_per_megapixel']:7.2f} J/megapixel, {energy['source']}"
             )
         return backend
 
     def overload(self) -> None:
-        full = self.fly("Unpaced", lines=min(1024, self.bench.options.lines))
+        full = self.fly("Unpaced", lines=min(1024, self.lines))
         rate = round(2 * full["lines_per_second"])
         self.fly(f"Fed {rate} lines/s", f"sensor.line_rate_hz={rate}")
 
@@ -135,12 +140,14 @@ class Checks:
         witness = Witness()
         energy = self.fly(f"Unpaced on {budget_w} W", f"budget.power_w={budget_w}")["energy"]
         mean, highest = energy["mean_watts"] / budget_w, witness.highest_window_w() / budget_w
-        self.expect(energy["source"] == "measured", f"{energy['seconds']:.1f} s, {energy['source']}")
+        self.expect(
+            energy["source"] == "measured", f"{energy['seconds']:.1f} s, {energy['source']}"
+        )
         self.expect(0.8 <= mean <= 1.05, f"mean power {mean:.3f} of the budget")
         self.expect(highest <= 1.05, f"highest {WINDOW_S} s {highest:.3f} of the budget")
 
     def latency(self) -> None:
-        rate, lines = workload.LINES_PER_SECOND, min(6400, self.bench.options.lines)
+        rate, lines = workload.LINES_PER_SECOND, min(6400, self.lines)
         report = self.fly(f"Fed {rate} lines/s", f"sensor.line_rate_hz={rate}", lines=lines)
         p50, p99 = report["latency_ms"]["p50"], report["latency_ms"]["p99"]
         self.expect(p99 < 100, f"latency p50 {p50:.1f} ms, p99 {p99:.1f} ms")
@@ -148,13 +155,13 @@ class Checks:
 
 def main() -> int:
     options = parse_options()
-    print(describe_machine())
+    print(describe_cpu())
     with tempfile.TemporaryDirectory(prefix="swathe-bench-") as folder:
-        bench = Bench(options, Path(folder))
-        checks = Checks(bench, record(bench, options.lines))
+        drone = Drone(options.programs, options.cube, options.labels, Path(folder), options.set)
+        checks = Checks(drone, record(drone, options.lines), options.lines)
         idle_w = checks.profile()["power"]["idle_watts"]
         if options.keep:
-            shutil.copytree(bench.folder / "profile", options.keep, dirs_exist_ok=True)
+            shutil.copytree(drone.folder / "profile", options.keep, dirs_exist_ok=True)
         if options.backend == "cuda":
             checks.power(idle_w)
             checks.latency()

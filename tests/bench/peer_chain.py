@@ -13,7 +13,7 @@ from typing import Any
 
 import faiss
 import numpy as np
-import scipy.linalg
+import references
 import scipy.sparse.csgraph
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.image import grid_to_graph
@@ -60,18 +60,9 @@ class Model:
     labels: Array
 
 
-def fit_whitening(cube: Array) -> Array:
-    steps = np.diff(cube, axis=1).reshape(-1, cube.shape[2])
-    noise = steps.T @ steps / (2 * len(steps))
-    noise += 1e-6 * noise.diagonal().mean() * np.eye(len(noise))
-    _, vectors = scipy.linalg.eigh(np.cov(cube.reshape(-1, cube.shape[2]).T), noise)
-    whitening: Array = vectors[:, ::-1][:, :COMPONENTS]
-    return whitening
-
-
 def fit_embedding(cube: Array) -> Embedding:
     pixels = cube.reshape(-1, cube.shape[2])
-    mean, whitening = pixels.mean(axis=0), fit_whitening(cube)
+    mean, whitening = pixels.mean(axis=0), references.whitening(cube, COMPONENTS)
     anchors = (np.random.default_rng(1).permutation(pixels)[:ANCHORS] - mean) @ whitening
     graph = kneighbors_graph(anchors, NEIGHBORS, mode="distance")
     geodesics = scipy.sparse.csgraph.dijkstra(graph, directed=False, indices=range(LANDMARKS)).T

@@ -1,5 +1,6 @@
 """The drone camera's lines, made from a real scene, and the little of ENVI that this needs."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -39,13 +40,28 @@ def mirrored(count: int, period: int) -> Array:
     return np.where(phase < period, phase, 2 * period - 1 - phase)
 
 
-def resample(scene: Array) -> Array:
+def resample(scene: Array, bands: int = BANDS) -> Array:
     """The scene in the camera's bands and 16-bit words, with room left for the noise."""
-    position = np.linspace(0, scene.shape[2] - 1, BANDS)
+    position = np.linspace(0, scene.shape[2] - 1, bands)
     below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
     values = scene[..., below] * (1 - position + below) + scene[..., above] * (position - below)
     words: Array = np.clip(np.rint(values), 0, 65535 - MOST_NOISE_COUNTS).astype("<u2")
     return words
+
+
+def noise(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """0 to 3 counts. Drawing eight bytes at a time is what makes a long flight quick to write."""
+    count = math.prod(shape)
+    words = random.integers(0, 1 << 64, -(-count // 8), dtype=np.uint64)
+    counts: Array = words.view(np.uint8)[:count].reshape(shape) & MOST_NOISE_COUNTS
+    return counts
+
+
+def enlarge(scene: Array, lines: int, samples: int) -> Array:
+    """The scene's pixels as rows of float32, mirrored to the given size and with noise."""
+    image = scene[mirrored(lines, scene.shape[0])][:, mirrored(samples, scene.shape[1])]
+    noisy = image.astype(np.float32) + noise(np.random.default_rng(2), image.shape)
+    return np.ascontiguousarray(noisy.reshape(lines * samples, -1))
 
 
 def write_cube(header: Path, scene: Array, lines: int, samples: int, seed: int) -> Path:
@@ -54,11 +70,10 @@ def write_cube(header: Path, scene: Array, lines: int, samples: int, seed: int) 
     frames = np.ascontiguousarray(scene[:, mirrored(samples, scene.shape[1])].transpose(0, 2, 1))
     with header.with_suffix(".img").open("wb") as file:
         for line in mirrored(lines, scene.shape[0]):
-            noise = random.integers(0, MOST_NOISE_COUNTS + 1, (BANDS, samples), dtype=np.uint8)
-            file.write((frames[line] + noise).tobytes())
+            file.write((frames[line] + noise(random, frames[line].shape)).data)
     header.write_text(
-        f"ENVI\nsamples = {samples}\nlines = {lines}\nbands = {BANDS}\nheader offset = 0\n"
-        "data type = 12\ninterleave = bil\nbyte order = 0\n"
+        f"ENVI\nsamples = {samples}\nlines = {lines}\nbands = {scene.shape[2]}\n"
+        "header offset = 0\ndata type = 12\ninterleave = bil\nbyte order = 0\n"
     )
     return header
 

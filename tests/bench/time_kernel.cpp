@@ -1,0 +1,220 @@
+// Times one kernel for bench.py, warm and without files or start-up.
+//
+// It reads `samples`, and as the kernel needs `queries` and `labels`, from FOLDER, and writes
+// `answer` there. Each file is a matrix: rows and columns as 64-bit integers, then 32-bit floats.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/classify/dann.hpp"
+#include "kernels/classify/opf.hpp"
+#include "kernels/manifold/embed.hpp"
+#include "kernels/neighbors/knn.hpp"
+#include "kernels/quantize/quantize.hpp"
+#include "kernels/segment/rhseg.hpp"
+
+namespace {
+
+using namespace swathe::kernels;
+
+constexpr std::size_t kNeighbors = 12;
+
+std::size_t resident_peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  std::size_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
+}
+
+class Trial {
+ public:
+  Trial(const ExecutorOptions& options, std::filesystem::path folder, double budget_s)
+      : exec_(options), folder_(std::move(folder)), budget_s_(budget_s) {}
+
+  Executor& exec() { return exec_; }
+
+  Matrix<float> read(const std::string& name) const {
+    std::ifstream file;
+    file.exceptions(std::ios::failbit);
+    file.open(folder_ / name, std::ios::binary);
+    std::uint64_t shape[2] = {};
+    file.read(reinterpret_cast<char*>(shape), sizeof shape);
+    Matrix<float> matrix(shape[0], shape[1]);
+    file.read(reinterpret_cast<char*>(matrix.row(0)), std::ssize(std::as_bytes(matrix.flat())));
+    return matrix;
+  }
+
+  std::vector<Label> read_labels() const {
+    const Matrix<float> labels = read("labels");
+    return {labels.flat().begin(), labels.flat().end()};
+  }
+
+  void write(const std::string& name, const auto& values, std::size_t rows) const {
+    const std::vector<float> floats(values.begin(), values.end());
+    const std::uint64_t shape[2] = {rows, floats.size() / rows};
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    file.open(folder_ / name, std::ios::binary);
+    file.write(reinterpret_cast<const char*>(shape), sizeof shape);
+    file.write(reinterpret_cast<const char*>(floats.data()),
+               std::ssize(std::as_bytes(std::span(floats))));
+    file.close();
+  }
+
+  /// Repeats `work` until the budget is spent. A GPU's first run also loads code, so it gets two.
+  void time(const auto& work) {
+    double spent_s = 0;
+    while (runs_s_.size() < (exec_.on_gpu() ? 2U : 1U) || spent_s < budget_s_) {
+      const auto start = std::chrono::steady_clock::now();
+      work();
+      exec_.wait();
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      runs_s_.push_back(taken.count());
+      spent_s += taken.count();
+    }
+  }
+
+  void note_scratch(std::size_t bytes) { scratch_bytes_ = bytes; }
+
+  void print() const {
+    std::cout << R"({"seconds": )" << std::ranges::min(runs_s_) << R"(, "first_seconds": )"
+              << runs_s_.front() << R"(, "runs": )" << runs_s_.size() << R"(, "scratch_bytes": )"
+              << scratch_bytes_ << R"(, "resident_bytes": )" << resident_peak_bytes() << "}\n";
+  }
+
+ private:
+  Executor exec_;
+  std::filesystem::path folder_;
+  double budget_s_;
+  std::vector<double> runs_s_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+/// Searches start and end in the executor's memory, as PyTorch's do and as they do in flight.
+void time_search(Trial& trial, MatrixView<const float> references, MatrixView<const float> queries,
+                 SearchRules rules) {
+  Executor& exec = trial.exec();
+  const auto indices = exec.allocate<std::int32_t>(queries.rows, kNeighbors);
+  const auto distances = exec.allocate<float>(queries.rows, kNeighbors);
+  trial.note_scratch(
+      knn_scratch_bytes(exec, {references.rows, queries.rows, queries.cols, kNeighbors}));
+  trial.time([&] {
+    find_neighbors(exec, references, queries, {indices.view(), distances.view()}, rules);
+  });
+  trial.write("answer", exec.download(indices.flat()), queries.rows);
+}
+
+void time_knn(Trial& trial) {
+  const Matrix<float> samples = trial.read("samples");
+  std::vector<std::int32_t> own(samples.rows());
+  for (std::int32_t i = 0; i < std::ssize(own); ++i) own[i] = i;
+  const auto groups = trial.exec().share(std::span(own));
+  const auto points = trial.exec().share(samples.view());
+  time_search(trial, points.view(), points.view(), {groups.flat(), groups.flat()});
+}
+
+void time_anchors(Trial& trial) {
+  const Matrix<float> samples = trial.read("samples");
+  const Matrix<float> queries = trial.read("queries");
+  time_search(trial, trial.exec().share(samples.view()).view(),
+              trial.exec().share(queries.view()).view(), {});
+}
+
+void time_opf_training(Trial& trial) {
+  const Matrix<float> samples = trial.read("samples");
+  const std::vector<Label> labels = trial.read_labels();
+  OpfModel forest;
+  trial.time([&] { forest = fit_opf(trial.exec(), samples, labels); });
+  trial.write("answer", forest.squared_costs, samples.rows());
+  trial.write("forest", forest.samples.flat(), samples.rows());
+}
+
+void time_opf(Trial& trial) {
+  Executor& exec = trial.exec();
+  const OpfModel forest = fit_opf(exec, trial.read("samples"), trial.read_labels());
+  const Matrix<float> queries = trial.read("queries");
+  const auto samples = exec.share(forest.samples.view());
+  const auto costs = exec.share(std::span(forest.squared_costs));
+  const auto labels = exec.share(std::span(forest.labels));
+  const auto pixels = exec.share(queries.view());
+  const auto answer = exec.allocate<Label>(queries.rows());
+  trial.time([&] {
+    classify_opf(exec, {samples.view(), costs.flat(), labels.flat()}, pixels.view(), answer.flat());
+  });
+  trial.write("answer", exec.download(answer.flat()), queries.rows());
+}
+
+void time_rhseg(Trial& trial) {
+  const Matrix<float> pixels = trial.read("samples");
+  const auto side = static_cast<std::size_t>(std::sqrt(static_cast<double>(pixels.rows())));
+  const RhsegOptions options;
+  std::vector<std::int32_t> labels;
+  trial.time([&] {
+    labels = segment(trial.exec(), {pixels, side, side, {}}, options).labels(options.regions);
+  });
+  trial.write("answer", labels, pixels.rows());
+}
+
+template <GraphMethod kMethod>
+void time_embedding(Trial& trial) {
+  const Matrix<float> points = trial.read("samples");
+  Matrix<float> coordinates;
+  trial.time([&] { coordinates = embed(trial.exec(), points, {.method = kMethod}); });
+  trial.write("answer", coordinates.flat(), points.rows());
+}
+
+void time_codes(Trial& trial) {
+  const Matrix<float> samples = trial.read("samples");
+  Quantization result;
+  trial.time([&] { result = quantize(trial.exec(), samples); });
+  trial.write("answer", take_rows(result.codebook, result.codes).flat(), samples.rows());
+}
+
+void time_dann(Trial& trial) {
+  const Matrix<float> samples = trial.read("samples");
+  const Matrix<float> queries = trial.read("queries");
+  const std::vector<Label> labels = trial.read_labels();
+  std::vector<Label> answer;
+  trial.time([&] { answer = classify_dann(trial.exec(), samples, labels, queries); });
+  trial.write("answer", answer, queries.rows());
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  const std::map<std::string, void (*)(Trial&)> kernels{
+      {"knn", time_knn},
+      {"anchors", time_anchors},
+      {"opf-training", time_opf_training},
+      {"opf", time_opf},
+      {"rhseg", time_rhseg},
+      {"landmark-isomap", time_embedding<GraphMethod::landmark_isomap>},
+      {"isomap", time_embedding<GraphMethod::isomap>},
+      {"lle", time_embedding<GraphMethod::lle>},
+      {"laplacian", time_embedding<GraphMethod::laplacian>},
+      {"codes", time_codes},
+      {"dann", time_dann}};
+  const std::vector<std::string> arguments(words + 1, words + count);
+  if (arguments.size() != 5 || !kernels.contains(arguments[0]) ||
+      (arguments[1] != "cpu" && arguments[1] != "cuda")) {
+    throw std::invalid_argument("usage: time_kernel KERNEL cpu|cuda THREADS SECONDS FOLDER");
+  }
+  const Backend backend = arguments[1] == "cpu" ? Backend::cpu : Backend::cuda;
+  Trial trial({.backend = backend, .threads = std::stoul(arguments[2])}, arguments[4],
+              std::stod(arguments[3]));
+  kernels.at(arguments[0])(trial);
+  trial.print();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "time_kernel: " << error.what() << '\n';
+  return 2;
+}
