@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -75,8 +76,10 @@ class Trial {
     double spent_s = 0;
     while (runs_s_.size() < (exec_.on_gpu() ? 2U : 1U) || spent_s < budget_s_) {
       const auto start = std::chrono::steady_clock::now();
+      const std::clock_t cpu_start = std::clock();
       work();
       exec_.wait();
+      cpu_s_ = std::min(cpu_s_, static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC);
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
       runs_s_.push_back(taken.count());
       spent_s += taken.count();
@@ -86,9 +89,10 @@ class Trial {
   void note_scratch(std::size_t bytes) { scratch_bytes_ = bytes; }
 
   void print() const {
-    std::cout << R"({"seconds": )" << std::ranges::min(runs_s_) << R"(, "first_seconds": )"
-              << runs_s_.front() << R"(, "runs": )" << runs_s_.size() << R"(, "scratch_bytes": )"
-              << scratch_bytes_ << R"(, "resident_bytes": )" << resident_peak_bytes() << "}\n";
+    std::cout << R"({"seconds": )" << std::ranges::min(runs_s_) << R"(, "cpu_seconds": )" << cpu_s_
+              << R"(, "first_seconds": )" << runs_s_.front() << R"(, "runs": )" << runs_s_.size()
+              << R"(, "scratch_bytes": )" << scratch_bytes_ << R"(, "resident_bytes": )"
+              << resident_peak_bytes() << "}\n";
   }
 
  private:
@@ -96,6 +100,7 @@ class Trial {
   std::filesystem::path folder_;
   double budget_s_;
   std::vector<double> runs_s_;
+  double cpu_s_ = HUGE_VAL;  // Over all threads; steadier than the clock on a busy machine.
   std::size_t scratch_bytes_ = 0;
 };
 

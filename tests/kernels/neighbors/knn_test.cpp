@@ -110,6 +110,34 @@ TEST_P(Knn, stays_exact_where_the_product_form_cancels) {
   }
 }
 
+/// Points of a tilted lattice of two dimensions, so that many distances tie on the edges of boxes.
+Matrix<float> flat_samples(std::size_t count, std::size_t features, std::uint64_t seed) {
+  const auto places = whole_samples(count, 2, seed, 25);
+  Matrix<float> samples(count, features);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t f = 0; f < features; ++f) {
+      samples(i, f) = static_cast<float>(f % 3) * places(i, 0) + (f % 2 == 0 ? places(i, 1) : 0);
+    }
+    // A far cluster makes the projections round coarsely.
+    if (i % 4 == 0) samples(i, 0) += 4e6F;
+  }
+  return samples;
+}
+
+TEST_P(Knn, stays_exact_where_most_references_can_be_skipped) {
+  for (const KnnShape shape : {KnnShape{2001, 600, 5, 12}, {1500, 500, 40, 1}, {900, 300, 40, 9}}) {
+    const auto references = flat_samples(shape.references, shape.features, 1);
+    const auto queries = flat_samples(shape.queries, shape.features, 2);
+    auto floors = whole_samples(shape.references, 1, 3, 300);
+    std::ranges::sort(floors.flat());
+    for (const SearchRules& rules : {SearchRules{}, SearchRules{.floors = floors.flat()}}) {
+      EXPECT_TRUE(same(search(exec(), references, queries, shape.k, rules),
+                       naive_search(references, queries, shape.k, rules)))
+          << shape.references << " x " << shape.features;
+    }
+  }
+}
+
 TEST_P(Knn, equals_one_cpu_thread_to_the_bit) {
   Executor plain({.backend = Backend::cpu, .threads = 1});
   for (const KnnShape shape : kShapes) {
