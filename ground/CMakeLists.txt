@@ -5,7 +5,7 @@ find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
-swathe_library(ground EXCLUDE "^(main\\.cpp$|formats/(gdal|mat)/)"
+swathe_library(ground EXCLUDE "^(main\\.cpp$|formats/(gdal|mat)/|cluster/mpi/)"
                PUBLIC swathe::pipeline swathe::config swathe::sim swathe::wire
                PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB)
 file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
@@ -21,4 +21,5 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 # `swathe sim` starts it.
 add_dependencies(swathe swathed)
 
+add_subdirectory(cluster/mpi)
 add_subdirectory(formats)

@@ -26,7 +26,7 @@ inline constexpr float kNoValue = std::numeric_limits<float>::lowest();
 class Analysis : public Command {
  public:
   void declare(Options& options) final;
-  void run() final;
+  void run() override;
 
  protected:
   virtual void declare_own(Options& options) = 0;
@@ -43,6 +43,8 @@ class Analysis : public Command {
   hal::CubeReader& cube() { return *cube_; }
   const hal::CubeHeader& header() const { return cube_->header(); }
   const std::optional<hal::Crop>& crop() const { return crop_; }
+  const std::filesystem::path& cube_path() const { return cube_path_; }
+  std::size_t threads() const { return threads_; }
   bool hybrid() const { return backend_ == "hybrid"; }
 
   /// As -o gave it, and the header's path once it is claimed.
@@ -57,6 +59,11 @@ class Analysis : public Command {
   /// The whole cube, unless it and `job_bytes` more would not fit in memory.
   Pixels read_all(double job_bytes, std::string_view advice);
   void stream(const std::string& task, const std::function<void(Pixels&)>& visit);
+  /// For a cube that was read elsewhere. Refuses one in which no pixel has data.
+  void count_with_data(std::size_t pixels) {
+    require_data(cube(), pixels);
+    pixels_with_data_ = pixels;
+  }
   kernels::BandStatistics gather_statistics(kernels::Noise noise);
 
   /// Runs a kernel: counts its time, and gives its refusal the cube's name.

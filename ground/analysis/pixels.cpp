@@ -15,6 +15,8 @@ double share_of(std::size_t lines, const hal::CubeReader& cube) {
   return static_cast<double>(lines) / static_cast<double>(cube.header().lines);
 }
 
+}  // namespace
+
 Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t lines,
                    bool shows_progress) {
   const hal::LineFormat& format = cube.header().format;
@@ -43,8 +45,6 @@ void require_data(const hal::CubeReader& cube, std::size_t pixels_with_data) {
       cube.file().header_path,
       "no pixel has data: in some band, each is the data ignore value, not finite, or beyond 1e15");
 }
-
-}  // namespace
 
 std::size_t Pixels::count_with_data() const {
   return mask.size() - std::ranges::count(mask, 0);

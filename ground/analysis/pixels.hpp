@@ -39,6 +39,12 @@ struct Pixels {
 /// What the whole of a cube takes as Pixels. A double, so that it cannot wrap.
 double pixels_bytes(const hal::CubeHeader& header);
 
+Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t lines,
+                   bool shows_progress);
+
+/// Refuses a cube in which no pixel has data.
+void require_data(const hal::CubeReader& cube, std::size_t pixels_with_data);
+
 /// Reads all of a cube. Refuses one in which no pixel has data.
 Pixels read_all_pixels(hal::CubeReader& cube);
 

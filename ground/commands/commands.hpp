@@ -9,6 +9,7 @@ namespace swathe::ground {
 
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> sim_command();
+std::unique_ptr<Command> process_command();
 std::unique_ptr<Command> ground_command();
 std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> profile_command();
@@ -39,6 +40,7 @@ struct CommandEntry {
 inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"train", "Fit a model to labelled cubes", train_command},
     {"sim", "Fly a recorded cube through swathed to a station, on this machine", sim_command},
+    {"process", "Map a folder of recorded cubes, on one machine or many", process_command},
     {"ground", "Receive flights, and write their maps", ground_command},
     {"calibrate", "Make dark, white and bad-element frames, or apply them", calibrate_command},
     {"profile", "Measure each tier's time, memory and energy", profile_command},

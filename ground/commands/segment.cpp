@@ -5,6 +5,7 @@
 
 #include "ground/analysis/analysis.hpp"
 #include "ground/cli/console.hpp"
+#include "ground/cluster/sections.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/picture.hpp"
 #include "hal/storage/envi_writer.hpp"
@@ -54,6 +55,17 @@ struct Cut {
 };
 
 class SegmentCommand final : public Analysis {
+  void run() override {
+    Cluster cluster;
+    cluster_ = &cluster;
+    worker_ = section_worker(cube_path(), crop(), cluster.threads(threads()));
+    if (cluster.leads()) {
+      Analysis::run();
+    } else {
+      cluster.follow(*worker_);
+    }
+  }
+
   bool offers_hybrid() const override { return true; }
 
   void declare_own(Options& options) override {
@@ -95,22 +107,34 @@ class SegmentCommand final : public Analysis {
     if (!truth_path_.empty()) truth.emplace(labels_over_cube(truth_path_));
     const std::vector<Cut> cuts = claim_cuts();
 
-    const hal::LineFormat& format = header().format;
-    const Pixels pixels =
-        read_all(kernels::segment_bytes({header().lines, format.samples, format.bands}),
-                 "use --crop, or fewer bands (see swathe embed)");
-    const auto first_regions = starts ? starts->read_regions() : std::vector<std::int32_t>();
-    if (truth) read_truth(*truth);
     rhseg_.levels = levels_ > 0 ? levels_ : levels_for(header());
     rhseg_.regions = std::ranges::min(cuts, {}, &Cut::regions).regions;
     rhseg_.hybrid = hybrid();
-    const kernels::Hierarchy hierarchy =
-        compute([&] { return kernels::segment(exec(), pixels.image(), rhseg_, first_regions); });
+
+    // Ranks read their own sections, but a region to start from may lie in several.
+    const kernels::ImageShape shape{header().lines, header().format.samples, header().format.bands};
+    const bool spreads = cluster_->size() > 1 && rhseg_.levels > 1;
+    Pixels pixels;
+    if (!spreads || starts) {
+      pixels =
+          read_all(kernels::segment_bytes(shape), "use --crop, or fewer bands (see swathe embed)");
+    }
+    const auto first_regions = starts ? starts->read_regions() : std::vector<std::int32_t>();
+    if (truth) read_truth(*truth);
+    if (spreads) brief_sections(*cluster_, *worker_, exec().backend());
+    const kernels::Hierarchy hierarchy = compute([&] {
+      if (!spreads) return kernels::segment(exec(), pixels.image(), rhseg_, first_regions);
+      return segment_on(*cluster_, *worker_, exec(),
+                        {shape, rhseg_, pixels.image(), first_regions});
+    });
+    count_with_data(header().pixels() -
+                    std::ranges::count(hierarchy.first_regions, kernels::kNoRegion));
 
     std::vector<Report> others;
     for (const Cut& cut : std::span(cuts).subspan(1))
       others.push_back(write_cut(hierarchy, cut).add("output", cut.map));
     return Report()
+        .add("ranks", cluster_->size())
         .add("levels", rhseg_.levels)
         .add_all(write_cut(hierarchy, cuts[0]))
         .add("hierarchy", others);
@@ -158,6 +182,8 @@ class SegmentCommand final : public Analysis {
     return report;
   }
 
+  Cluster* cluster_ = nullptr;  // While it runs.
+  std::unique_ptr<Worker> worker_;
   kernels::RhsegOptions rhseg_;
   std::size_t levels_ = 0;   // 0 where not given.
   std::size_t regions_ = 0;  // Likewise.

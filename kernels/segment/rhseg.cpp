@@ -8,29 +8,10 @@
 #include "kernels/core/disjoint_sets.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/segment/segmentation.hpp"
+#include "kernels/segment/spread.hpp"
 
 namespace swathe::kernels {
 namespace {
-
-constexpr std::string_view kTask = "segmenting";
-
-/// Merges level by level, from `depth` up to the top.
-Hierarchy merge_upwards(Executor& exec, const Segmentation& segmentation, int depth) {
-  constexpr std::size_t kSectionsPerReport = 4096;
-  const double levels = segmentation.deepest() + 1;
-  for (; depth > 0; --depth) {
-    const std::size_t sections = segmentation.grid(depth).count();
-    for (std::size_t first = 0; first < sections; first += kSectionsPerReport) {
-      const double within = static_cast<double>(first) / static_cast<double>(sections);
-      exec.report_progress(kTask, (segmentation.deepest() - depth + within) / levels);
-      segmentation.merge_sections(exec, depth, first,
-                                  std::min(kSectionsPerReport, sections - first));
-    }
-  }
-  Hierarchy hierarchy = segmentation.merge_top();
-  exec.report_progress(kTask, 1);
-  return hierarchy;
-}
 
 /// The sections of one depth. Whoever takes one also does all the smaller sections inside it.
 class SectionQueue {
@@ -52,8 +33,8 @@ class SectionQueue {
       for (std::size_t i = 0; i < count; ++i)
         done.push_back(segmentation.grid(depth_).section(first + i));
       exec.report_progress(
-          kTask, static_cast<double>(first + count) / static_cast<double>(sections_) *
-                     (segmentation.deepest() - depth_ + 1) / (segmentation.deepest() + 1));
+          kSegmenting, static_cast<double>(first + count) / static_cast<double>(sections_) *
+                           (segmentation.deepest() - depth_ + 1) / (segmentation.deepest() + 1));
     }
   }
 
@@ -73,8 +54,9 @@ class SectionQueue {
 
 /// The executor and the CPU threads each merge in their own memory, and the CPU then finishes the
 /// few large sections, whose merges are too serial for a GPU to help.
-Hierarchy merge_hybrid(Executor& exec, const Segmentation& on_device, const ImageView& image,
-                       const RhsegOptions& options, std::span<const std::int32_t> presegmentation) {
+auto merge_hybrid(Executor& exec, const Segmentation& on_device, const ImageView& image,
+                  const RhsegOptions& options, std::span<const std::int32_t> presegmentation,
+                  const auto& finish) {
   constexpr std::size_t kSectionsPerThread = 8;
   Executor host({.backend = Backend::cpu,
                  .threads = exec.threads(),
@@ -96,7 +78,28 @@ Hierarchy merge_hybrid(Executor& exec, const Segmentation& on_device, const Imag
   const std::vector<Rectangle> areas = queue.work(exec, on_device, true);
   for (auto& helper : helpers) helper.get();
   on_host.adopt(on_device, areas);
-  return merge_upwards(host, on_host, depth - 1);
+  on_host.merge_upwards(depth - 1);
+  return finish(on_host);
+}
+
+/// Merges all below the top, and gives what `finish` makes of the segmentation then.
+auto merge_below_top(Executor& exec, const ImageView& image, const RhsegOptions& options,
+                     std::span<const std::int32_t> presegmentation, const auto& finish) {
+  require_image(image);
+  const std::size_t pixels = image.pixels.rows;
+  require(image.mask.empty() || image.mask.size() == pixels,
+          "the mask needs an entry for each pixel");
+  require(presegmentation.empty() || presegmentation.size() == pixels, "the pre-segmentation has ",
+          presegmentation.size(), " pixels, but the image has ", pixels);
+  Segmentation::require_possible(exec, {image.lines, image.samples, image.pixels.cols}, options,
+                                 options.hybrid || !presegmentation.empty() ? 2 : 1);
+
+  const Segmentation segmentation(exec, image, options, presegmentation);
+  if (options.hybrid && segmentation.deepest() > 0) {
+    return merge_hybrid(exec, segmentation, image, options, presegmentation, finish);
+  }
+  segmentation.merge_upwards(segmentation.deepest());
+  return finish(segmentation);
 }
 
 }  // namespace
@@ -121,24 +124,16 @@ double segment_bytes(ImageShape shape) {
 
 Hierarchy segment(Executor& exec, const ImageView& image, const RhsegOptions& options,
                   std::span<const std::int32_t> presegmentation) {
-  require_image(image);
-  const std::size_t pixels = image.pixels.rows;
-  require(image.mask.empty() || image.mask.size() == pixels,
-          "the mask needs an entry for each pixel");
-  require(presegmentation.empty() || presegmentation.size() == pixels, "the pre-segmentation has ",
-          presegmentation.size(), " pixels, but the image has ", pixels);
-  require(options.levels >= 1 && options.levels <= kMostLevels, "levels is ", options.levels,
-          "; the limits are 1 and ", kMostLevels);
-  require(options.regions >= 1 && options.section_regions >= 1, "region counts must be at least 1");
-  const double copies = options.hybrid || !presegmentation.empty() ? 2 : 1;
-  exec.require_memory(copies * Segmentation::bytes({image.lines, image.samples, image.pixels.cols}),
-                      join_text("segmenting ", pixels, " pixels"), "use a crop, or fewer bands");
+  return merge_below_top(exec, image, options, presegmentation,
+                         [](const Segmentation& below) { return below.merge_top(); });
+}
 
-  const Segmentation segmentation(exec, image, options, presegmentation);
-  if (options.hybrid && segmentation.deepest() > 0) {
-    return merge_hybrid(exec, segmentation, image, options, presegmentation);
-  }
-  return merge_upwards(exec, segmentation, segmentation.deepest());
+Regions segment_section(Executor& exec, const ImageView& image, const RhsegOptions& options,
+                        std::span<const std::int32_t> presegmentation) {
+  return merge_below_top(exec, image, options, presegmentation, [](const Segmentation& below) {
+    below.merge_top();
+    return below.regions();
+  });
 }
 
 }  // namespace swathe::kernels

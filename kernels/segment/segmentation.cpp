@@ -42,18 +42,25 @@ std::uint8_t depths_together(Rectangle area, int a, int b) {
 
 }  // namespace
 
-Segmentation::Segmentation(Executor& exec, const ImageView& image, const RhsegOptions& options,
-                           std::span<const std::int32_t> presegmentation)
+Segmentation::Segmentation(Executor& exec, ImageShape shape, const RhsegOptions& options)
     : exec_(exec),
-      shape_{image.lines, image.samples, image.pixels.cols},
+      shape_(shape),
       options_(options),
       memory_(exec.allocate<std::byte>(workspace_bytes<RegionMap>(shape_))),
-      regions_(exec.allocate<std::int32_t>(image.pixels.rows)),
+      regions_(exec.allocate<std::int32_t>(shape.lines * shape.samples)),
       map_(laid_out(memory_.data(), shape_, regions_.data())) {
   while (deepest_ + 1 < static_cast<int>(options.levels) &&
          static_cast<std::size_t>(grid(deepest_ + 1).section(0).area()) > options.section_regions) {
     ++deepest_;
   }
+  const std::vector<std::int32_t> none(regions_.size(), kNoRegion);
+  exec.copy(std::span(none), map_.regions);
+  exec.wait();
+}
+
+Segmentation::Segmentation(Executor& exec, const ImageView& image, const RhsegOptions& options,
+                           std::span<const std::int32_t> presegmentation)
+    : Segmentation(exec, ImageShape{image.lines, image.samples, image.pixels.cols}, options) {
   const std::vector<std::uint8_t> mask = usable_mask(image);
   const auto pixels = exec.share(image.pixels);
   const auto shared_mask = exec.share(std::span(mask));
@@ -69,6 +76,17 @@ double Segmentation::bytes(ImageShape shape) {
   return static_cast<double>(workspace_bytes<RegionMap>(shape)) +
          static_cast<double>(shape.lines * shape.samples) *
              static_cast<double>(4 * shape.bands + 16);
+}
+
+void Segmentation::require_possible(const Executor& exec, ImageShape shape,
+                                    const RhsegOptions& options, double copies) {
+  const std::size_t pixels = shape.lines * shape.samples;
+  require_image({{nullptr, pixels, shape.bands}, shape.lines, shape.samples, {}});
+  require(options.levels >= 1 && options.levels <= kMostLevels, "levels is ", options.levels,
+          "; the limits are 1 and ", kMostLevels);
+  require(options.regions >= 1 && options.section_regions >= 1, "region counts must be at least 1");
+  exec.require_memory(copies * bytes(shape), join_text("segmenting ", pixels, " pixels"),
+                      "use a crop, or fewer bands");
 }
 
 SectionGrid Segmentation::grid(int depth) const {
@@ -131,6 +149,18 @@ void Segmentation::merge_sections(Executor& exec, int depth, std::size_t first,
   dispatch(exec, [&](auto on) { kernels::merge_sections(on, exec, map_, batch); });
 }
 
+void Segmentation::merge_upwards(int depth) const {
+  constexpr std::size_t kSectionsPerReport = 4096;
+  for (; depth > 0; --depth) {
+    const std::size_t sections = grid(depth).count();
+    for (std::size_t first = 0; first < sections; first += kSectionsPerReport) {
+      const double within = static_cast<double>(first) / static_cast<double>(sections);
+      exec_.report_progress(kSegmenting, (deepest_ - depth + within) / (deepest_ + 1));
+      merge_sections(exec_, depth, first, std::min(kSectionsPerReport, sections - first));
+    }
+  }
+}
+
 Hierarchy Segmentation::merge_top() const {
   SectionBatch batch = plan_batch(exec_, 0, 0, 1);
   Hierarchy hierarchy{
@@ -142,7 +172,54 @@ Hierarchy Segmentation::merge_top() const {
     return most_regions(on, exec_, map_, batch);
   });
   hierarchy.merges = exec_.download(log.flat().first(batch.most_regions - left));
+  exec_.report_progress(kSegmenting, 1);
   return hierarchy;
+}
+
+Regions Segmentation::regions() const {
+  Regions found{exec_.download(regions_.flat()), {}, {}};
+  const auto sizes = exec_.download(std::span(map_.sizes, found.ids.size()));
+  std::vector<std::int32_t> firsts;
+  for (std::int32_t pixel = 0; pixel < std::ssize(found.ids); ++pixel) {
+    if (found.ids[pixel] == pixel) firsts.push_back(pixel);
+  }
+  found.means.resize(firsts.size() * map_.means.cols);
+  for (const std::int32_t id : firsts) {
+    exec_.copy(map_.means.slice(id, 1).flat(), &found.means[found.sizes.size() * map_.means.cols]);
+    found.sizes.push_back(sizes[id]);
+  }
+  exec_.wait();
+  return found;
+}
+
+std::vector<std::int32_t> Segmentation::ids_at(int depth) const {
+  std::vector<std::int32_t> ids = exec_.download(regions_.flat());
+  const std::vector<std::uint8_t> limits = exec_.download(depth_limits_.flat());
+  for (std::size_t pixel = 0; pixel < limits.size(); ++pixel) {
+    if (depth >= limits[pixel]) ids[pixel] = kNoRegion;
+  }
+  return ids;
+}
+
+void Segmentation::adopt(std::span<const Regions> parts, std::span<const Rectangle> areas) const {
+  std::vector<std::int32_t> ids = exec_.download(regions_.flat());
+  std::vector<std::int32_t> sizes = exec_.download(std::span(map_.sizes, ids.size()));
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const Regions& part = parts[index];
+    std::size_t region = 0;
+    for (int i = 0; i < areas[index].area(); ++i) {
+      if (part.ids[i] == kNoRegion) continue;
+      const int pixel = areas[index].pixel(i, map_.samples);
+      ids[pixel] = areas[index].pixel(part.ids[i], map_.samples);
+      if (ids[pixel] != pixel) continue;
+      sizes[pixel] = part.sizes[region];
+      exec_.copy(std::span(part.means).subspan(region++ * map_.means.cols, map_.means.cols),
+                 map_.means.row(pixel));
+    }
+  }
+  exec_.copy(std::span(ids), map_.regions);
+  exec_.copy(std::span(sizes), map_.sizes);
+  exec_.wait();
 }
 
 void Segmentation::adopt(const Segmentation& other, std::span<const Rectangle> areas) const {

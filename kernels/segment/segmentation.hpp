@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/segment/sections.hpp"
+#include "kernels/segment/spread.hpp"
 
 namespace swathe::kernels {
 
@@ -16,7 +17,13 @@ class Segmentation {
   Segmentation(Executor& exec, const ImageView& image, const RhsegOptions& options,
                std::span<const std::int32_t> presegmentation);
 
+  /// With no data, until it adopts some.
+  Segmentation(Executor& exec, ImageShape shape, const RhsegOptions& options);
+
   static double bytes(ImageShape shape);
+  /// Refuses options beyond their limits, and a job that does not fit in memory `copies` times.
+  static void require_possible(const Executor& exec, ImageShape shape, const RhsegOptions& options,
+                               double copies);
 
   /// The depth of the smallest sections that have anything to merge.
   int deepest() const { return deepest_; }
@@ -25,10 +32,18 @@ class Segmentation {
   /// Runs HSEG on some sections below the top. `exec` may be another of the same back end, so that
   /// threads can work on different sections at once.
   void merge_sections(Executor& exec, int depth, std::size_t first, std::size_t count) const;
+  /// Merges level by level, from `depth` up to just below the top.
+  void merge_upwards(int depth) const;
   Hierarchy merge_top() const;
+
+  Regions regions() const;
+  /// Each pixel's region id, or kNoRegion if it takes no part in the sections of this depth.
+  std::vector<std::int32_t> ids_at(int depth) const;
 
   /// Takes over the given areas from a segmentation of the same image. This one is on the CPU.
   void adopt(const Segmentation& other, std::span<const Rectangle> areas) const;
+  /// Takes over the regions of areas that were each segmented as an image of their own.
+  void adopt(std::span<const Regions> parts, std::span<const Rectangle> areas) const;
 
  private:
   void start_from(const ImageView& image, std::span<const std::int32_t> presegmentation);

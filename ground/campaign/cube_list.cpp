@@ -1,0 +1,71 @@
+#include "ground/campaign/cube_list.hpp"
+
+#include <algorithm>
+#include <map>
+#include <system_error>
+
+#include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+
+namespace swathe::ground {
+namespace {
+
+namespace fs = std::filesystem;
+
+void list_below(const fs::path& root, const fs::path& below, const fs::path& output,
+                std::vector<CubeEntry>& cubes) {
+  std::error_code unreadable;
+  const fs::directory_iterator entries(root / below, unreadable);
+  if (unreadable) {
+    const std::string reason = (root / below).string() + ": " + unreadable.message();
+    cubes.push_back({below, CubeEntry::Status::failed, reason});
+  }
+  for (const fs::directory_entry& entry : entries) {
+    const fs::path name = below / entry.path().filename();
+    const std::string extension = hal::lower_case(name.extension().string());
+    std::error_code missing;
+    if (name.filename().string().starts_with('.') || fs::equivalent(entry, output, missing))
+      continue;
+    if (entry.is_directory(missing) && entry.is_symlink(missing)) {
+      cubes.push_back({name, CubeEntry::Status::ignored, "a link to a folder"});
+    } else if (entry.is_directory(missing)) {
+      list_below(root, name, output, cubes);
+    } else if (extension == ".hdr" || extension == ".npy") {
+      cubes.push_back({name});
+    } else if (extension == ".tif" || extension == ".tiff" || extension == ".mat") {
+      cubes.push_back({name, CubeEntry::Status::ignored, "not ENVI or NumPy; see swathe convert"});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<CubeEntry> list_cubes(const fs::path& folder, const fs::path& output) {
+  std::error_code missing;
+  if (!fs::is_directory(folder, missing)) hal::refuse_file(folder, "is not a folder");
+  for (fs::path above = fs::canonical(folder);; above = above.parent_path()) {
+    if (fs::equivalent(above, output, missing))
+      hal::refuse_file(output, "holds the cubes; give the maps a folder of their own");
+    if (!above.has_relative_path()) break;
+  }
+
+  std::vector<CubeEntry> cubes;
+  list_below(folder, {}, output, cubes);
+  std::ranges::sort(cubes, {}, &CubeEntry::name);
+  std::map<fs::path, fs::path> owners;
+  for (CubeEntry& cube : cubes) {
+    if (cube.status != CubeEntry::Status::waiting) continue;
+    const auto [owner, is_first] = owners.try_emplace(cube.folder(), cube.name);
+    if (is_first) continue;
+    cube.status = CubeEntry::Status::failed;
+    cube.reason = (folder / cube.name).string() + ": its maps would replace those of " +
+                  owner->second.string() + "; rename one of them";
+  }
+  if (std::ranges::count(cubes, CubeEntry::Status::ignored, &CubeEntry::status) ==
+      std::ssize(cubes)) {
+    hal::refuse_file(folder, "has no cube: no .hdr or .npy file lies in it or below it");
+  }
+  return cubes;
+}
+
+}  // namespace swathe::ground

@@ -1,0 +1,54 @@
+#include "ground/campaign/recipe.hpp"
+
+#include <utility>
+
+#include "firmware/wire/message.hpp"
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::ground {
+namespace {
+
+std::size_t tier_named(const std::string& word, const pipeline::Model& model) {
+  if (word == "auto") return 0;
+  std::string names;
+  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+    if (word == model.tiers[tier].name || word == std::to_string(tier)) return tier;
+    names += ", " + model.tiers[tier].name;
+  }
+  throw std::invalid_argument(kernels::join_text(
+      "budget.tier is ", hal::in_quotes(word), "; it must be a number from 0 to ",
+      model.tiers.size() - 1, ", or one of auto", names));
+}
+
+}  // namespace
+
+Recipe::Recipe(config::Mission mission_to_run)
+    : mission(std::move(mission_to_run)),
+      model(pipeline::load_model(mission.model)),
+      tier(tier_named(mission.budget.tier, model)) {}
+
+RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& recipe)
+    : reader_(path, recipe.mission.sensor.crop),
+      first_line_(recipe.mission.sensor.crop.value_or(hal::Crop{}).line),
+      sensor_(hal::describe_cube(reader_.header())) {
+  const config::Mission& mission = recipe.mission;
+  if (!reader_.file().track_path.empty())
+    sensor_.geometry = track_.emplace(reader_.file().track_path).geometry();
+  if (mission.geometry != hal::Geometry{}) sensor_.geometry = mission.geometry;
+  try {
+    pipeline::require_same_bands(recipe.model.bands, sensor_);
+    firmware::check_tile_size(mission.tile.lines, sensor_.format.samples);
+    firmware::check_flight_size(lines(), sensor_.format.samples);
+    model_ = calibrated(recipe.model, mission.calibration, sensor_);
+  } catch (const std::invalid_argument& refusal) {
+    hal::refuse_file(path, refusal.what());
+  }
+  model_id_ = pipeline::model_id(model_);
+}
+
+hal::TrackPoint RecordedCube::point(std::size_t line) const {
+  return track_ ? track_->at(first_line_ + line) : hal::TrackPoint{.valid = true};
+}
+
+}  // namespace swathe::ground

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/mission.hpp"
+#include "hal/recording/track.hpp"
+#include "hal/storage/cube_reader.hpp"
+#include "pipeline/model.hpp"
+
+namespace swathe::ground {
+
+/// How every cube of a campaign is mapped.
+struct Recipe {
+  /// Loads the mission's model. With no budget to hold, `budget.tier: auto` is the best tier.
+  explicit Recipe(config::Mission mission_to_run);
+
+  config::Mission mission;
+  pipeline::Model model;
+  std::size_t tier = 0;
+};
+
+/// A recorded cube, ready to be mapped.
+class RecordedCube {
+ public:
+  /// Throws std::invalid_argument, naming the file, unless it suits the recipe.
+  RecordedCube(const std::filesystem::path& path, const Recipe& recipe);
+
+  hal::CubeReader& reader() { return reader_; }
+  const std::vector<std::string>& warnings() const { return reader_.file().warnings; }
+  const hal::SensorInfo& sensor() const { return sensor_; }
+  std::size_t lines() const { return reader_.header().lines; }
+  /// Calibrated for this cube.
+  const pipeline::Model& model() const { return model_; }
+  std::uint32_t model_id() const { return model_id_; }
+
+  bool has_track() const { return track_.has_value(); }
+  /// Without a track, every line is valid and has no time or pose.
+  hal::TrackPoint point(std::size_t line) const;
+
+ private:
+  hal::CubeReader reader_;
+  std::size_t first_line_;
+  std::optional<hal::TrackReader> track_;
+  hal::SensorInfo sensor_;
+  pipeline::Model model_;
+  std::uint32_t model_id_ = 0;
+};
+
+}  // namespace swathe::ground

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+// Values on their way between ranks, which all run the same program. A value is plain data, or a
+// string or vector of values.
+namespace swathe::ground {
+
+template <class Value>
+void pack_into(std::string& parcel, const Value& value) {
+  if constexpr (std::is_trivially_copyable_v<Value>) {
+    parcel.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  } else if constexpr (std::is_trivially_copyable_v<typename Value::value_type>) {
+    pack_into(parcel, value.size());
+    parcel.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(value[0]));
+  } else {
+    pack_into(parcel, value.size());
+    for (const auto& item : value) pack_into(parcel, item);
+  }
+}
+
+template <class Value>
+void unpack_from(std::string_view& parcel, Value& value) {
+  const auto take = [&parcel](void* place, std::size_t bytes) {
+    if (bytes > parcel.size()) throw std::runtime_error("the ranks run different programs");
+    std::copy_n(parcel.data(), bytes, static_cast<char*>(place));
+    parcel.remove_prefix(bytes);
+  };
+  if constexpr (std::is_trivially_copyable_v<Value>) {
+    take(&value, sizeof(value));
+  } else {
+    std::size_t count = 0;
+    take(&count, sizeof(count));
+    value.resize(count);
+    if constexpr (std::is_trivially_copyable_v<typename Value::value_type>) {
+      take(value.data(), count * sizeof(value[0]));
+    } else {
+      for (auto& item : value) unpack_from(parcel, item);
+    }
+  }
+}
+
+std::string pack(const auto&... values) {
+  std::string parcel;
+  (pack_into(parcel, values), ...);
+  return parcel;
+}
+
+void unpack(std::string_view parcel, auto&... values) {
+  (unpack_from(parcel, values), ...);
+}
+
+}  // namespace swathe::ground
