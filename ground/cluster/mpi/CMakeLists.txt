@@ -11,4 +11,4 @@ target_link_libraries(swathe-mpi PRIVATE PkgConfig::MPI)
 set_target_properties(swathe-mpi PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/swathe)
 add_dependencies(swathe swathe-mpi)
-install(TARGETS swathe-mpi LIBRARY DESTINATION lib/swathe COMPONENT programs)
+install(TARGETS swathe-mpi LIBRARY DESTINATION lib/swathe COMPONENT ground)
