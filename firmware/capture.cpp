@@ -90,10 +90,15 @@ CaptureReport run_capture(hal::LineSensor& sensor, TileRing& ring, std::uint64_t
                           const std::stop_token& stop, const CaptureTaps& taps) {
   CaptureReport report;
   TileFiller filler(ring, !sensor.info().paced, first_line, taps.pose);
+  Pulse unwatched;
+  Pulse& pulse = taps.pulse != nullptr ? *taps.pulse : unwatched;
   while (!stop.stop_requested()) {
     const std::span<std::byte> bytes = filler.destination();
     hal::LineInfo line;
+    pulse.beat();
     const hal::ReadStatus status = sensor.read(bytes, line, kReadTimeout);
+    // An unpaced replay waits for room in the ring for as long as the governor likes.
+    if (!sensor.info().paced) pulse.excuse();
     if (status == hal::ReadStatus::line) {
       if (!report.first_line_time) report.first_line_time = line.time;
       if (taps.recorder != nullptr && line.sequence >= filler.next_line())
@@ -105,6 +110,7 @@ CaptureReport run_capture(hal::LineSensor& sensor, TileRing& ring, std::uint64_t
       break;
     }
   }
+  pulse.excuse();
   return report;
 }
 

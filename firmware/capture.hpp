@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "firmware/recorder.hpp"
+#include "firmware/supervision/pulse.hpp"
 #include "hal/sensor/line_sensor.hpp"
 #include "pipeline/tile_ring.hpp"
 
@@ -21,6 +22,7 @@ struct CaptureReport {
 struct CaptureTaps {
   const hal::PoseSource* pose = nullptr;
   Recorder* recorder = nullptr;
+  Pulse* pulse = nullptr;
 };
 
 /// The capture thread: reads lines straight into the ring, from `first_line` until the sensor ends

@@ -29,6 +29,9 @@ class Downlink {
   DownlinkReport run() {
     for (;;) {
       store();
+      parts_.pulses.downlink.beat();
+      // Processing is waiting for the disk, and a restart would not make room on it.
+      if (stalled_) parts_.pulses.processing.beat();
       nanoseconds rest = sender_.advance(now(), date_now());
       const bool has_results = run_commands();
       if (draining_since_) {
@@ -75,6 +78,8 @@ class Downlink {
   }
 
   bool run_commands() {
+    // A command may have much to send, which must not pile up in memory.
+    if (stalled_) return false;
     std::vector<Product> results = parts_.commander.advance([this] { return health(); });
     std::ranges::move(results, std::back_inserter(unstored_));
     return !results.empty();

@@ -10,6 +10,7 @@
 #include "firmware/outbox.hpp"
 #include "firmware/product_queue.hpp"
 #include "firmware/sender.hpp"
+#include "firmware/supervision/pulse.hpp"
 #include "hal/clock/clock.hpp"
 #include "hal/link/link.hpp"
 
@@ -37,6 +38,7 @@ struct DownlinkParts {
   Commander& commander;
   hal::VehicleLink& link;
   const hal::Clock& clock;
+  Pulses& pulses;
   std::function<Health()> health;  ///< All of it but the outbox and the link.
 };
 

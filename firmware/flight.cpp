@@ -109,28 +109,33 @@ Rehearsal Flight::rehearse() {
 FlightReport Flight::run(const std::stop_token& stop) {
   FlightReport report;
   commander_.restore();
+  if (errand_fault_) std::rethrow_exception(errand_fault_);
   renumber_tiers(report, *model_);
   take_off(report);
   const Progress before = outbox_.progress();
   observing_ = !before.ended;
 
+  const std::jthread supervisor =
+      supervise(hardware_.watchdog, pulses_, [this] { hardware_.link.wake(); });
   std::stop_source halt;
   const std::stop_callback halt_on_stop(stop, [&halt] { halt.request_stop(); });
   ProductQueue products([this] { hardware_.link.wake(); });
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(products);
     return or_stop(halt, [&] {
-      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock,
+      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
                            [this] { return health(); }},
                           options_.downlink, halt.get_token());
     });
   });
   {
     const Closer closer(products);
+    report_notices(products, before.lines, report);
     if (!before.ended) or_stop(halt, [&] { observe(products, before, halt, report); });
   }
   observing_ = false;
   while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    pulses_.processing.beat();
     if (!halt.stop_requested()) or_stop(halt, [&] { run_errand(products, report); });
   }
   report.downlink = downlink.get();
@@ -156,6 +161,15 @@ void Flight::take_off(FlightReport& report) {
   log_info(join_text("flight ", flight_name(report.flight),
                      report.resumed ? join_text(" resumes at line ", line) : " begins", " on ",
                      to_string(hardware_.exec.backend())));
+}
+
+void Flight::report_notices(ProductQueue& products, std::uint64_t line,
+                            FlightReport& report) const {
+  for (const pipeline::GovernorEvent& notice : options_.notices) {
+    report.processing.events.push_back({hardware_.clock.now(), line, notice});
+    products.push(event_product(
+        {date_now(), line, std::string(notice.kind), std::string(notice.reason), notice.text}, 0));
+  }
 }
 
 Product Flight::manifest() const {
@@ -202,7 +216,7 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
   std::future<CaptureReport> capture = std::async(std::launch::async, [&] {
     const Closer closer(ring_);
     return run_capture(sensor_, ring_, progress.lines, cut_short.get_token(),
-                       {hardware_.pose, recorder.get()});
+                       {hardware_.pose, recorder.get(), &pulses_.capture});
   });
 
   if (!or_stop(stop, [&] { return process(bench, progress, products, report); }))
@@ -230,7 +244,10 @@ bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& produc
     pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
                                   power_);
     bool goes_on = true;
-    while (goes_on && !commander_.has_errand()) goes_on = scheduler.step();
+    while (goes_on && !commander_.has_errand()) {
+      pulses_.processing.beat();
+      goes_on = scheduler.step();
+    }
     scheduler.drain();
     const pipeline::Energy spent = power_.total();
     report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds,
@@ -245,6 +262,7 @@ void Flight::run_errand(ProductQueue& products, FlightReport& report) {
   if (!commander_.has_errand()) return;
   const std::size_t changes_before = model_changes_;
   commander_.run_errand();
+  if (errand_fault_) std::rethrow_exception(errand_fault_);
   hardware_.link.wake();
   if (model_changes_ == changes_before) return;
   products.push(manifest());

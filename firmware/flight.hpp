@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -15,6 +16,7 @@
 #include "firmware/processing/flight_bench.hpp"
 #include "firmware/processing/forecast.hpp"
 #include "firmware/recorder.hpp"
+#include "firmware/supervision/supervisor.hpp"
 #include "pipeline/governor/scheduler.hpp"
 #include "pipeline/tile_processor.hpp"
 #include "pipeline/tile_ring.hpp"
@@ -29,6 +31,7 @@ struct Hardware {
   hal::Clock& clock;
   const hal::Meters& meters;
   const hal::PoseSource* pose = nullptr;
+  hal::Watchdog* watchdog = nullptr;
 };
 
 /// What one run did. A resumed flight's earlier runs are not counted.
@@ -73,6 +76,7 @@ class Flight {
 
  private:
   void take_off(FlightReport& report);
+  void report_notices(ProductQueue& products, std::uint64_t line, FlightReport& report) const;
   pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
   std::unique_ptr<Recorder> start_recorder(std::uint64_t flight) const;
   void observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
@@ -84,6 +88,7 @@ class Flight {
   // In flight_commands.cpp.
   std::string describe_mission() const;
   void offer_commands();
+  Commander::Outcome send_pixels(const Command& command);
   void change_model(std::string_view file);
   Health health() const;
 
@@ -104,6 +109,8 @@ class Flight {
   Commander commander_;
   UnixTime start_ = date_now();
   std::size_t model_changes_ = 0;
+  std::exception_ptr errand_fault_;  ///< Why no processor is left, which ends the flight.
+  Pulses pulses_;
   bool has_taken_off_ = false;
   std::atomic<bool> observing_ = false;
 };

@@ -6,6 +6,7 @@
 #include "firmware/flight.hpp"
 #include "firmware/orders.hpp"
 #include "firmware/processing/self_test.hpp"
+#include "firmware/products/pixel_sender.hpp"
 #include "hal/process/memory_meter.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/storage/text.hpp"
@@ -80,7 +81,24 @@ std::string Flight::describe_mission() const {
   return text;
 }
 
+Outcome Flight::send_pixels(const Command& command) {
+  const PixelRequest request = parse_pixel_request(command);
+  require(!options_.recording.dir.empty(), "nothing is recorded, since recording.dir is not set");
+  const std::string flight = flight_name(request.flight.value_or(outbox_.flight()));
+  const fs::path recording = hal::recording_header(options_.recording.dir, flight);
+  require(fs::exists(recording), "there is no recording of flight ", flight);
+  // A window that overfilled the outbox would push its own first pieces out.
+  const std::uint64_t quota_bytes = options_.downlink.quota_bytes;
+  const std::uint64_t room_bytes = quota_bytes - std::min(quota_bytes, outbox_.bytes());
+  const std::uint64_t id = commander_.running_id();
+  return {.text = join_text("flights/", flight_name(outbox_.flight()), "/pixels/", id, ".hdr"),
+          .next_product = std::bind_front(
+              &PixelSender::next,
+              PixelSender(recording, id, request, std::min(kMostRequestBytes, room_bytes)))};
+}
+
 void Flight::offer_commands() {
+  commander_.on("pixels", {std::bind_front(&Flight::send_pixels, this)});
   commander_.on("start", {[this](const Command& /*command*/) {
                   sensor_.set_open(true);
                   return Outcome{"capture is started", "capture"};
@@ -134,7 +152,12 @@ void Flight::change_model(std::string_view file) {
     pipeline::TileRing bench(hardware_.exec, plan_.format, 1);
     self_test_s_ = SelfTest(bench, *processor_, *next, hardware_.clock).time_tiers(2);
   } catch (const std::exception& fault) {
-    processor_.emplace(hardware_.exec, *model_, plan_.format, options_.products);
+    try {
+      processor_.emplace(hardware_.exec, *model_, plan_.format, options_.products);
+    } catch (...) {
+      errand_fault_ = std::current_exception();
+      throw;
+    }
     throw std::runtime_error(join_text(fault.what(), "; the old model is flown again"));
   }
   uploaded_model_ = std::move(next);

@@ -4,10 +4,12 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "firmware/downlink.hpp"
 #include "hal/recording/recording.hpp"
 #include "pipeline/governor/controls.hpp"
+#include "pipeline/governor/workbench.hpp"
 #include "pipeline/products.hpp"
 #include "pipeline/tile.hpp"
 
@@ -23,6 +25,8 @@ struct FlightOptions {
   DownlinkOptions downlink = {};
   pipeline::Orders orders = {};
   std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.
+  /// What went wrong before this start, for the ground to hear.
+  std::vector<pipeline::GovernorEvent> notices = {};
   /// Readies an uploaded model for this vehicle, or throws if it does not fit with `extra_bytes`.
   std::function<pipeline::Model(pipeline::Model model, std::size_t extra_bytes)> admit_model = {};
 };

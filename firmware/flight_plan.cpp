@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware/products/pixel_sender.hpp"
 #include "firmware/products/product_maker.hpp"
 #include "firmware/recorder.hpp"
 #include "pipeline/tile_processor.hpp"
@@ -45,12 +46,14 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   }
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
   plan.memory.items.push_back(ProductMaker::plan(options.products, format));
-  if (!options.recording.dir.empty())
+  if (!options.recording.dir.empty()) {
     plan.memory.items.push_back(Recorder::plan(options.recording, sensor.format));
+    plan.memory.items.push_back(PixelSender::plan(sensor.format));
+  }
   plan.memory.items.push_back({"queues", queue_bytes(format, options.downlink.sender)});
   plan.memory.items.push_back({"outbox cache", 2 * hal::Database::kCacheBytes});
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
-    plan.stages.push_back(pipeline::plan_stages(exec, model, format, tier));
+    plan.stages.push_back(pipeline::plan_stages(exec, model, format, tier, options.products));
   }
   return plan;
 }

@@ -93,7 +93,7 @@ std::vector<Product> Commander::advance(const std::function<Health()>& health) {
         start_next(health);
         continue;
       }
-      finish(*running_);
+      if (!finish(*running_)) break;
       running_.reset();
     }
   } catch (const hal::DiskFull&) {
@@ -129,11 +129,16 @@ void Commander::start_next(const std::function<Health()>& health) {
   has_errand_ = true;
 }
 
-void Commander::finish(const Running& command) {
+bool Commander::finish(const Running& command) {
   CommandResult result{command.id, true, {}, command.health};
   Outcome outcome;
   try {
-    outcome = command.outcome.get();
+    const Outcome& made = command.outcome.get();
+    if (std::optional<Product> product = made.next_product ? made.next_product() : std::nullopt) {
+      results_.push_back(std::move(*product));
+      return false;
+    }
+    outcome = made;
   } catch (const std::exception& refusal) {
     result.done = false;
     outcome.text = refusal.what();
@@ -143,6 +148,7 @@ void Commander::finish(const Running& command) {
   log_.finish(command.id, encoded, outcome.setting);
   log_info(join_text("command ", command.id, result.done ? " done. " : " refused: ", result.text));
   send(command.id, std::move(encoded));
+  return true;
 }
 
 void Commander::send(std::uint64_t id, std::string result) {

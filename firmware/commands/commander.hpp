@@ -24,6 +24,8 @@ class Commander {
     std::string text;
     /// What it has set, if that is to outlast a restart. A later command of the same word ends it.
     std::string setting = {};
+    /// Gives what the command sends besides its result, one at a time and then nothing.
+    std::function<std::optional<Product>()> next_product = {};
   };
 
   struct Handler {
@@ -45,6 +47,9 @@ class Commander {
   /// Starts and finishes what it can, and gives the results to send.
   std::vector<Product> advance(const std::function<Health()>& health);
 
+  /// The id of the command whose handler is being run.
+  std::uint64_t running_id() const { return running_.value().id; }
+
   bool idle() const { return !running_ && !has_queued_ && results_.empty(); }
   bool lacks_room() const { return lacks_room_; }
   /// How many packets repeated a command that it knew.
@@ -61,7 +66,8 @@ class Commander {
   };
 
   void start_next(const std::function<Health()>& health);
-  void finish(const Running& command);
+  /// False if the command has more to send.
+  bool finish(const Running& command);
   void send(std::uint64_t id, std::string result);
 
   CommandLog log_;

@@ -1,11 +1,13 @@
 #include "firmware/products/product_maker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "firmware/log.hpp"
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
+#include "hal/pose/line_of_sight.hpp"
 #include "hal/storage/samples.hpp"
 #include "pipeline/preview.hpp"
 
@@ -55,6 +57,20 @@ std::vector<float> raw_spectrum(const pipeline::Tile& tile, std::size_t line, st
   // A band that was repaired may hold anything.
   std::ranges::replace_if(spectrum, [](float value) { return !kernels::is_usable(value); }, 0.0F);
   return {spectrum.begin(), spectrum.end()};
+}
+
+std::optional<Alert::Place> place_of(const hal::SensorInfo& sensor, const hal::LineInfo& line,
+                                     std::size_t sample) {
+  if (!line.pose || line.pose->stale || sensor.geometry.field_of_view_deg <= 0) return {};
+  const hal::LineOfSight sight(sensor.geometry, *line.pose);
+  if (!sight.meets_ground()) return {};
+  const auto [north_m, east_m] =
+      sight.offset_m((double(sample) + 0.5) / double(sensor.format.samples));
+  const auto [north_per_deg, east_per_deg] = hal::metres_per_degree(line.pose->latitude_deg);
+  const Alert::Place place{line.pose->latitude_deg + north_m / north_per_deg,
+                           std::remainder(line.pose->longitude_deg + east_m / east_per_deg, 360)};
+  if (!(std::abs(place.latitude_deg) <= 90) || !std::isfinite(place.longitude_deg)) return {};
+  return place;
 }
 
 }  // namespace
@@ -131,7 +147,8 @@ void ProductMaker::add_alerts(const pipeline::Tile& tile, const TileProducts& ma
                 group.pixels,
                 group.score,
                 clock_zero + std::chrono::floor<UnixTime::duration>(line.time),
-                raw_spectrum(tile, group.line, group.sample)};
+                raw_spectrum(tile, group.line, group.sample),
+                place_of(sensor_, line, group.sample)};
     out.push_back(
         {encode_message(std::move(alert)), Priority::alert, static_cast<std::uint32_t>(made.tier)});
   }

@@ -7,12 +7,15 @@
 #include "firmware/flight.hpp"
 #include "firmware/log.hpp"
 #include "firmware/orders.hpp"
+#include "firmware/supervision/damaged_stores.hpp"
+#include "firmware/supervision/gpu_faults.hpp"
 #include "firmware/swathed/check_report.hpp"
 #include "firmware/swathed/link_setup.hpp"
 #include "firmware/swathed/process_memory.hpp"
 #include "firmware/swathed/report.hpp"
 #include "firmware/swathed/sensors.hpp"
 #include "kernels/core/device.hpp"
+#include "kernels/core/device_fault.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -65,11 +68,23 @@ void warn_of_blind_limits(const pipeline::Limits& limits, const hal::MeterInfo& 
   }
 }
 
-}  // namespace
+using Notices = std::vector<pipeline::GovernorEvent>;
 
-void run_program(const Arguments& arguments, const std::stop_token& stop) {
-  const config::Mission mission = read_mission(arguments);
+/// A check changes nothing, so that it is the flight that tells the ground.
+void clear_damaged_stores(const std::filesystem::path& storage_dir, bool only_check,
+                          Notices& notices) {
+  for (const std::filesystem::path& store : find_damaged_stores(storage_dir)) {
+    kernels::require(!only_check, store.string(), " is damaged; a flight would set it aside");
+    notices.push_back({"set_aside", "damage", 0,
+                       join_text(store.filename().string(), " was damaged, and is set aside as ",
+                                 set_aside(store).filename().string())});
+  }
+}
+
+void check_or_fly(const Arguments& arguments, const config::Mission& mission, Notices notices,
+                  const std::stop_token& stop) {
   FlightOptions options = flight_options(mission);
+  const std::unique_ptr<hal::Watchdog> watchdog = hal::open_systemd_watchdog();
   pipeline::Model model = pipeline::load_model(mission.model);
   const Sensors sensors = arguments.driver ? arguments.driver(mission) : open_sensors(mission);
   hal::LineSensor& sensor = *sensors.lines;
@@ -110,9 +125,12 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   std::optional<Flight> flight;
   try {
     require_within_budget(plan, mission.budget.memory_mib, plan_with);
-    flight.emplace(
-        Hardware{exec, sensor, *link, hal::monotonic_clock(), meters, sensors.pose.get()}, model,
-        options);
+    clear_damaged_stores(options.storage_dir, arguments.check, notices);
+    for (const pipeline::GovernorEvent& notice : notices) log_warning(notice.text);
+    options.notices = std::move(notices);
+    flight.emplace(Hardware{exec, sensor, *link, hal::monotonic_clock(), meters, sensors.pose.get(),
+                            watchdog.get()},
+                   model, options);
     if (arguments.check) {
       check.forecast =
           forecast_flight(flight->rehearse(), plan, options.orders,
@@ -135,6 +153,32 @@ void run_program(const Arguments& arguments, const std::stop_token& stop) {
   run.peak_bytes = memory.peak_bytes(exec, plan.memory);
   log_outcome(run);
   if (arguments.json) std::cout << to_json(run);
+}
+
+}  // namespace
+
+void run_program(const Arguments& arguments, const std::stop_token& stop) {
+  config::Mission mission = read_mission(arguments);
+  if (mission.compute.backend == kernels::Backend::cpu)
+    return check_or_fly(arguments, mission, {}, stop);
+
+  GpuFaults faults(mission.storage.dir);
+  Notices notices;
+  if (faults.call_for_safe_mode()) {
+    mission.compute.backend = kernels::Backend::cpu;
+    notices.push_back({"safe_mode", "gpu", 0,
+                       join_text("flying on the CPU after ", faults.count(),
+                                 " faults of the GPU; the last: ", faults.last())});
+  } else if (faults.count() > 0) {
+    notices.push_back({"restarted", "gpu", 0, "trying the GPU again after: " + faults.last()});
+  }
+  try {
+    check_or_fly(arguments, mission, std::move(notices), stop);
+  } catch (const kernels::DeviceFault& fault) {
+    if (!arguments.check) faults.add(fault.what());
+    throw;
+  }
+  if (!arguments.check && !faults.call_for_safe_mode()) faults.forget();
 }
 
 }  // namespace swathe::firmware

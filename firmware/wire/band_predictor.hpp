@@ -14,7 +14,7 @@ using Levels = kernels::MatrixView<std::uint64_t>;
 
 /// Guesses a band's level from the same pixel's three bands before.
 struct BandPredictor {
-  static constexpr unsigned kFractionBits = 10;
+  static constexpr unsigned kFractionBits = 16;
 
   std::array<std::int64_t, 3> weights{};  ///< The nearest band first.
   std::int64_t offset = 0;

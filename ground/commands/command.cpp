@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "config/mission.hpp"
+#include "firmware/wire/pixel_request.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/station/command_queue.hpp"
@@ -50,12 +51,16 @@ class CommandCommand final : public Command {
     options.path("DIR", folder_, "The station's folder").required();
     options.text("VEHICLE", vehicle_, "As its mission names it").required();
     options
-        .choice("COMMAND", name_, {"status", "start", "stop", "budget", "tier", "model", "result"},
+        .choice("COMMAND", name_,
+                {"status", "start", "stop", "budget", "tier", "model", "pixels", "result"},
                 "`result` shows what became of an earlier one")
         .required();
     options.text("ARGUMENT", argument_,
                  "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
-                 "result an id");
+                 "pixels LINE,SAMPLE,LINES,SAMPLES; for result an id");
+    options.text("--max-error", max_error_,
+                 "For pixels: in the stored values' units (default: 0, exact)");
+    options.text("--flight", flight_, "For pixels: an earlier flight's id");
     options.number("--wait-s", wait_s_, 0, 1e8,
                    "How long to wait for the result. The command stays queued");
     options.json(json_);
@@ -66,6 +71,8 @@ class CommandCommand final : public Command {
     const bool takes_argument = name_ != "status" && name_ != "start" && name_ != "stop";
     require(takes_argument != argument_.empty(), name_, takes_argument ? " needs an" : " takes no",
             " argument; see --help");
+    require(name_ == "pixels" || (max_error_.empty() && flight_.empty()),
+            "--max-error and --flight belong to pixels");
     const CommandQueue queue(folder_);
     const std::uint64_t id = name_ == "result" ? hal::parse_count(argument_).value_or(0)
                                                : queue.add(vehicle_, command());
@@ -86,6 +93,13 @@ class CommandCommand final : public Command {
     if (name_ == "model") {
       pipeline::load_model(argument_);
       return {name_, {}, hal::InputFile(argument_).contents(kMostModelBytes)};
+    }
+    if (name_ == "pixels") {
+      firmware::Command request{name_, {argument_}};
+      if (!max_error_.empty()) request.arguments.push_back("max_error=" + max_error_);
+      if (!flight_.empty()) request.arguments.push_back("flight=" + flight_);
+      firmware::parse_pixel_request(request);
+      return request;
     }
     if (config::Budget budget; name_ == "budget") config::change_limit(budget, argument_);
     return {name_, argument_.empty() ? std::vector<std::string>{} : std::vector{argument_}};
@@ -109,6 +123,8 @@ class CommandCommand final : public Command {
   std::string vehicle_;
   std::string name_;
   std::string argument_;
+  std::string max_error_;
+  std::string flight_;
   double wait_s_ = 30;
   bool json_ = false;
 };

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
+#include "hal/pose/line_of_sight.hpp"
 #include "hal/pose/pose_history.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
@@ -18,7 +18,7 @@ constexpr std::ptrdiff_t kFarthestNeighbour = 8;
 constexpr double kLongestStep = 50;
 
 double distance_m(const hal::Pose& a, const hal::Pose& b) {
-  const auto [north, east] = metres_per_degree(a.latitude_deg);
+  const auto [north, east] = hal::metres_per_degree(a.latitude_deg);
   return std::hypot((b.latitude_deg - a.latitude_deg) * north,
                     std::remainder(b.longitude_deg - a.longitude_deg, 360) * east);
 }
@@ -31,14 +31,6 @@ double median(std::vector<double> values) {
 }
 
 }  // namespace
-
-std::array<double, 2> metres_per_degree(double latitude_deg) {
-  constexpr double kEquatorM = 6378137;
-  constexpr double kEccentricitySquared = 6.69437999014e-3;
-  const double w = 1 - kEccentricitySquared * std::pow(std::sin(latitude_deg * kRadians), 2);
-  return {kRadians * kEquatorM * (1 - kEccentricitySquared) / std::pow(w, 1.5),
-          kRadians * kEquatorM / std::sqrt(w) * std::cos(latitude_deg * kRadians)};
-}
 
 FlightPath::FlightPath(const GeotiffJob& job, const hal::CubeHeader& map)
     : name_(job.track), samples_(map.format.samples) {
@@ -78,7 +70,7 @@ void FlightPath::measure() {
     hal::refuse_file(name_, kernels::join_text("has no fresh pose above the terrain, at ",
                                                hal::format_number(geometry_.terrain_m), " m"));
   }
-  across_m_ = 2 * median(heights_m) * std::tan(geometry_.field_of_view_deg * kRadians / 2) /
+  across_m_ = 2 * median(heights_m) * std::tan(geometry_.field_of_view_deg * hal::kRadians / 2) /
               double(samples_);
   along_m_ = median(steps_m);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <numbers>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -11,8 +10,6 @@
 #include "hal/storage/cube_header.hpp"
 
 namespace swathe::ground {
-
-inline constexpr double kRadians = std::numbers::pi / 180;  ///< In a degree.
 
 /// The poses of a map's lines that can be drawn, and the camera that took them.
 class FlightPath {
@@ -45,8 +42,5 @@ class FlightPath {
   double across_m_ = 0;
   double along_m_ = 0;
 };
-
-/// Metres in a degree of latitude, and in one of longitude, on the WGS 84 ellipsoid.
-std::array<double, 2> metres_per_degree(double latitude_deg);
 
 }  // namespace swathe::ground

@@ -5,32 +5,17 @@
 #include <numbers>
 #include <utility>
 
+#include "hal/pose/line_of_sight.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
 
-using Vector = std::array<double, 3>;
 using Quad = std::array<MapPoint, 4>;
 
-/// Nearer the horizon than 86 degrees from straight down, flat terrain means nothing.
-constexpr double kLeastDescent = 0.07;
 /// Pixels this many times the usual size are those of a tumble, and would smear the map.
 constexpr double kMostStretch = 200;
-
-/// From a frame turned by these angles to the one that it is turned against.
-Vector turned(Vector v, double roll, double pitch, double yaw) {
-  const auto rotate = [](double& a, double& b, double angle) {
-    const double new_a = a * std::cos(angle) - b * std::sin(angle);
-    b = a * std::sin(angle) + b * std::cos(angle);
-    a = new_a;
-  };
-  rotate(v[1], v[2], roll);
-  rotate(v[2], v[0], pitch);
-  rotate(v[0], v[1], yaw);
-  return v;
-}
 
 /// By the crossings of a ray, which also holds where a turn makes the sides cross.
 bool covers(const Quad& quad, double x, double y) {
@@ -76,19 +61,11 @@ Projection::Projection(const FlightPath& path, double pixel_m, ToMap to_map)
 
 /// Where the ends of `parts` equal parts of a line meet the ground. Empty unless all do.
 std::vector<MapPoint> Projection::footprint(const hal::Pose& pose, std::size_t parts) const {
-  const hal::Geometry& camera = path_.geometry();
-  const auto to_earth = [&](const Vector& v) {
-    const auto [roll, pitch, yaw] = camera.boresight_deg;
-    return turned(turned(v, roll * kRadians, pitch * kRadians, yaw * kRadians), pose.roll_rad,
-                  pose.pitch_rad, pose.yaw_rad);
-  };
-  const double half_width = std::tan(camera.field_of_view_deg * kRadians / 2);
-  const Vector axis = to_earth({0, 0, 1});
-  const Vector side = to_earth({0, camera.mirrored ? -half_width : half_width, 0});
-  if ((axis[2] - std::abs(side[2])) / std::hypot(1, half_width) < kLeastDescent) return {};
+  const hal::LineOfSight sight(path_.geometry(), pose);
+  if (!sight.meets_ground()) return {};
 
   // The map's north and its metre are not quite the true ones, so both are measured here.
-  const auto [north_m, east_m] = metres_per_degree(pose.latitude_deg);
+  const auto [north_m, east_m] = hal::metres_per_degree(pose.latitude_deg);
   const MapPoint below = to_map_(pose.latitude_deg, pose.longitude_deg);
   const MapPoint north = to_map_(pose.latitude_deg + 1 / north_m, pose.longitude_deg);
   const MapPoint east = to_map_(pose.latitude_deg, pose.longitude_deg + 1 / east_m);
@@ -96,10 +73,7 @@ std::vector<MapPoint> Projection::footprint(const hal::Pose& pose, std::size_t p
 
   std::vector<MapPoint> points(parts + 1);
   for (std::size_t i = 0; i <= parts; ++i) {
-    const double across = 2 * double(i) / double(parts) - 1;
-    const double reach = (pose.altitude_m - camera.terrain_m) / (axis[2] + across * side[2]);
-    const double to_north = reach * (axis[0] + across * side[0]);
-    const double to_east = reach * (axis[1] + across * side[1]);
+    const auto [to_north, to_east] = sight.offset_m(double(i) / double(parts));
     points[i] = {below.x + to_north * (north.x - below.x) + to_east * (east.x - below.x),
                  below.y + to_north * (north.y - below.y) + to_east * (east.y - below.y)};
   }

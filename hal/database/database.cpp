@@ -10,10 +10,18 @@
 namespace swathe::hal {
 namespace {
 
+/// A process that was just killed may hold its lock a moment longer.
+constexpr int kLockPatienceMs = 500;
+
 bool is_full(sqlite3* database, int status) {
-  const int cause = sqlite3_system_errno(database);
-  return status == SQLITE_FULL ||
-         (status == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG));
+  if (status != SQLITE_IOERR) return status == SQLITE_FULL;
+  const auto lacks_room = [](int cause) {
+    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+  };
+  // A commit that fails leaves its errno only with the file.
+  int file_errno = 0;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &file_errno);
+  return lacks_room(sqlite3_system_errno(database)) || lacks_room(file_errno);
 }
 
 /// SQLite ignores the tail of a journal, and writes over it when it needs more.
@@ -100,8 +108,7 @@ void Database::open(const std::filesystem::path& path, const DatabaseFormat& for
       sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   handle_.reset(handle);
   if (status != SQLITE_OK) throw std::runtime_error(path.string() + ": " + sqlite3_errstr(status));
-  // A process that was just killed may hold its lock a moment longer.
-  sqlite3_busy_timeout(handle, 500);
+  sqlite3_busy_timeout(handle, kLockPatienceMs);
   run_script("PRAGMA locking_mode = EXCLUSIVE");
 
   const bool fresh = number("SELECT count(*) FROM sqlite_master") == 0;
@@ -138,6 +145,21 @@ std::size_t Database::changes() const {
 void Database::roll_back() {
   // This fails only where SQLite has already rolled back by itself.
   sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+bool is_damaged_database(const std::filesystem::path& path) {
+  sqlite3* opened = nullptr;
+  int status = sqlite3_open_v2(absolute(path).c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle(opened, sqlite3_close);
+  if (status != SQLITE_OK) return false;
+  sqlite3_busy_timeout(opened, kLockPatienceMs);
+  const auto abort_unless_ok = [](void*, int, char** row, char**) {
+    return std::string_view(row[0]) == "ok" ? 0 : 1;
+  };
+  // Unlike quick_check, this also compares each index with its table.
+  status = sqlite3_exec(opened, "PRAGMA cache_size = -256; PRAGMA integrity_check(1)",
+                        abort_unless_ok, nullptr, nullptr);
+  return status == SQLITE_ABORT || status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
 }
 
 }  // namespace swathe::hal

@@ -99,4 +99,7 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 
+/// Reads all of the file. False for one that is absent, or that another process holds.
+bool is_damaged_database(const std::filesystem::path& path);
+
 }  // namespace swathe::hal

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "kernels/core/blas.cuh"
+#include "kernels/core/device_fault.hpp"
 
 namespace swathe::kernels::cuda {
 namespace {
@@ -14,22 +15,22 @@ void* open_library() {
   for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
     if (void* library = dlopen((folder + name).c_str(), RTLD_NOW)) return library;
   }
-  throw std::runtime_error("this work needs cuBLAS, but " + name +
-                           " cannot be loaded; install it or use the cpu back end");
+  throw DeviceFault("this work needs cuBLAS, but " + name +
+                    " cannot be loaded; install it or use the cpu back end");
 }
 
 template <class Function>
 Function* find(const char* name) {
   static void* const library = open_library();
   void* symbol = dlsym(library, name);
-  if (symbol == nullptr) throw std::runtime_error(std::string("cuBLAS has no ") + name);
+  if (symbol == nullptr) throw DeviceFault(std::string("cuBLAS has no ") + name);
   return reinterpret_cast<Function*>(symbol);
 }
 
 void check(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw std::runtime_error(std::string("cuBLAS failed ") + action + ": " +
-                           find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
+  throw DeviceFault(std::string("cuBLAS failed ") + action + ": " +
+                    find<decltype(cublasGetStatusString)>("cublasGetStatusString")(status));
 }
 
 /// cuBLAS is column-major, so it is asked for the transposed product, with the operands swapped.

@@ -5,6 +5,7 @@
 #include "kernels/core/blas.cuh"
 #include "kernels/core/cuda.cuh"
 #include "kernels/core/device.hpp"
+#include "kernels/core/device_fault.hpp"
 #include "kernels/core/streams.cuh"
 
 namespace swathe::kernels {
@@ -129,8 +130,7 @@ __global__ void probe_kernel() {}
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report this error again as its own.
-  throw std::runtime_error(std::string("CUDA failed ") + action + ": " +
-                           cudaGetErrorString(status));
+  throw DeviceFault(std::string("CUDA failed ") + action + ": " + cudaGetErrorString(status));
 }
 
 cudaStream_t stream(const Executor& exec) {

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "kernels/core/cuda.cuh"
+#include "kernels/core/device_fault.hpp"
 #include "kernels/core/streams.cuh"
 
 namespace swathe::kernels::cuda {
@@ -15,7 +16,7 @@ template <class Function>
 Function* find(const char* name) {
   void* function = nullptr;
   check(cudaGetDriverEntryPointByVersion(name, &function, kDriverVersion, cudaEnableDefault), name);
-  if (function == nullptr) throw std::runtime_error(std::string("the CUDA driver has no ") + name);
+  if (function == nullptr) throw DeviceFault(std::string("the CUDA driver has no ") + name);
   return reinterpret_cast<Function*>(function);
 }
 
@@ -23,8 +24,7 @@ template <class Function, class... Arguments>
 void call(const char* name, Arguments... arguments) {
   const CUresult status = find<Function>(name)(arguments...);
   if (status == CUDA_SUCCESS) return;
-  throw std::runtime_error(std::string(name) + " failed with driver error " +
-                           std::to_string(status));
+  throw DeviceFault(std::string(name) + " failed with driver error " + std::to_string(status));
 }
 
 #define CALL_DRIVER(name, ...) call<decltype(name)>(#name, __VA_ARGS__)

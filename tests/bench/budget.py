@@ -9,6 +9,7 @@ the folder for temporary files.
 
 import argparse
 import ctypes
+import os
 import shutil
 import sys
 import tempfile
@@ -53,6 +54,7 @@ def record(drone: Drone, lines: int) -> Path:
             file.write(data)
         file.truncate(lines * len(data) // period)
     header.write_text(header.read_text().replace(f"lines = {period}", f"lines = {lines}"))
+    os.sync()  # Or the outbox's commits would wait behind these gigabytes.
     return header
 
 

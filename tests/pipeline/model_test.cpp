@@ -73,22 +73,30 @@ TEST_F(ModelFile, any_flipped_bit_is_noticed) {
   }
 }
 
+auto named(std::vector<FittedStage>& stages, std::string_view name) {
+  return std::ranges::find(stages, name, &FittedStage::name);
+}
+
 TEST_F(ModelFile, stages_that_do_not_fit_together_are_refused) {
   using Stages = std::vector<FittedStage>;
   using kernels::Matrix;
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[3].name = "tsne"; }, "no stage 'tsne'"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s.erase(s.begin() + 2); }, "after neighbors"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s.resize(4); }, "no classifier"));
+  EXPECT_TRUE(
+      refuses_changed([](Stages& s) { named(s, "opf")->name = "tsne"; }, "no stage 'tsne'"));
+  EXPECT_TRUE(
+      refuses_changed([](Stages& s) { s.erase(named(s, "neighbors")); }, "after neighbors"));
+  EXPECT_TRUE(
+      refuses_changed([](Stages& s) { s.erase(named(s, "opf"), s.end()); }, "no classifier"));
   EXPECT_TRUE(
       refuses_changed([](Stages& s) { s[0].arrays.erase("mean"); }, "lacks the array 'mean'"));
   EXPECT_TRUE(refuses_changed(
       [](Stages& s) { s[0].arrays["mean"] = Matrix<float>(5, 1, std::nanf("")); }, "not finite"));
-  EXPECT_TRUE(
-      refuses_changed([](Stages& s) { s[2].settings["neighbors"] = 101; }, "from 1 to 100"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[3].arrays["geodesics"] = Matrix<float>(7, 20); },
-                              "7 by 20"));
-  EXPECT_TRUE(refuses_changed([](Stages& s) { s[4].arrays["labels"] = Matrix<Label>(150, 1, 4); },
-                              "label 4"));
+  EXPECT_TRUE(refuses_changed([](Stages& s) { named(s, "neighbors")->settings["neighbors"] = 101; },
+                              "from 1 to 100"));
+  EXPECT_TRUE(refuses_changed(
+      [](Stages& s) { named(s, "landmark-isomap")->arrays["geodesics"] = Matrix<float>(7, 20); },
+      "7 by 20"));
+  EXPECT_TRUE(refuses_changed(
+      [](Stages& s) { named(s, "opf")->arrays["labels"] = Matrix<Label>(150, 1, 4); }, "label 4"));
 }
 
 TEST(Bands, wavelengths_may_differ_by_half_a_band) {

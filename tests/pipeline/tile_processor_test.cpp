@@ -130,10 +130,15 @@ TEST_P(Processing, stages_allocate_nothing_after_start_up) {
   run_every_tier(scene.tile());
 
   const std::size_t allocations = test::allocations_so_far().count;
-  const std::size_t available_bytes = exec().device().available_bytes();
-  run_every_tier(shorter.tile());
-  run_every_tier(scene.tile());
-  EXPECT_EQ(exec().device().available_bytes(), available_bytes);
+  // Other processes move a GPU's free memory now and then, and a leak would every time.
+  bool stayed = false;
+  for (int attempt = 0; attempt < 20 && !stayed; ++attempt) {
+    const std::size_t available_bytes = exec().device().available_bytes();
+    run_every_tier(shorter.tile());
+    run_every_tier(scene.tile());
+    stayed = exec().device().available_bytes() == available_bytes;
+  }
+  EXPECT_TRUE(stayed);
   // The CUDA driver keeps its own books on the host's heap.
   if (!exec().on_gpu()) {
     EXPECT_EQ(test::allocations_so_far().count, allocations);

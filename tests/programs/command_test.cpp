@@ -17,7 +17,7 @@ class Commands : public testing::Test {
     station->wait_for_log("listening");
   }
 
-  Words command(const Words& words, const char* wait_s = "400") const {
+  Words command(const Words& words, const char* wait_s = "100") const {
     return Words{"swathe", "command", rig.path("ground"), "vehicle", "--json", "--wait-s", wait_s} +
            words;
   }
@@ -66,7 +66,7 @@ TEST_F(Commands, they_wait_for_the_vehicle_and_their_settings_outlast_a_restart)
   EXPECT_GT(status.number("/memory_kib"), 0);
   EXPECT_EQ(Program(command({"result", queued.text("/id")})).text("/state"), "done");
   EXPECT_NE(vehicle->errors().find("the budget has latency_ms=100000"), std::string::npos);
-  expect_refusal({"tier", "fastest"}, "'fastest'");
+  expect_refusal({"tier", "fastest"}, "\"fastest\"");
   EXPECT_EQ(finish(), map_of_model());
 }
 
@@ -93,7 +93,7 @@ TEST_F(Commands, an_uploaded_model_is_flown_with_or_without_a_restart) {
   EXPECT_EQ(finish(), new_map);
 
   const std::string flight = Program(rig.vehicle() + kPinnedTiles).text("/flight");
-  station->wait_for_log(flight + " of 'vehicle': 200 lines complete");
+  station->wait_for_log(flight + " of \"vehicle\": 200 lines complete");
   EXPECT_EQ(rig.map("ground/flights/" + flight), new_map);
 }
 
@@ -115,7 +115,7 @@ TEST_F(Commands, what_could_never_work_is_refused_on_the_ground) {
   EXPECT_TRUE(exits_refusing(command({"budget", "memory_mib=5"}), {"in flight"}));
   EXPECT_TRUE(exits_refusing(command({"model", rig.path("cube.hdr")}), {"cube.hdr"}));
   EXPECT_TRUE(exits_refusing(command({"stop", "now"}), {"takes no argument"}));
-  EXPECT_TRUE(exits_refusing(command({"result", "12"}), {"no command '12'"}));
+  EXPECT_TRUE(exits_refusing(command({"result", "12"}), {"no command \"12\""}));
 }
 
 }  // namespace

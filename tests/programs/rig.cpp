@@ -50,7 +50,7 @@ Words operator+(Words first, const Words& second) {
 }
 
 void wait_until(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 8min;
+  const auto deadline = std::chrono::steady_clock::now() + 3min;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("waited in vain");
     std::this_thread::sleep_for(5ms);

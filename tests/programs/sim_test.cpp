@@ -180,7 +180,9 @@ TEST(SimSignal, a_stop_keeps_the_finished_tiles_and_leaves_nothing_else) {
     // The folder comes and goes under the iterator.
     std::error_code gone;
     const std::filesystem::directory_iterator work(rig.path("out"), gone);
-    return !gone && work != end(work) && exists(work->path() / "station/flights", gone);
+    if (gone || work == end(work)) return false;
+    const std::filesystem::directory_iterator flight(work->path() / "station/flights", gone);
+    return !gone && flight != end(flight) && exists(flight->path() / "classes.img", gone);
   });
   sim.signal(SIGINT);
   EXPECT_EQ(sim.text("/ended"), "false");

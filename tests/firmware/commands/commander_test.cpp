@@ -91,7 +91,7 @@ TEST_F(CommanderTest, the_last_setting_stands_until_the_mission_changes) {
 
 TEST_F(CommanderTest, a_command_from_a_later_release_is_refused_by_name) {
   give(1, "dance");
-  EXPECT_EQ(results(), Words{"this firmware has no command 'dance'"});
+  EXPECT_EQ(results(), Words{"this firmware has no command \"dance\""});
 }
 
 }  // namespace

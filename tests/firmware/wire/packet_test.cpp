@@ -105,7 +105,7 @@ TEST(Message, a_flood_of_empty_entries_is_refused_before_it_is_parsed) {
 }
 
 TEST(Message, a_kind_from_a_later_release_is_not_an_error) {
-  EXPECT_TRUE(std::holds_alternative<UnknownMessage>(decode_message("\x7a\2hi")));
+  EXPECT_TRUE(std::holds_alternative<UnknownMessage>(decode_message("\xfa\x7f\2hi")));
 }
 
 }  // namespace

@@ -128,7 +128,8 @@ TEST_F(Train, a_model_has_the_legend_of_its_maps_and_the_stages_of_its_mission) 
       "train cube.hdr --labels first.hdr cube.img --labels second.hdr -o a.model -c m.yaml --set "
       "train.classifier=knn "
       "--set train.region_pixels=0 --backend cpu");
-  EXPECT_EQ(trained.json("/stages"), R"(["prepare","drift","knn","confidence"])");
+  EXPECT_EQ(trained.json("/stages"),
+            R"(["prepare","drift","anomaly","preview","region-spectra","knn","confidence"])");
   EXPECT_EQ(trained.number("/labelled_pixels"), 960);
   const Outcome info = succeed("info a.model");
   EXPECT_EQ(info.json("/model_id"), trained.json("/model_id"));

@@ -1,0 +1,48 @@
+#include "firmware/wire/pixel_request.hpp"
+
+#include <charconv>
+#include <span>
+
+#include "hal/storage/text.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+std::uint64_t parse_flight(std::string_view text) {
+  std::uint64_t flight = 0;
+  const char* end = text.data() + text.size();
+  kernels::require(text.size() == 16 && std::from_chars(text.data(), end, flight, 16).ptr == end,
+                   "the flight is ", hal::in_quotes(text), "; it must be 16 hexadecimal digits");
+  return flight;
+}
+
+double parse_max_error(std::string_view text) {
+  const double error = hal::parse_number(text).value_or(-1);
+  kernels::require(error >= 0 && error <= 1e300, "the maximum error is ", hal::in_quotes(text),
+                   "; it must be a number from 0 to 1e300");
+  return error;
+}
+
+}  // namespace
+
+PixelRequest parse_pixel_request(const Command& command) {
+  const std::string window = command.arguments.empty() ? "" : command.arguments.front();
+  const std::optional<hal::Crop> crop = hal::parse_crop(window);
+  kernels::require(crop.has_value(), "the window is ", hal::in_quotes(window),
+                   "; it must be LINE,SAMPLE,LINES,SAMPLES");
+  PixelRequest request{crop.value()};
+  for (const std::string_view option : std::span(command.arguments).subspan(1)) {
+    const std::string_view value = option.substr(option.find('=') + 1);
+    if (option.starts_with("max_error=")) {
+      request.max_error = parse_max_error(value);
+    } else {
+      kernels::require(option.starts_with("flight="), "pixels has no option ",
+                       hal::in_quotes(option));
+      request.flight = parse_flight(value);
+    }
+  }
+  return request;
+}
+
+}  // namespace swathe::firmware
