@@ -21,7 +21,7 @@ Process = subprocess.Popen[str]
 
 BUILD = Path(os.environ["SWATHE_BUILD"])
 SOURCE = Path(__file__).resolve().parents[2]
-PATIENCE_S = 300
+PATIENCE_S = 150
 QUICK = ("train.anchors=128", "train.landmarks=32", "train.samples=256", "compute.backend=cpu")
 ENVI_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 
@@ -62,11 +62,17 @@ def swathe(*arguments: object) -> Json:
         return outcome(process)
 
 
-def refusal(program: str, *arguments: object) -> str:
+def log_of(program: str, *arguments: object, status: int = 0) -> str:
     command = [str(BUILD / "bin" / program), *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
-    assert result.returncode == 2 and result.stderr.count("\n") == 1, result
+    assert result.returncode == status, result
     return result.stderr
+
+
+def refusal(program: str, *arguments: object) -> str:
+    message = log_of(program, *arguments, status=2)
+    assert message.count("\n") == 1, message
+    return message
 
 
 def wait_until(condition: Callable[[], object]) -> None:

@@ -11,7 +11,7 @@ build_packages=(
 optional_packages=(libaravis-dev libusb-1.0-0-dev libgdal-dev libmatio-dev libopenmpi-dev)
 test_packages=(
   libgtest-dev python3 chromium python3-zmq python3-protobuf
-  python3-venv python3-gdal python3-scipy python3-h5py
+  python3-venv python3-gdal python3-scipy python3-h5py libfaketime
 )
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 

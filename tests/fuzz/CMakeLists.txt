@@ -1,0 +1,18 @@
+# toolchain/parts/fuzz.sh builds these with libFuzzer. Other builds only know them, for clang-tidy.
+add_library(fuzz_harness OBJECT EXCLUDE_FROM_ALL harness.cpp ../pipeline/striped_scene.cpp)
+target_link_libraries(fuzz_harness PUBLIC swathe::ground)
+target_compile_options(fuzz_harness PUBLIC -O1)
+add_custom_target(fuzzers)
+
+file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cpp)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE fuzz_harness)
+  add_dependencies(fuzzers ${name})
+endforeach()

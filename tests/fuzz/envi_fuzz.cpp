@@ -1,0 +1,34 @@
+#include <stdexcept>
+
+#include "hal/storage/envi_header.hpp"
+#include "hal/storage/envi_writer.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace swathe::fuzz {
+
+void parse(std::string_view input) {
+  const hal::CubeHeader header = hal::parse_envi_header(input).header;
+  if (hal::parse_envi_header(hal::format_envi_header(header)).header.format != header.format) {
+    throw std::logic_error("a header changed when it was written and read again");
+  }
+  static const auto data = put_file("cube.img", std::string(4096, 'x'));
+  read_some_lines(put_file("cube.hdr", input));
+}
+
+std::vector<std::string> seeds() {
+  const std::string size = "ENVI\nsamples = 4\nlines = 3\n";
+  return {size +
+              "bands = 2\ndata type = 12\ninterleave = bil\nbyte order = 1\nheader offset = 8\n"
+              "wavelength units = um\nwavelength = {0.4,\n 0.5}\nfwhm = {0.01, 0.01}\n"
+              "bbl = {1, 0}\ndata ignore value = -9999\nreflectance scale factor = 1e4\n"
+              "data gain values = {1, 2}\ndata offset values = {0, 1}\n; a comment\n",
+          size +
+              "bands = 1\ndata type = 1\ninterleave = bsq\nfile type = ENVI Classification\n"
+              "classes = 2\nclass names = {None, Oats}\nclass lookup = {0,0,0, 1,2,3}\n"
+              "map info = {UTM, 1, 1, 500000, 4000000, 2, 2, 33, North, WGS-84, rotation=5}\n",
+          size +
+              "bands = 3\r\ndata type = 4\r\ninterleave = bip\r\nfile compression = 0\r\n"
+              "major frame offsets = {2, 2}\r\nminor frame offsets = {1, 0}\r\n"};
+}
+
+}  // namespace swathe::fuzz
