@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -33,8 +32,8 @@ struct ThreadTeam {
     for (; first + Width <= columns; first += Width) {
       std::array<Sum, Width> sums{};
       for (std::size_t row = 0; row < rows; ++row) {
-#pragma omp simd
-        for (std::size_t i = 0; i < Width; ++i) sums[i] = add(row, first + i, sums[i]);
+        add_strip<Width>(add, row, first, sums.data());
+        asm("");  // Keeps GCC from jamming two rows into one loop, which it then leaves scalar.
       }
       for (std::size_t i = 0; i < Width; ++i) store(first + i, sums[i]);
     }
@@ -47,11 +46,14 @@ struct ThreadTeam {
     constexpr std::size_t kWidth = 32;
     for (std::size_t row = 0; row < rows; ++row) {
       std::array<Sum, kWidth> sums{};
-      for (std::size_t first = 0; first < columns; first += kWidth) {
-        const std::size_t width = std::min(kWidth, columns - first);
-#pragma omp simd
-        for (std::size_t i = 0; i < width; ++i) sums[i] = add(row, first + i, sums[i]);
+      std::size_t first = 0;
+      for (; first + kWidth <= columns; first += kWidth) {
+        add_strip<kWidth>(add, row, first, sums.data());
       }
+      for (; first + kWidth / 4 <= columns; first += kWidth / 4) {
+        add_strip<kWidth / 4>(add, row, first, &sums[first % kWidth]);
+      }
+      for (; first < columns; ++first) add_strip<1>(add, row, first, &sums[first % kWidth]);
 #pragma GCC unroll 5
       for (std::size_t half = kWidth / 2; half > 0; half /= 2) {
         for (std::size_t i = 0; i < half; ++i) sums[i] += sums[i + half];
@@ -69,6 +71,14 @@ struct ThreadTeam {
       sum += value;
     }
     total = sum;
+  }
+
+ private:
+  template <std::size_t Width, class Add, class Sum>
+  [[gnu::always_inline]] static void add_strip(const Add& add, std::size_t row, std::size_t first,
+                                               Sum* sums) {
+#pragma omp simd
+    for (std::size_t i = 0; i < Width; ++i) sums[i] = add(row, first + i, sums[i]);
   }
 };
 

@@ -43,7 +43,7 @@ struct Workspace {
   MatrixView<PanelRow> minima;  // Of each pack that was scanned.
   MatrixView<std::uint32_t> scanned;
   MatrixView<std::uint32_t> shortlists;
-  Rankings rankings;
+  MatrixView<double> rankings;
 
   Workspace(Carver& carver, KnnShape shape, std::size_t threads)
       : tree(carver, shape.references, shape.queries, shape.features, kPack),
@@ -60,7 +60,7 @@ struct Workspace {
         // Padded, or the threads' lists would share a cache line.
         scanned(carver.take<std::uint32_t>(threads, packs + 32)),
         shortlists(carver.take<std::uint32_t>(threads, kPanel * packs)),
-        rankings(carver, shape.k, threads) {}
+        rankings(carver.take<double>(threads, Ranking::room_for(shape.k))) {}
 };
 
 void pack_references(const Executor& exec, const Search& search, const Workspace& work) {
@@ -260,7 +260,7 @@ class PanelSearch {
 
   void rank(std::size_t q, std::size_t packs) {
     const float* query = search_.queries.row(queries_[q]);
-    Ranking ranking = work_.rankings.start(thread_, lane(bounds_, q));
+    Ranking ranking(work_.rankings.row(thread_), shape_.k, lane(bounds_, q));
     for (const std::uint32_t pack : std::span(shortlist_of(q), packs)) {
       simd::Ints allowed = simd::load(work_.indices.row(pack)) != kNoNeighbor;
       if (kGroups) allowed &= simd::load(work_.groups.row(pack)) != groups_[q];

@@ -16,6 +16,7 @@
 ///   set_bits(word, bits)        atomically
 ///   count_bits(word), lowest_bit(word)
 ///   squared_distance(a, b, n)   in kBandGroup partial sums, added up pairwise
+///   each_squared_distance(...)  on the CPU: the same for all pairs of slots, several at a time
 namespace swathe::kernels {
 
 struct SectionCounts {
@@ -112,15 +113,25 @@ class Hseg {
     team_.set_bits(memory_.row(b)[a >> 5], SectionMemory::bit(a));
   }
 
-  SWATHE_HOST_DEVICE void find_partners() const {
-    if (rules_.joins_apart()) {
-      for (int a = 0; a < memory_.regions; ++a) {
-        for (int b = a + 1 + team_.rank(); b < memory_.regions; b += team_.size()) {
-          memory_.cost(a, b) = memory_.cost(b, a) = cost_from_means(a, b);
-        }
-      }
-      team_.sync();
+  SWATHE_HOST_DEVICE void fill_costs() const {
+#ifndef __CUDACC__
+    if (cost_is_squared(rules_.criterion)) {
+      team_.each_squared_distance(map_.means, memory_, [&](int a, int b, float squared) {
+        memory_.cost(a, b) = memory_.cost(b, a) = cost_from_squared(a, b, squared);
+      });
+      return;
     }
+#endif
+    for (int a = 0; a < memory_.regions; ++a) {
+      for (int b = a + 1 + team_.rank(); b < memory_.regions; b += team_.size()) {
+        memory_.cost(a, b) = memory_.cost(b, a) = cost_from_means(a, b);
+      }
+    }
+    team_.sync();
+  }
+
+  SWATHE_HOST_DEVICE void find_partners() const {
+    if (rules_.joins_apart()) fill_costs();
     for (int a = team_.rank(); a < memory_.regions; a += team_.size()) {
       memory_.adjacent.set(a, best_partner<true>(a, 0, 1));
       if (rules_.joins_apart()) memory_.apart.set(a, best_partner<false>(a, 0, 1));
@@ -134,8 +145,11 @@ class Hseg {
     if (!cost_is_squared(rules_.criterion)) {
       return capped(plain_cost(rules_.criterion, mean(a), mean(b), map_.bands));
     }
-    const float squared =
-        team_.squared_distance(mean(a), mean(b), static_cast<int>(map_.means.cols));
+    return cost_from_squared(
+        a, b, team_.squared_distance(mean(a), mean(b), static_cast<int>(map_.means.cols)));
+  }
+
+  SWATHE_HOST_DEVICE float cost_from_squared(int a, int b, float squared) const {
     if (rules_.criterion == Criterion::norm2) return capped(squared);
     const auto a_size = static_cast<float>(memory_.sizes[a]);
     const auto b_size = static_cast<float>(memory_.sizes[b]);

@@ -12,6 +12,32 @@ namespace {
 using simd::Floats;
 using simd::kLanes;
 
+/// Between each of `down` and each of `across`. Together they share loads and hide latency.
+template <std::size_t kDown, std::size_t kAcross>
+std::array<float, kDown * kAcross> squared_distances(std::array<const float*, kDown> down,
+                                                     std::array<const float*, kAcross> across,
+                                                     int count) {
+  constexpr std::size_t kParts = kBandGroup / kLanes;
+  Floats sums[kDown * kAcross][kParts] = {};
+  for (int band = 0; band < count; band += kBandGroup) {
+    for (std::size_t i = 0; i < kDown * kAcross; ++i) {
+      for (std::size_t v = 0; v < kParts; ++v) {
+        const Floats difference = simd::load(down[i / kAcross] + band + v * kLanes) -
+                                  simd::load(across[i % kAcross] + band + v * kLanes);
+        sums[i][v] = simd::fma(difference, difference, sums[i][v]);
+      }
+    }
+  }
+  std::array<float, kDown * kAcross> totals{};
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    using Four = float __attribute__((vector_size(16)));
+    const auto halves = std::bit_cast<std::array<Four, 2>>(sums[i]);
+    const Four four = halves[0] + halves[1];
+    totals[i] = (four[0] + four[2]) + (four[1] + four[3]);
+  }
+  return totals;
+}
+
 /// A team of one thread; see hseg.hpp.
 struct Solo {
   static int rank() { return 0; }
@@ -44,18 +70,30 @@ struct Solo {
   }
 
   static float squared_distance(const float* a, const float* b, int count) {
-    std::array<Floats, kBandGroup / kLanes> sums{};
-    for (int band = 0; band < count; band += kBandGroup) {
-      for (std::size_t v = 0; v < sums.size(); ++v) {
-        const Floats difference =
-            simd::load(a + band + v * kLanes) - simd::load(b + band + v * kLanes);
-        sums[v] = simd::fma(difference, difference, sums[v]);
+    return squared_distances<1, 1>({a}, {b}, count)[0];
+  }
+
+  /// Calls `use(a, b, squared distance)` for each pair of slots with a before b.
+  template <class Use>
+  static void each_squared_distance(MatrixView<const float> means, const SectionMemory& memory,
+                                    const Use& use) {
+    constexpr int kDown = 4;
+    constexpr int kAcross = 2;
+    const auto mean = [&](int slot) {
+      return means.row(memory.ids[std::min(slot, memory.regions - 1)]);
+    };
+    for (int a = 0; a < memory.regions; a += kDown) {
+      const std::array<const float*, kDown> down{mean(a), mean(a + 1), mean(a + 2), mean(a + 3)};
+      for (int b = a + 1; b < memory.regions; b += kAcross) {
+        const auto block = squared_distances<kDown, kAcross>(down, {mean(b), mean(b + 1)},
+                                                             static_cast<int>(means.cols));
+        for (int i = 0; i < kDown * kAcross; ++i) {
+          const int first = a + i / kAcross;
+          const int second = b + i % kAcross;
+          if (first < second && second < memory.regions) use(first, second, block[i]);
+        }
       }
     }
-    using Four = float __attribute__((vector_size(16)));
-    const auto halves = std::bit_cast<std::array<Four, 2>>(sums);
-    const Four four = halves[0] + halves[1];
-    return (four[0] + four[2]) + (four[1] + four[3]);
   }
 };
 
