@@ -58,8 +58,8 @@ class Ceiling:
 
 def cpu_ceiling(threads: int) -> Ceiling:
     side = 2048
-    matrix, product = np.ones((2, side, side), np.float32)
-    product_s = best_seconds(lambda: np.matmul(matrix, matrix.copy(), out=product), 1, 2)
+    left, right, product = np.ones((3, side, side), np.float32)
+    product_s = best_seconds(lambda: np.matmul(left, right, out=product), 1, 2)
     source, copy = np.ones((2, threads, 256 * MIB // threads), np.uint8)
     with ThreadPoolExecutor(threads) as pool:
         copy_s = best_seconds(lambda: list(pool.map(np.copyto, copy, source)), 0.3, 2)
