@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <stdexcept>
 #include <string>
@@ -28,7 +27,7 @@ template <class Value>
 void unpack_from(std::string_view& parcel, Value& value) {
   const auto take = [&parcel](void* place, std::size_t bytes) {
     if (bytes > parcel.size()) throw std::runtime_error("the ranks run different programs");
-    std::copy_n(parcel.data(), bytes, static_cast<char*>(place));
+    parcel.copy(static_cast<char*>(place), bytes);
     parcel.remove_prefix(bytes);
   };
   if constexpr (std::is_trivially_copyable_v<Value>) {
