@@ -1,10 +1,12 @@
 #include "ground/campaign/tile_messages.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
 #include "firmware/wire/message.hpp"
+#include "hal/pose/line_of_sight.hpp"
 #include "hal/storage/samples.hpp"
 #include "pipeline/alerts.hpp"
 
@@ -50,7 +52,24 @@ LayerTile region_tile(const TileProducts& made, std::size_t tile_lines) {
   return tile;
 }
 
-firmware::Alert alert_of(const pipeline::Tile& tile, const pipeline::AnomalyGroup& group) {
+/// `across` runs from 0 to 1 along the line.
+std::optional<firmware::Alert::Place> place_of(const hal::Geometry& geometry,
+                                               const std::optional<hal::Pose>& pose,
+                                               double across) {
+  if (!pose || pose->stale || geometry.field_of_view_deg <= 0) return {};
+  const hal::LineOfSight sight(geometry, *pose);
+  if (!sight.meets_ground()) return {};
+  const auto [north_m, east_m] = sight.offset_m(across);
+  const auto [north_per_deg, east_per_deg] = hal::metres_per_degree(pose->latitude_deg);
+  const firmware::Alert::Place place{
+      pose->latitude_deg + north_m / north_per_deg,
+      std::remainder(pose->longitude_deg + east_m / east_per_deg, 360)};
+  if (!(std::abs(place.latitude_deg) <= 90) || !std::isfinite(place.longitude_deg)) return {};
+  return place;
+}
+
+firmware::Alert alert_of(const pipeline::Tile& tile, const pipeline::AnomalyGroup& group,
+                         const hal::Geometry& geometry) {
   const hal::LineFormat& format = tile.format.line;
   std::vector<float> values(format.values());
   hal::decode_line(format,
@@ -64,13 +83,15 @@ firmware::Alert alert_of(const pipeline::Tile& tile, const pipeline::AnomalyGrou
           group.pixels,
           group.score,
           firmware::UnixTime(std::chrono::round<firmware::UnixTime::duration>(line.time)),
-          {spectrum.begin(), spectrum.end()}};
+          {spectrum.begin(), spectrum.end()},
+          place_of(geometry, line.pose, (double(group.sample) + 0.5) / double(format.samples))};
 }
 
 }  // namespace
 
 std::vector<std::string> tile_messages(const pipeline::Tile& tile, const TileProducts& made,
-                                       const pipeline::ProductOptions& options) {
+                                       const pipeline::ProductOptions& options,
+                                       const hal::Geometry& geometry) {
   std::vector<std::string> messages;
   const auto add = [&](const firmware::Message& message) {
     messages.push_back(firmware::encode_message(message));
@@ -80,7 +101,7 @@ std::vector<std::string> tile_messages(const pipeline::Tile& tile, const TilePro
         options.alert_threshold * static_cast<double>(made.background.rows - 1);
     for (const pipeline::AnomalyGroup& group :
          pipeline::find_anomalies(made.anomaly, made.classes, static_cast<float>(least_score))) {
-      add(alert_of(tile, group));
+      add(alert_of(tile, group, geometry));
     }
   }
   if (made.confidence.size() > 0) add(confidence_tile(made));

@@ -11,6 +11,7 @@ namespace swathe::ground {
 /// are dates.
 std::vector<std::string> tile_messages(const pipeline::Tile& tile,
                                        const pipeline::TileProducts& made,
-                                       const pipeline::ProductOptions& options);
+                                       const pipeline::ProductOptions& options,
+                                       const hal::Geometry& geometry);
 
 }  // namespace swathe::ground

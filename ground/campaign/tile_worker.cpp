@@ -52,12 +52,14 @@ class CubeMapper {
       const std::chrono::duration<double> date(std::clamp(point.unix_time_s, 0.0, kLatestUnixS));
       lines[i] = {.sequence = first_line + i,
                   .time = std::chrono::round<std::chrono::nanoseconds>(date),
+                  .pose = point.pose,
                   .valid = point.valid};
     }
     const pipeline::Tile tile{format_, lines, bytes_.flat()};
     pipeline::TileProcessor& processor = processor_.value();
     processor.start(tile, recipe_.tier);
-    return tile_messages(tile, processor.finish(), recipe_.mission.products);
+    return tile_messages(tile, processor.finish(), recipe_.mission.products,
+                         cube_.sensor().geometry);
   }
 
  private:

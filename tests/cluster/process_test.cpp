@@ -103,7 +103,7 @@ TEST_P(Process, without_mpirun_it_gives_what_sim_gives_at_that_tier) {
       auto expected = files_in(survey.path(flown));
       auto found = files_in(survey.path("maps/" + cube));
       EXPECT_FALSE(expected["alerts.jsonl"].empty());
-      EXPECT_EQ(alerts_in(found["alerts.jsonl"]), alerts_in(expected["alerts.jsonl"]));
+      EXPECT_TRUE(alerts_in(found["alerts.jsonl"]) == alerts_in(expected["alerts.jsonl"])) << cube;
       // A flight sends only some of its poses, and its times are those of the replay.
       for (const char* name : {"alerts.jsonl", "track.img", "classes.tif"})
         EXPECT_EQ(found.count(name), expected.erase(name)) << name;
