@@ -6,7 +6,8 @@ include(Compilers)
 include(Targets)
 
 # In layer order: a folder includes only from those before it.
-foreach(folder kernels hal pipeline config firmware sim ground)
+set(flying_folders kernels hal pipeline config firmware)
+foreach(folder ${flying_folders} sim ground)
   add_subdirectory(${folder})
 endforeach()
 
@@ -17,3 +18,7 @@ if(SWATHE_TESTS)
 endif()
 
 include(Bundle)
+include(Notices)
+include(Manual)
+include(Export)
+include(Debian)

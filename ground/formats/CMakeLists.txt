@@ -7,7 +7,7 @@ function(swathe_converter name package)
   set_target_properties(swathe-${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/swathe)
   add_dependencies(swathe swathe-${name})
-  install(TARGETS swathe-${name} RUNTIME DESTINATION lib/swathe COMPONENT programs)
+  install(TARGETS swathe-${name} RUNTIME DESTINATION lib/swathe COMPONENT ground)
 endfunction()
 
 swathe_optional(GDAL gdal>=3.0 "GeoTIFF files")

@@ -2,3 +2,6 @@
 add_executable(library_example ${PROJECT_SOURCE_DIR}/docs/example.cpp)
 target_link_libraries(library_example PRIVATE swathe::kernels)
 add_test(NAME library_example_classifies_its_scene COMMAND library_example)
+
+# `toolchain/test --install` builds this one outside the tree, and flies it.
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/extension extension EXCLUDE_FROM_ALL)

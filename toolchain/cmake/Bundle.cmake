@@ -8,12 +8,14 @@ set(from_the_machine
     [[^ld-linux]] [[^lib(c|m|mvec|dl|rt|pthread|resolv|util|anl)\.so]]
     [[^lib(cuda|cudart|cublas|cublasLt|nvidia-ml)\.so]])
 
-# swathe_bundle(TARGETS programs... COMPONENT name [EXCLUDE_FROM_ALL])
+# swathe_bundle(TARGETS programs... COMPONENT name LIBRARIES_COMPONENT name [EXCLUDE_FROM_ALL])
 function(swathe_bundle)
-  cmake_parse_arguments(arg EXCLUDE_FROM_ALL COMPONENT TARGETS ${ARGN})
+  cmake_parse_arguments(arg EXCLUDE_FROM_ALL "COMPONENT;LIBRARIES_COMPONENT" TARGETS ${ARGN})
   set(component COMPONENT ${arg_COMPONENT})
+  set(libraries_component COMPONENT ${arg_LIBRARIES_COMPONENT})
   if(arg_EXCLUDE_FROM_ALL)
     list(APPEND component EXCLUDE_FROM_ALL)
+    list(APPEND libraries_component EXCLUDE_FROM_ALL)
   endif()
 
   foreach(program ${arg_TARGETS})
@@ -27,13 +29,18 @@ function(swathe_bundle)
   if(CMAKE_BUILD_TYPE STREQUAL Release)
     install(CODE "set(CMAKE_INSTALL_DO_STRIP ON)" ${component})
   endif()
+  if(CMAKE_CROSSCOMPILING)
+    # CMake would look for the libraries among this machine's own.
+    install(TARGETS ${arg_TARGETS} RUNTIME DESTINATION bin ${component})
+    return()
+  endif()
   install(TARGETS ${arg_TARGETS} RUNTIME_DEPENDENCY_SET ${arg_COMPONENT}
           RUNTIME DESTINATION bin ${component})
   install(RUNTIME_DEPENDENCY_SET ${arg_COMPONENT} PRE_EXCLUDE_REGEXES ${from_the_machine}
-          LIBRARY DESTINATION ${private_libraries} ${component})
+          LIBRARY DESTINATION ${private_libraries} ${libraries_component})
 endfunction()
 
-swathe_bundle(TARGETS swathe swathed COMPONENT programs)
+swathe_bundle(TARGETS swathe swathed COMPONENT programs LIBRARIES_COMPONENT libraries)
 install(DIRECTORY config/cameras DESTINATION share/swathe COMPONENT programs)
 install(DIRECTORY config/missions DESTINATION share/swathe COMPONENT programs)
 # The build folder has the same layout, so tests find the missions in either.
@@ -46,5 +53,5 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config/cameras ${PROJECT_BINARY_DIR}/shar
 
 get_property(test_programs GLOBAL PROPERTY SWATHE_TEST_PROGRAMS)
 if(test_programs)
-  swathe_bundle(TARGETS ${test_programs} COMPONENT tests EXCLUDE_FROM_ALL)
+  swathe_bundle(TARGETS ${test_programs} COMPONENT tests LIBRARIES_COMPONENT tests EXCLUDE_FROM_ALL)
 endif()

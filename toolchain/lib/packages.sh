@@ -2,7 +2,7 @@
 # The distribution's packages that each job needs, and how to get them. Source common.sh first.
 
 build_packages=(
-  g++ cmake ninja-build ccache
+  g++ cmake ninja-build ccache help2man
   libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev libzstd-dev
   libcpp-httplib-dev pkg-config
@@ -50,6 +50,12 @@ install_packages() {
 
 # Ubuntu 22.04, under JetPack 6, has zmq.hpp in libzmq3-dev and has no clang 19.
 is_ubuntu_22() { grep -qsx VERSION_CODENAME=jammy /etc/os-release; }
+
+# Prints this system's code name, for the jobs that make a second Debian root.
+debian_release() {
+  grep -qsx ID=debian /etc/os-release || fail 1 "this needs Debian, to take packages from"
+  sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
 
 # require_packages GROUP...
 # A group is build, optional, test or lint; any other word is a package.
