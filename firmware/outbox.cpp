@@ -31,6 +31,8 @@ constexpr std::uint64_t kRowBytes = 96;
 constexpr std::uint64_t kShedShare = 16;
 /// What the database's journal has room to delete on a full disk.
 constexpr std::size_t kMostShedOnFullDisk = 16;
+/// A notice is small, but room is freed in whole pages.
+constexpr std::uint64_t kNoticeRoomBytes = 16384;
 
 std::string describe(const FlightIdentity& identity) {
   return join_text(identity.model_id, "\n", identity.tile_lines, "\n", identity.vehicle, "\n",
@@ -147,8 +149,7 @@ std::size_t Outbox::add(std::span<const Product> products) {
 
 bool Outbox::add_on_full_disk(const Product& product) {
   const bool is_essential = product.role != Product::Role::ordinary;
-  // Room is freed in whole pages, and the notice needs some too.
-  const std::uint64_t wanted_bytes = product.payload.size() + 16384;
+  const std::uint64_t wanted_bytes = product.payload.size() + kNoticeRoomBytes;
   for (;;) {
     if (try_change([&] { insert(product); })) return true;
     const std::size_t messages = size();
@@ -161,13 +162,19 @@ bool Outbox::add_on_full_disk(const Product& product) {
     });
     if (!changed || (size() >= messages && bytes() >= held_bytes)) break;
   }
-  return !is_essential && !product.payload.empty() && try_change([&] {
-    Dropped notice{"disk"};
-    add_to_notice(notice, {state_.flight, state_.next_sequence++}, product.priority,
-                  product.payload);
-    state_.progress = product.progress.value_or(state_.progress);
-    report(notice);
-  });
+  if (is_essential || product.payload.empty()) return false;
+  // The notice is more urgent than the product, and may take room that the product could not.
+  const auto drop_it = [&](std::uint64_t shed_bytes) {
+    return try_change([&] {
+      Dropped notice{"disk"};
+      shed(shed_bytes, kMostShedOnFullDisk, Priority::event, notice);
+      add_to_notice(notice, {state_.flight, state_.next_sequence++}, product.priority,
+                    product.payload);
+      state_.progress = product.progress.value_or(state_.progress);
+      report(notice);
+    });
+  };
+  return drop_it(0) || drop_it(kNoticeRoomBytes);
 }
 
 void Outbox::insert(const Product& product) {

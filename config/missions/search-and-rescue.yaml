@@ -24,6 +24,6 @@ calibration:
 
 train:
   clusters: 8                 # Any earlier flight over like terrain will do, without labels.
-  normalisation: brightness   # Shade then does not hide a colour.
+  normalisation: brightness   # For the map. Alerts see the spectra as they are.
   repair_bands: true          # A band that fails would otherwise make every pixel an anomaly.
   region_pixels: 64           # The vote keeps the map small. Alerts are found before it.

@@ -58,13 +58,16 @@ class Anomaly final : public Stage {
   void run(Executor& exec, const LoadedStage&, TileData& tile) const override {
     const std::size_t bins = tile.conditioning.bins(tile.raw.bands);
     const Borrowed<SpectraBuffer> buffer(exec.scratch(), tile.raw.lines, tile.raw.samples, bins);
-    join_background(exec, tile, *buffer);
+    // Brightness is part of what makes a target stand out, and the background follows the light.
+    kernels::Conditioning conditioning = tile.conditioning;
+    conditioning.normalisation = kernels::Normalisation::none;
+    join_background(exec, tile, conditioning, *buffer);
     const auto mean = tile.take<float>(bins).flat();
     const auto weights = tile.take<float>(bins, bins);
     whiten_background(exec, tile.background, mean, weights);
 
     const auto scores = tile.take<float>(tile.pixels()).flat();
-    visit_spectra(exec, tile, tile.conditioning, *buffer,
+    visit_spectra(exec, tile, conditioning, *buffer,
                   [&](std::size_t line, const SpectraBuffer::Lines& lines) {
                     score_rx(exec, {mean, weights}, lines.spectra,
                              scores.subspan(line * tile.raw.samples, lines.spectra.rows));
@@ -73,13 +76,15 @@ class Anomaly final : public Stage {
   }
 
  private:
-  static void join_background(Executor& exec, const TileData& tile, const SpectraBuffer& buffer) {
+  static void join_background(Executor& exec, const TileData& tile,
+                              const kernels::Conditioning& conditioning,
+                              const SpectraBuffer& buffer) {
     const double share =
         static_cast<double>(tile.raw.lines) / static_cast<double>(tile.products.background_lines);
     fade_background(exec, std::exp(-share), tile.background);
     const std::size_t step = divide_up(tile.raw.lines, SpectraBuffer::lines_of(tile.raw.samples));
     const auto lines =
-        buffer.read(exec, tile.raw, tile.conditioning, 0, divide_up(tile.raw.lines, step), step);
+        buffer.read(exec, tile.raw, conditioning, 0, divide_up(tile.raw.lines, step), step);
     add_to_background(exec, lines.spectra, lines.mask, tile.background);
   }
 };

@@ -75,7 +75,8 @@ def test_an_unlabelled_pass_sends_classes_a_preview_regions_and_confidence() -> 
     assert 8 <= len(np.unique(rig.map_in("out"))) <= 17
 
     rig.swathe("rebuild", "out/preview.hdr", "-o", "rebuilt.hdr")
-    assert ((rig.read("rebuilt.hdr") - cube) ** 2).mean() < 0.05 * cube.var(axis=(0, 1)).mean()
+    on_the_ground = rig.swathe("quantize", "cube.hdr", "-o", "codes.hdr")["mean_squared_error"]
+    assert ((rig.read("rebuilt.hdr") - cube) ** 2).mean() < 1.2 * on_the_ground
 
     regions, means = rig.read("out/regions.hdr")[:, :, 0], rig.read("out/regions_codebook.hdr")
     assert 200 * 70 / 1024 <= len(np.unique(regions)) <= 2 * 200 * 70 / 1024
