@@ -21,6 +21,8 @@ struct CameraFaults {
   double damage_share = 0;
   std::size_t stall_at_line = 0;
   double stall_s = 0;  ///< The camera stops for this long, and then carries on with that line.
+
+  bool operator==(const CameraFaults&) const = default;
 };
 
 /// Declares a key for each field, with `prefix` before its name.

@@ -16,6 +16,7 @@ Scenario load_scenario(const std::filesystem::path& file) {
   Scenario scenario;
   settings.path("mission", scenario.mission);
   settings.number("time_limit_s", scenario.time_limit_s, 0.1, 1e8);
+  read_camera_faults(settings, "camera.", scenario.camera);
   read_radio_faults(settings, scenario.radio);
   config::read_timetable(settings, "power.cuts", "power.cut_period_s", scenario.power_cuts);
   for (const std::string_view measure : kMeasures) {

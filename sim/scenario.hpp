@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/camera_faults.hpp"
 #include "sim/radio_channel.hpp"
 
 namespace swathe::sim {
@@ -30,6 +31,7 @@ struct Expectation {
 struct Scenario {
   std::filesystem::path mission = {};
   double time_limit_s = 3600;
+  CameraFaults camera = {};
   RadioFaults radio = {};
   hal::Timetable power_cuts = {};
   std::vector<Expectation> expected = {};

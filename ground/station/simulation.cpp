@@ -12,7 +12,10 @@
 #include "ground/station/map_overlay.hpp"
 #include "ground/station/simulated_vehicle.hpp"
 #include "ground/station/station.hpp"
+#include "hal/storage/envi_writer.hpp"
 #include "hal/storage/file.hpp"
+#include "hal/storage/text.hpp"
+#include "sim/camera.hpp"
 #include "sim/radio.hpp"
 
 namespace swathe::ground {
@@ -72,6 +75,7 @@ class Simulation {
         station_({work_ / "station", [this](std::string_view cause) { warn(cause); }}, *link_,
                  clock_),
         radio_(make_radio()),
+        camera_(make_camera()),
         vehicle_(vehicle_command(), work_ / "") {}
 
   SimulationResult run(const std::stop_token& stop) {
@@ -124,6 +128,14 @@ class Simulation {
     return std::make_unique<sim::Radio>(options_.scenario->radio, near, far);
   }
 
+  std::unique_ptr<sim::Camera> make_camera() const {
+    if (!options_.scenario || options_.scenario->camera == sim::CameraFaults{}) return nullptr;
+    const hal::CubeReader cube(mission_.sensor.cube, mission_.sensor.crop);
+    hal::write_file(work_ / "camera.hdr", hal::format_envi_header(cube.header()));
+    return std::make_unique<sim::Camera>(mission_.sensor, options_.scenario->camera,
+                                         local_endpoint("camera"));
+  }
+
   /// An abstract socket, since a path may be too long for one.
   std::string local_endpoint(const std::string& name) const {
     return "ipc://@swathe-" + name + std::to_string(getpid()) +
@@ -141,6 +153,14 @@ class Simulation {
                      {"link.endpoint=" + (radio_ ? radio_->endpoint() : link_->endpoint()),
                       "link.secret_key=", "link.station_key=", "link.drain_timeout_s=unlimited",
                       "storage.dir=" + (work_ / "vehicle").string()});
+    if (camera_) {
+      overrides.insert(overrides.end(),
+                       {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
+                        "camera.bands=", "camera.pixel_format=", "camera.orientation=",
+                        "sensor.stream=" + local_endpoint("camera"),
+                        "camera.header=" + (work_ / "camera.hdr").string(),
+                        "camera.line_rate_hz=" + hal::format_number(mission_.sensor.line_rate_hz)});
+    }
     // Nobody would wait at a desk for a real pass.
     if (std::ranges::any_of(mission_.link.contacts.intervals, &hal::Interval::dated)) {
       overrides.emplace_back("link.contacts=");
@@ -163,6 +183,7 @@ class Simulation {
       vehicle_.stop();
     }
     radio_->is_busy();
+    if (camera_) camera_->check();
     return Seconds(now).count() < scenario.time_limit_s;
   }
 
@@ -242,6 +263,7 @@ class Simulation {
   std::unique_ptr<hal::StationLink> link_;
   Station station_;
   std::unique_ptr<sim::Radio> radio_;
+  std::unique_ptr<sim::Camera> camera_;
   SimulatedVehicle vehicle_;
   nanoseconds start_ = clock_.now();
 };
