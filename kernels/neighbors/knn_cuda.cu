@@ -1,28 +1,33 @@
-// With few features and neighbours, as in flight, a thread keeps one query and its list in
-// registers and takes direct differences to every reference. Nothing but the result is written.
+// A thread owns one query, and a block passes the references over the tensor cores twice. The first
+// pass bounds each query's k-th distance. The second marks the few references that can lie within
+// that bound, and those are measured by direct differences. Nothing but the result is written.
 
-#include "kernels/core/cuda.cuh"
-#include "kernels/neighbors/knn_backends.hpp"
+#include <type_traits>
+
+#include <cuda_pipeline.h>
+
+#include "kernels/neighbors/knn_screen.cuh"
 #include "kernels/neighbors/knn_wide.cuh"
 
 namespace swathe::kernels {
 namespace {
 
-constexpr int kThreads = 128;
-constexpr int kMostNeighbors = 16;
-constexpr int kTileReferences = 128;
-constexpr int kReferencesPerStep = 4;
-constexpr int kQueueLength = 12;
+using namespace cuda::screen;
+using cuda::kWholeWarp;
 
-bool is_narrow(KnnShape shape) {
-  return shape.features <= kNarrowFeatures && shape.k <= kMostNeighbors;
-}
+constexpr int kThreads = kStripReferences * kQuad;
+constexpr int kMostNeighbors = 16;
+constexpr int kMostChunks = 14;  // More would not fit in registers.
+constexpr int kQueueLength = 16;
+
+template <int kChunks>
+constexpr bool kIsNarrow = kChunks * kChunkFeatures <= kNarrowFeatures;
 
 /// A sorted list in registers. For k under kPlaces the first places are blocked, so that the last
 /// place is always the k-th and no index depends on k.
-template <int kPlaces>
+template <class Distance, int kPlaces>
 struct NearestList {
-  float distances[kPlaces];
+  Distance distances[kPlaces];
   int indices[kPlaces];
 
   __device__ explicit NearestList(int k) {
@@ -33,10 +38,10 @@ struct NearestList {
     }
   }
 
-  __device__ float worst() const { return distances[kPlaces - 1]; }
+  __device__ Distance worst() const { return distances[kPlaces - 1]; }
 
   /// Candidates come in index order, so one that only ties stays behind.
-  __device__ void insert(float distance, int index) {
+  __device__ void insert(Distance distance, int index) {
 #pragma unroll
     for (int place = kPlaces - 1; place >= 0; --place) {
       const int before = max(place - 1, 0);
@@ -47,116 +52,277 @@ struct NearestList {
       }
     }
   }
+
+  /// Faster, where only the distances matter.
+  __device__ void insert(float distance) {
+#pragma unroll
+    for (int place = kPlaces - 1; place > 0; --place)
+      distances[place] = fminf(distances[place], fmaxf(distances[place - 1], distance));
+    distances[0] = fminf(distances[0], distance);
+  }
+
+  __device__ void write(const NeighborsView& out, std::size_t query) const {
+#pragma unroll
+    for (int place = 0; place < kPlaces; ++place) {
+      const int column = place - (kPlaces - static_cast<int>(out.indices.cols));
+      if (column < 0) continue;
+      out.indices(query, column) = indices[place];
+      out.squared_distances(query, column) = static_cast<float>(distances[place]);
+    }
+  }
 };
 
-/// Zeros pad the features, which changes no sum. Rows past the end are infinitely far.
-template <int kFeatures>
-__device__ void load_tile(MatrixView<const float> references, int first, float* tile) {
-  for (int i = threadIdx.x; i < kTileReferences * kFeatures; i += kThreads) {
-    const std::size_t row = first + i / kFeatures;
-    const std::size_t feature = i % kFeatures;
-    float value = kFar;
-    if (row < references.rows) value = feature < references.cols ? references(row, feature) : 0;
-    tile[i] = value;
+/// The strips that a block fetches at a time.
+template <int kChunks>
+struct Page {
+  static constexpr int kStrips = kIsNarrow<kChunks> ? 4 : 1;
+  Strip<kChunks> strips[kStrips];
+};
+
+template <int kChunks>
+struct Workspace {
+  Frame<kChunks>* frame;
+  MatrixView<Page<kChunks>> pages;
+
+  Workspace(Carver& carver, std::size_t references)
+      : frame(carver.take<Frame<kChunks>>(1).data),
+        pages(carver.take<Page<kChunks>>(
+            divide_up(references, Page<kChunks>::kStrips * kStripReferences))) {}
+};
+
+template <int kChunks>
+struct Job {
+  Search search;
+  Fours references;
+  Fours queries;
+  Workspace<kChunks> work;
+
+  __device__ std::size_t query() const {
+    return min(cuda::thread_index(), search.queries.rows - 1);
   }
-}
+};
 
-template <int kFeatures>
-__device__ float direct_distance(const float (&query)[kFeatures], const float* reference) {
-  float sum = 0;
-#pragma unroll
-  for (int f = 0; f < kFeatures; f += 4) {
-    const float4 four = *reinterpret_cast<const float4*>(reference + f);
-    const float values[] = {four.x, four.y, four.z, four.w};
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const float difference = query[f + i] - values[i];
-      sum = fmaf(difference, difference, sum);
-    }
-  }
-  return sum;
-}
+/// The references of one strip that a query has yet to measure, a bit each.
+struct alignas(8) Marks {
+  unsigned bits;
+  int first;
+};
 
-template <int kFeatures, int kPlaces>
-__global__ void __launch_bounds__(kThreads) narrow_search(Search search) {
-  __shared__ __align__(16) float tile[kTileReferences * kFeatures];
-  // Candidates wait here, so that a warp's threads insert together instead of one after another.
-  __shared__ float queued_distances[kQueueLength][kThreads];
-  __shared__ int queued_indices[kQueueLength][kThreads];
-
-  const KnnShape shape = search.shape();
-  const SearchRules& rules = search.rules;
-  const std::size_t q = min(cuda::thread_index(), shape.queries - 1);
-  float query[kFeatures];
-#pragma unroll
-  for (int f = 0; f < kFeatures; ++f) query[f] = f < shape.features ? search.queries(q, f) : 0;
-
-  NearestList<kPlaces> nearest(shape.k);
-  int queued = 0;
-  const auto drain = [&] {
-    for (int i = 0; i < queued; ++i) {
-      const int index = queued_indices[i][threadIdx.x];
-      float distance = queued_distances[i][threadIdx.x];
-      if (!rules.floors.empty()) distance = fmaxf(distance, rules.floors.data()[index]);
-      if (!rules.query_groups.empty() &&
-          rules.reference_groups.data()[index] == rules.query_groups.data()[q]) {
-        distance = kFar;
-      }
-      nearest.insert(distance, index);
-    }
-    queued = 0;
+template <int kChunks>
+struct Shared {
+  Page<kChunks> pages[2];
+  union {
+    float least[kStripReferences][kThreads];
+    /// Marks wait here, so that a warp's threads measure together instead of one after another.
+    Marks queue[kQueueLength][kThreads];
   };
+};
 
-  for (int first = 0; first < shape.references; first += kTileReferences) {
-    const bool settled = !rules.floors.empty() && nearest.worst() <= rules.floors.data()[first];
-    if (__syncthreads_and(settled)) break;
-    load_tile<kFeatures>(search.references, first, tile);
-    __syncthreads();
-    for (int step = 0; step < kTileReferences; step += kReferencesPerStep) {
+/// The whole block calls `visit(strip, first_reference, is_last)`, while the next page is fetched.
+template <int kChunks, class Visit>
+__device__ void for_each_strip(const Job<kChunks>& job, Shared<kChunks>& shared,
+                               const Visit& visit) {
+  constexpr int kStrips = Page<kChunks>::kStrips;
+  const int pages = job.work.pages.rows;
+  const auto fetch = [&](int page) {
+    const auto* source = reinterpret_cast<const uint4*>(job.work.pages.row(page));
+    auto* target = reinterpret_cast<uint4*>(&shared.pages[page % 2]);
 #pragma unroll
-      for (int i = 0; i < kReferencesPerStep; ++i) {
-        const float distance = direct_distance(query, tile + (step + i) * kFeatures);
-        // Stored regardless and kept by counting, so that the step has no branch.
-        queued_distances[queued][threadIdx.x] = distance;
-        queued_indices[queued][threadIdx.x] = first + step + i;
-        queued += distance < nearest.worst() ? 1 : 0;
-      }
-      if (__any_sync(cuda::kWholeWarp, queued > kQueueLength - kReferencesPerStep)) drain();
+    for (unsigned first = 0; first < sizeof(Page<kChunks>) / sizeof(uint4); first += kThreads) {
+      const unsigned i = first + threadIdx.x;
+      if (i < sizeof(Page<kChunks>) / sizeof(uint4))
+        __pipeline_memcpy_async(target + i, source + i, sizeof(uint4));
     }
-    if (kPlaces == 1) drain();
+    __pipeline_commit();
+  };
+  fetch(0);
+  for (int page = 0; page < pages; ++page) {
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    if (page + 1 < pages) fetch(page + 1);
+#pragma unroll 1
+    for (int i = 0; i < kStrips; ++i) {
+      visit(shared.pages[page % 2].strips[i], (page * kStrips + i) * kStripReferences,
+            page + 1 == pages && i + 1 == kStrips);
+    }
   }
-  drain();
+  __syncthreads();
+}
 
-  if (cuda::thread_index() >= shape.queries) return;
+/// At least the thread's k-th distance, scaled. It keeps the nearest reference for each place in a
+/// strip, which needs no branch; the k-th of those is seldom far beyond the k-th of all.
+template <int kPlaces, int kChunks>
+__device__ float bound_distance(const Job<kChunks>& job, const Queries<kChunks>& queries,
+                                Shared<kChunks>& shared) {
+  const unsigned first = threadIdx.x % kQuad * kLaneReferences;
+  LaneDistances least;
+  queries.for_each_pair([&](int q, int r) { least[q][r] = kFar; });
+  for_each_strip(job, shared, [&](const Strip<kChunks>& strip, int, bool) {
+    LaneDistances high;
+    queries.measure(queries.raised_norms, strip, strip.raised_norms, high);
+    if (!job.search.rules.floors.empty()) {
+      queries.for_each_pair(
+          [&](int q, int r) { high[q][r] = fmaxf(high[q][r], strip.floors[first + r]); });
+    }
+    queries.for_each_pair([&](int q, int r) { least[q][r] = fminf(least[q][r], high[q][r]); });
+  });
+  queries.for_each_pair([&](int q, int r) {
+    shared.least[first + r][threadIdx.x / kQuad * kQuad + q] = least[q][r];
+  });
+  __syncwarp();
+  NearestList<float, kPlaces> bounds(job.search.shape().k);
+#pragma unroll 4
+  for (int place = 0; place < kStripReferences; ++place)
+    bounds.insert(shared.least[place][threadIdx.x]);
+  return kStretch * bounds.worst();
+}
+
+/// A bit for each reference of the strip whose entry for this thread's query is negative.
+template <int kChunks>
+__device__ unsigned negative_entries(const LaneDistances& entries) {
+  unsigned bits = 0;
+  Queries<kChunks>::for_each_pair(
+      [&](int q, int r) { bits = __funnelshift_l(__float_as_uint(entries[q][r]), bits, 1); });
+  // A lane has a byte for each query. The quad transposes its 4 x 4 bytes.
+  bits = __byte_perm(bits, __shfl_xor_sync(kWholeWarp, bits, 1), threadIdx.x & 1 ? 0x3715 : 0x6240);
+  return __byte_perm(bits, __shfl_xor_sync(kWholeWarp, bits, 2), threadIdx.x & 2 ? 0x3276 : 0x5410);
+}
+
+__device__ void add_square(float a, float b, float& sum) {
+  sum = fmaf(a - b, a - b, sum);
+}
+
+__device__ void add_square(double a, double b, double& sum) {
+  sum += (a - b) * (a - b);
+}
+
+template <class Distance>
+__device__ void add_squares(float4 a, float4 b, Distance& sum) {
+  add_square(a.x, b.x, sum);
+  add_square(a.y, b.y, sum);
+  add_square(a.z, b.z, sum);
+  add_square(a.w, b.w, sum);
+}
+
+/// Gives the thread's distance to a reference, summed in feature order as the CPU sums it.
+template <int kChunks>
+__device__ auto direct_distances(const Job<kChunks>& job) {
+  const int features = job.search.queries.cols;
+  if constexpr (kIsNarrow<kChunks>) {
+    constexpr int kFours = kChunks * kChunkFeatures / 4;
+    float4 query[kFours];
 #pragma unroll
-  for (int place = 0; place < kPlaces; ++place) {
-    const int column = place - (kPlaces - static_cast<int>(shape.k));
-    if (column < 0) continue;
-    search.out.indices(q, column) = nearest.indices[place];
-    search.out.squared_distances(q, column) = nearest.distances[place];
+    for (int i = 0; i < kFours; ++i) query[i] = job.queries(job.query(), 4 * i);
+    return [&job, query, features](int index) {
+      float sum = 0;
+#pragma unroll
+      for (int i = 0; i < kFours; ++i) {
+        if (4 * i < features) add_squares(query[i], job.references(index, 4 * i), sum);
+      }
+      return sum;
+    };
+  } else {
+    return [&job, features](int index) {
+      double sum = 0;
+#pragma unroll 2
+      for (int f = 0; f < features; f += 4)
+        add_squares(job.queries(job.query(), f), job.references(index, f), sum);
+      return sum;
+    };
   }
 }
 
-template <int kPlaces>
-auto kernel_for(std::size_t features) {
-  if (features <= 8) return narrow_search<8, kPlaces>;
-  if (features <= 16) return narrow_search<16, kPlaces>;
-  if (features <= 20) return narrow_search<20, kPlaces>;
-  return narrow_search<kNarrowFeatures, kPlaces>;
+template <int kChunks, class Distance, int kPlaces>
+__device__ void rank_queue(const Job<kChunks>& job, const Shared<kChunks>& shared, int queued,
+                           NearestList<Distance, kPlaces>& nearest) {
+  const auto distance_to = direct_distances(job);
+  const std::span<const float> floors = job.search.rules.floors;
+  Marks marks{};
+  for (int next = 0; marks.bits != 0 || next < queued; marks.bits &= marks.bits - 1) {
+    if (marks.bits == 0) marks = shared.queue[next++][threadIdx.x];
+    const int index = marks.first + __ffs(marks.bits) - 1;
+    if (index >= job.search.references.rows) break;
+    const Distance floor = floors.empty() ? 0 : floors.data()[index];
+    if (floor >= nearest.worst()) break;
+    nearest.insert(fmax(distance_to(index), floor), index);
+  }
+}
+
+template <int kChunks, int kPlaces>
+__global__ void __launch_bounds__(kThreads, kIsNarrow<kChunks> ? 4 : 2)
+    screen_and_rank(const __grid_constant__ Job<kChunks> job) {
+  __shared__ Shared<kChunks> shared;
+  const Frame<kChunks>& frame = *job.work.frame;
+  const Queries<kChunks> queries(job.search, job.queries, frame);
+
+  // With the limit taken off the norms, the sign of a sum says whether it is within the limit.
+  float limit = kFar;
+  float norms_less_limit[kQuad];
+  const auto keep_within = [&](float distance) {
+    limit = fminf(limit, kStretch * distance);
+#pragma unroll
+    for (int q = 0; q < kQuad; ++q)
+      norms_less_limit[q] = queries.lowered_norms[q] - __shfl_sync(kWholeWarp, limit, q, kQuad);
+  };
+  keep_within(bound_distance<kPlaces>(job, queries, shared));
+
+  using Distance = std::conditional_t<kIsNarrow<kChunks>, float, double>;
+  NearestList<Distance, kPlaces> nearest(job.search.shape().k);
+  int queued = 0;
+  for_each_strip(job, shared, [&](const Strip<kChunks>& strip, int first, bool is_last) {
+    LaneDistances excess;
+    queries.measure(norms_less_limit, strip, strip.lowered_norms, excess);
+    const unsigned bits = negative_entries<kChunks>(excess);
+    // Stored regardless and kept by counting, so that the step has no branch.
+    shared.queue[queued][threadIdx.x] = {bits, first};
+    queued += bits != 0 && strip.floors[0] <= limit ? 1 : 0;
+    if (!__any_sync(kWholeWarp, is_last || queued == kQueueLength)) return;
+    rank_queue(job, shared, queued, nearest);
+    queued = 0;
+    keep_within(frame.scaled(__double2float_ru(nearest.worst())));
+  });
+  if (cuda::thread_index() == job.query()) nearest.write(job.search.out, job.query());
+}
+
+template <int kChunks>
+void screened_search(Executor& exec, const Search& search) {
+  const Borrowed<Workspace<kChunks>> work(exec.scratch(), search.references.rows);
+  const Job<kChunks> job{search, Fours(search.references), Fours(search.queries), *work};
+  cuda::launch(exec, pack_strips<kChunks>,
+               {static_cast<unsigned>(work->pages.rows * Page<kChunks>::kStrips), kThreads}, search,
+               job.references, work->frame, &work->pages.data->strips[0]);
+  auto kernel = screen_and_rank<kChunks, kMostNeighbors>;
+  if constexpr (kIsNarrow<kChunks>) {
+    if (search.shape().k == 1) kernel = screen_and_rank<kChunks, 1>;
+  }
+  cuda::launch(exec, kernel, cuda::grid_for(search.queries.rows, kThreads), job);
+}
+
+bool can_screen(KnnShape shape) {
+  return shape.features <= kMostChunks * kChunkFeatures && shape.k <= kMostNeighbors;
+}
+
+/// Calls `call` with the fewest chunks that are compiled and hold the features.
+template <class Call>
+auto with_chunks(std::size_t features, const Call& call) {
+  if (features <= kChunkFeatures) return call(std::integral_constant<int, 1>{});
+  if (features <= kNarrowFeatures) return call(std::integral_constant<int, 2>{});
+  return call(std::integral_constant<int, kMostChunks>{});
 }
 
 }  // namespace
 
 std::size_t knn_scratch_bytes(OnCuda, const Executor&, KnnShape shape) {
-  return is_narrow(shape) ? 0 : cuda::wide_search_scratch_bytes(shape);
+  if (!can_screen(shape)) return cuda::wide_search_scratch_bytes(shape);
+  return with_chunks(shape.features, [&](auto chunks) {
+    return workspace_bytes<Workspace<decltype(chunks)::value>>(shape.references);
+  });
 }
 
 void find_neighbors(OnCuda, Executor& exec, const Search& search) {
-  const KnnShape shape = search.shape();
-  if (!is_narrow(shape)) return cuda::wide_search(exec, search);
-  const auto kernel =
-      shape.k == 1 ? kernel_for<1>(shape.features) : kernel_for<kMostNeighbors>(shape.features);
-  cuda::launch(exec, kernel, cuda::grid_for(shape.queries, kThreads), search);
+  if (!can_screen(search.shape())) return cuda::wide_search(exec, search);
+  with_chunks(search.queries.cols,
+              [&](auto chunks) { screened_search<decltype(chunks)::value>(exec, search); });
 }
 
 }  // namespace swathe::kernels
