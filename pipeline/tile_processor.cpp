@@ -21,6 +21,14 @@ std::size_t depth_on(const Executor& exec) {
   return exec.on_gpu() ? 2 : 1;
 }
 
+bool reads_in_place(const Executor& exec, const TileFormat& format, TileAccess access) {
+  if (!exec.on_gpu()) return true;
+  if (access != TileAccess::automatic) return access == TileAccess::in_place;
+  // A Jetson's GPU does not cache pinned memory, so neighbouring threads must read neighbouring
+  // bytes.
+  return exec.device().is_integrated() && format.line.orientation == hal::Orientation::band_rows;
+}
+
 TileLayout input_layout(const Model& model, const TileFormat& format) {
   require_same_bands(model.bands, {.format = format.line});
   require(format.pixels() >= 1 && format.pixels() <= kMostTilePixels, "a tile has ",
@@ -55,8 +63,9 @@ struct Needs {
 
 /// What one started tile holds until it is finished.
 struct Slot {
+  bool in_place;
+  std::size_t tile_bytes;
   Buffer<std::uint8_t> valid_lines;
-  // The GPU's copies. The CPU reads a tile where it lies.
   Buffer<std::byte> uploaded_bytes;
   Buffer<std::uint8_t> uploaded_valid_lines;
   ProductBuffers buffers;
@@ -64,29 +73,39 @@ struct Slot {
   std::uint64_t first_line = 0;
   std::size_t tier = 0;
 
-  Slot(Executor& exec, const TileFormat& format, std::size_t product_bytes)
-      : valid_lines(exec.allocate_pinned<std::uint8_t>(format.lines)),
-        uploaded_bytes(exec.allocate<std::byte>(exec.on_gpu() ? format.bytes() : 0)),
+  Slot(Executor& exec, const TileFormat& format, std::size_t product_bytes, TileAccess access)
+      : in_place(reads_in_place(exec, format, access)),
+        tile_bytes(format.bytes()),
+        valid_lines(exec.allocate_pinned<std::uint8_t>(format.lines)),
+        uploaded_bytes(exec.allocate<std::byte>(in_place ? 0 : tile_bytes)),
         uploaded_valid_lines(exec.allocate<std::uint8_t>(exec.on_gpu() ? format.lines : 0)),
         buffers(exec.allocate_pinned<std::byte>(product_bytes)),
         done(exec.device().make_fence()) {}
 
-  kernels::RawLines take(Executor& exec, const Tile& tile) const {
+  kernels::RawLines take(Executor& exec, const Tile& tile) {
     const std::size_t lines = tile.lines.size();
     std::ranges::transform(tile.lines, valid_lines.data(), &hal::LineInfo::valid);
     if (!exec.on_gpu()) return raw_lines(tile.format, lines, tile.bytes.data(), valid_lines.data());
-    exec.device().upload_ahead(tile.bytes.data(), uploaded_bytes.data(),
-                               lines * tile.format.line.line_bytes());
     exec.device().upload_ahead(valid_lines.data(), uploaded_valid_lines.data(), lines);
-    return raw_lines(tile.format, lines, uploaded_bytes.data(), uploaded_valid_lines.data());
+    const std::byte* bytes = in_place ? exec.device().address_of(tile.bytes.data()) : nullptr;
+    return raw_lines(tile.format, lines, bytes != nullptr ? bytes : upload(exec, tile),
+                     uploaded_valid_lines.data());
+  }
+
+  const std::byte* upload(Executor& exec, const Tile& tile) {
+    if (uploaded_bytes.size() == 0) uploaded_bytes = exec.allocate<std::byte>(tile_bytes);
+    exec.device().upload_ahead(tile.bytes.data(), uploaded_bytes.data(),
+                               tile.lines.size() * tile.format.line.line_bytes());
+    return uploaded_bytes.data();
   }
 };
 
 }  // namespace
 
 MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileFormat& format,
-                       const ProductOptions& products) {
+                       const ProductOptions& products, TileAccess access) {
   const Needs needs(exec, model, format, products);
+  const std::size_t upload_bytes = reads_in_place(exec, format, access) ? 0 : format.bytes();
   std::size_t model_bytes = 0;
   for (const Tier& tier : model.tiers) {
     for (const FittedStage& stage : tier.stages) model_bytes += stage.array_bytes();
@@ -97,7 +116,7 @@ MemoryPlan plan_memory(const Executor& exec, const Model& model, const TileForma
       needs.output_bytes + needs.background_side * needs.background_side * sizeof(double);
   return {{{"model", model_bytes, on_gpu(needs.loaded_bytes)},
            {"tiles in work", depth_on(exec) * (format.lines + needs.product_bytes),
-            on_gpu(depth_on(exec) * (format.lines + format.bytes()))},
+            on_gpu(depth_on(exec) * (format.lines + upload_bytes))},
            {"stage outputs", on_cpu(output_bytes), on_gpu(output_bytes)},
            {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}}};
 }
@@ -111,13 +130,13 @@ std::vector<StageMemory> plan_stages(const Executor& exec, const Model& model,
 class TileProcessor::State {
  public:
   State(Executor& exec, const Model& model, const TileFormat& format,
-        const ProductOptions& products)
+        const ProductOptions& products, TileAccess access)
       : exec_(exec), format_(format), products_(products) {
     const Needs needs(exec, model, format, products);
     for (const Tier& tier : model.tiers)
       tiers_.emplace_back(exec, tier.stages, input_layout(model, format), products);
     for (std::size_t i = 0; i < depth_on(exec); ++i)
-      slots_.emplace_back(exec, format, needs.product_bytes);
+      slots_.emplace_back(exec, format, needs.product_bytes, access);
     outputs_ = exec.allocate<std::byte>(needs.output_bytes);
     background_ = exec.allocate<double>(needs.background_side, needs.background_side);
     set_background({});
@@ -183,8 +202,8 @@ class TileProcessor::State {
 };
 
 TileProcessor::TileProcessor(Executor& exec, const Model& model, const TileFormat& format,
-                             const ProductOptions& products)
-    : state_(std::make_unique<State>(exec, model, format, products)) {}
+                             const ProductOptions& products, TileAccess access)
+    : state_(std::make_unique<State>(exec, model, format, products, access)) {}
 
 TileProcessor::~TileProcessor() = default;
 

@@ -14,9 +14,17 @@
 
 namespace swathe::pipeline {
 
+/// How a GPU gets at a tile's bytes. The CPU always reads them in place.
+enum class TileAccess {
+  automatic,  ///< In place if the GPU is integrated and each band's samples lie together.
+  in_place,   ///< For pinned tiles. The first that is not allocates room for uploads, unplanned.
+  uploaded,
+};
+
 /// What a TileProcessor with these arguments will allocate, the model's own arrays included.
 MemoryPlan plan_memory(const kernels::Executor& exec, const Model& model, const TileFormat& format,
-                       const ProductOptions& products = {});
+                       const ProductOptions& products = {},
+                       TileAccess access = TileAccess::automatic);
 
 /// What each stage of one tier contributes to that, in the order that they run.
 std::vector<StageMemory> plan_stages(const kernels::Executor& exec, const Model& model,
@@ -28,7 +36,7 @@ class TileProcessor {
  public:
   /// `exec` and `model` must outlive it, and nothing else may use `exec` meanwhile.
   TileProcessor(kernels::Executor& exec, const Model& model, const TileFormat& format,
-                const ProductOptions& products = {});
+                const ProductOptions& products = {}, TileAccess access = TileAccess::automatic);
   ~TileProcessor();
 
   /// How many tiles may be started and not yet finished: two on the GPU, where the second uploads

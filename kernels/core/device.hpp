@@ -29,6 +29,10 @@ class Device {
 
   virtual Arena::Allocate allocator() const = 0;
   virtual Block allocate_pinned(std::size_t bytes) = 0;
+  /// True where host and device have one memory, as on a Jetson.
+  virtual bool is_integrated() const = 0;
+  /// Where primitives can read this host memory as it lies, or null. A GPU needs it pinned.
+  virtual const std::byte* address_of(const std::byte* host) const = 0;
 
   virtual void copy(const void* source, void* destination, std::size_t bytes) = 0;
   /// Copies alongside the work already queued; later work waits for it. The caller makes sure that

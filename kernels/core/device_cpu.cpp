@@ -31,6 +31,8 @@ class CpuDevice final : public Device {
 
   Arena::Allocate allocator() const override { return allocate_host; }
   Block allocate_pinned(std::size_t bytes) override { return allocate_host(bytes); }
+  bool is_integrated() const override { return true; }
+  const std::byte* address_of(const std::byte* host) const override { return host; }
 
   void copy(const void* source, void* destination, std::size_t bytes) override {
     std::memcpy(destination, source, bytes);

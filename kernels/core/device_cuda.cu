@@ -1,3 +1,4 @@
+#include <chrono>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -31,6 +32,11 @@ class CudaFence final : public Fence {
 
   void record() override { check(cudaEventRecord(event_, stream_), "recording an event"); }
   void wait() override { check(cudaEventSynchronize(event_), "running kernels"); }
+  bool is_reached() const {
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status != cudaErrorNotReady) check(status, "running kernels");
+    return status == cudaSuccess;
+  }
   void hold_back(cudaStream_t other) {
     check(cudaStreamWaitEvent(other, event_), "joining streams");
   }
@@ -70,7 +76,7 @@ class CudaDevice final : public Device {
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's memory");
     // On a Jetson the free figure leaves out page cache that an allocation would reclaim.
-    return properties_.integrated != 0 ? total_bytes : free_bytes;
+    return is_integrated() ? total_bytes : free_bytes;
   }
 
   Arena::Allocate allocator() const override { return allocate_device; }
@@ -79,6 +85,13 @@ class CudaDevice final : public Device {
     check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
     return {static_cast<std::byte*>(memory),
             BlockDeleter{[](void* block) { cudaFreeHost(block); }}};
+  }
+  bool is_integrated() const override { return properties_.integrated != 0; }
+  const std::byte* address_of(const std::byte* host) const override {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, host), "looking up host memory");
+    if (attributes.type != cudaMemoryTypeHost) return nullptr;
+    return static_cast<const std::byte*>(attributes.devicePointer);
   }
 
   void copy(const void* source, void* destination, std::size_t bytes) override {
@@ -95,8 +108,13 @@ class CudaDevice final : public Device {
   }
 
   void wait() override {
+    // Jobs wait often and briefly, and waking from sleep can take longer than the work did.
+    constexpr std::chrono::microseconds kLongestSpin{200};
+    const auto start = std::chrono::steady_clock::now();
     idle_.record();
-    idle_.wait();
+    while (!idle_.is_reached()) {
+      if (std::chrono::steady_clock::now() - start > kLongestSpin) return idle_.wait();
+    }
   }
   std::unique_ptr<Fence> make_fence() override { return std::make_unique<CudaFence>(stream()); }
 

@@ -244,7 +244,8 @@ __device__ void rank_queue(const Job<kChunks>& job, const Shared<kChunks>& share
     if (index >= job.search.references.rows) break;
     const Distance floor = floors.empty() ? 0 : floors.data()[index];
     if (floor >= nearest.worst()) break;
-    nearest.insert(fmax(distance_to(index), floor), index);
+    const Distance distance = fmax(distance_to(index), floor);
+    if (distance < nearest.worst()) nearest.insert(distance, index);
   }
 }
 

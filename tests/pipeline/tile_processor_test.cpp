@@ -115,6 +115,27 @@ TEST_P(Processing, tiles_in_flight_together_finish_in_order_and_apart) {
   }
 }
 
+TEST_P(Processing, a_tile_read_in_place_maps_as_an_uploaded_one_and_needs_no_copy) {
+  const Model& model = model_of_every_stage();
+  const StripedScene scene(21, 131, kBands);
+  const std::vector<Label> expected = process(exec(), model, scene);
+  Tile tile = scene.tile();
+  const auto pinned = exec().allocate_pinned<std::byte>(1 + tile.bytes.size() / 256, 512);
+  const std::span<std::byte> inside = pinned.flat().subspan(256, tile.bytes.size());
+  std::ranges::copy(tile.bytes, inside.begin());
+  tile.bytes = inside;
+  EXPECT_EQ(exec().device().address_of(inside.data()), inside.data());
+
+  TileProcessor processor(exec(), model, scene.format, {}, TileAccess::in_place);
+  EXPECT_EQ(process(processor, tile), expected);
+  EXPECT_EQ(process(processor, scene.tile()), expected) << "not pinned";
+  const auto planned = [&](TileAccess access) {
+    return plan_memory(exec(), model, scene.format, {}, access).total_bytes();
+  };
+  EXPECT_EQ(planned(TileAccess::uploaded) - planned(TileAccess::in_place),
+            exec().on_gpu() ? processor.depth() * scene.format.bytes() : 0);
+}
+
 TEST_P(Processing, stages_allocate_nothing_after_start_up) {
   const Model& model = model_of_every_stage();
   const StripedScene scene(20, 70, kBands);

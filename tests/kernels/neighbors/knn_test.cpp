@@ -62,9 +62,11 @@ bool same(const Neighbors& a, const Neighbors& b) {
   return a.indices == b.indices && a.squared_distances == b.squared_distances;
 }
 
-const std::vector<KnnShape> kShapes = {
-    {1, 1, 1, 1},      {7, 25, 1, 7},    {130, 129, 3, 1}, {257, 49, 16, 16},  {300, 70, 20, 12},
-    {300, 33, 31, 17}, {199, 23, 33, 1}, {90, 40, 7, 90},  {4500, 30, 40, 70}, {40, 9, 2000, 5}};
+const std::vector<KnnShape> kShapes = {{1, 1, 1, 1},      {7, 25, 1, 7},       {130, 129, 3, 1},
+                                       {257, 49, 16, 16}, {300, 70, 20, 12},   {300, 33, 31, 17},
+                                       {199, 23, 33, 1},  {90, 40, 7, 90},     {4500, 30, 40, 70},
+                                       {40, 9, 2000, 5},  {2100, 140, 20, 12}, {900, 130, 224, 16},
+                                       {31, 5, 225, 3}};
 
 SWATHE_BACKEND_SUITE(Knn);
 
@@ -145,6 +147,38 @@ TEST_P(Knn, equals_one_cpu_thread_to_the_bit) {
     const auto queries = random_samples(shape.queries, shape.features, 8);
     EXPECT_TRUE(same(search(exec(), references, queries, shape.k),
                      search(plain, references, queries, shape.k)));
+  }
+}
+
+TEST_P(Knn, stays_exact_at_any_scale_and_beside_outliers) {
+  Executor plain({.backend = Backend::cpu, .threads = 1});
+  for (const std::size_t features : {3U, 20U, 50U}) {
+    for (const float scale : {1e-30F, 1e-20F, 1e-9F, 1.0F, 1e13F}) {
+      for (const std::size_t outlier : {0U, 1U}) {
+        auto points = random_samples(500, features, 10);
+        for (float& value : points.flat()) value *= scale;
+        points(outlier, 1) = kLargestValue;
+        points(7, 2) = -50 * scale;
+        EXPECT_TRUE(same(search(exec(), points, points, 5), search(plain, points, points, 5)))
+            << features << " features, scale " << scale << ", outlier " << outlier;
+      }
+    }
+  }
+}
+
+TEST_P(Knn, tells_apart_distances_that_16_bits_cannot) {
+  Executor plain({.backend = Backend::cpu, .threads = 1});
+  for (const std::size_t features : {2U, 32U, 224U}) {
+    for (const float spread : {1e-2F, 1e-3F, 1e-4F}) {
+      const auto centres = random_samples(7, features, 11);
+      auto points = random_samples(700, features, 12);
+      for (std::size_t p = 0; p < points.rows(); ++p) {
+        for (std::size_t f = 0; f < features; ++f)
+          points(p, f) = centres(p % centres.rows(), f) + spread * points(p, f);
+      }
+      EXPECT_TRUE(same(search(exec(), points, points, 12), search(plain, points, points, 12)))
+          << features << " features, spread " << spread;
+    }
   }
 }
 
