@@ -13,6 +13,7 @@ namespace swathe::kernels {
 namespace {
 
 using namespace cuda::screen;
+using cuda::Fours;
 using cuda::kWholeWarp;
 
 constexpr int kThreads = kStripReferences * kQuad;
@@ -196,37 +197,42 @@ __device__ void add_square(double a, double b, double& sum) {
   sum += (a - b) * (a - b);
 }
 
-template <class Distance>
-__device__ void add_squares(float4 a, float4 b, Distance& sum) {
-  add_square(a.x, b.x, sum);
-  add_square(a.y, b.y, sum);
-  add_square(a.z, b.z, sum);
-  add_square(a.w, b.w, sum);
+template <class Distance, int kFours>
+__device__ void add_squares(const float4 (&a)[kFours], const float4 (&b)[kFours], Distance& sum) {
+#pragma unroll
+  for (int i = 0; i < kFours; ++i) {
+    add_square(a[i].x, b[i].x, sum);
+    add_square(a[i].y, b[i].y, sum);
+    add_square(a[i].z, b[i].z, sum);
+    add_square(a[i].w, b[i].w, sum);
+  }
 }
 
-/// Gives the thread's distance to a reference, summed in feature order as the CPU sums it.
+/// Gives the thread's distance to a reference, summed in feature order as the CPU sums it. The
+/// zeros that pad the features change no sum.
 template <int kChunks>
 __device__ auto direct_distances(const Job<kChunks>& job) {
-  const int features = job.search.queries.cols;
+  constexpr int kFours = kIsNarrow<kChunks> ? kChunks * kChunkFeatures / 4 : 4;
   if constexpr (kIsNarrow<kChunks>) {
-    constexpr int kFours = kChunks * kChunkFeatures / 4;
     float4 query[kFours];
-#pragma unroll
-    for (int i = 0; i < kFours; ++i) query[i] = job.queries(job.query(), 4 * i);
-    return [&job, query, features](int index) {
+    job.queries.load(job.query(), 0, 4, query);
+    return [&job, query](int index) {
+      float4 reference[kFours];
+      job.references.load(index, 0, 4, reference);
       float sum = 0;
-#pragma unroll
-      for (int i = 0; i < kFours; ++i) {
-        if (4 * i < features) add_squares(query[i], job.references(index, 4 * i), sum);
-      }
+      add_squares(query, reference, sum);
       return sum;
     };
   } else {
-    return [&job, features](int index) {
+    return [&job](int index) {
       double sum = 0;
-#pragma unroll 2
-      for (int f = 0; f < features; f += 4)
-        add_squares(job.queries(job.query(), f), job.references(index, f), sum);
+      for (int f = 0; f < job.search.queries.cols; f += 4 * kFours) {
+        float4 query[kFours];
+        float4 reference[kFours];
+        job.references.load(index, f, 4, reference);
+        job.queries.load(job.query(), f, 4, query);
+        add_squares(query, reference, sum);
+      }
       return sum;
     };
   }

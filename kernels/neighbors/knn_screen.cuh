@@ -6,6 +6,7 @@
 #include <cuda_fp16.h>
 
 #include "kernels/core/cuda.cuh"
+#include "kernels/core/fours.cuh"
 #include "kernels/neighbors/knn_backends.hpp"
 
 /// Bounds on distances from the tensor cores, which screen out nearly all references.
@@ -30,27 +31,6 @@ inline constexpr int kStripReferences = 32;
 inline constexpr int kQuad = 4;
 inline constexpr int kLaneReferences = kStripReferences / kQuad;
 using LaneDistances = float[kQuad][kLaneReferences];
-
-/// Reads a matrix four values at a time. Zeros pad the rows, which changes no distance.
-class Fours {
- public:
-  explicit Fours(MatrixView<const float> matrix)
-      : data_(matrix.data),
-        cols_(static_cast<int>(matrix.cols)),
-        aligned_(cols_ % 4 == 0 && reinterpret_cast<std::uintptr_t>(data_) % sizeof(float4) == 0) {}
-
-  __device__ float4 operator()(std::size_t row, int col) const {
-    const float* values = data_ + row * cols_;
-    if (aligned_ && col < cols_) return __ldg(reinterpret_cast<const float4*>(values + col));
-    const auto at = [&](int i) { return col + i < cols_ ? __ldg(values + col + i) : 0.0F; };
-    return {at(0), at(1), at(2), at(3)};
-  }
-
- private:
-  const float* data_;
-  int cols_;
-  bool aligned_;
-};
 
 /// Any frame gives true bounds; one that suits the references gives tight ones.
 template <int kChunks>
@@ -107,10 +87,13 @@ __device__ Norms round_row(Fours matrix, std::size_t row, const Frame<kChunks>& 
     move = fmaf(exact - rounded, exact - rounded, move);
     return factor * rounded;
   };
+  const int own_first = threadIdx.x % kQuad * 4;
+  float4 fours[kChunks];
+  matrix.load(row, own_first, kChunkFeatures, fours);
 #pragma unroll
   for (int chunk = 0; chunk < kChunks; ++chunk) {
-    const int first = chunk * kChunkFeatures + threadIdx.x % kQuad * 4;
-    const float4 four = matrix(row, first);
+    const int first = chunk * kChunkFeatures + own_first;
+    const float4 four = fours[chunk];
     halves[chunk] = {pack_halves(round(four.x, first), round(four.y, first + 1)),
                      pack_halves(round(four.z, first + 2), round(four.w, first + 3))};
   }
@@ -123,8 +106,8 @@ __device__ Norms round_row(Fours matrix, std::size_t row, const Frame<kChunks>& 
   return {norm + margin, norm - margin};
 }
 
-/// The whole block calls this. The sampled references land within 2^9 of the origin, in the middle
-/// of what 16 bits can hold.
+/// The whole block calls this. The sampled references land within 2^5 of the origin, which leaves
+/// room in 16 bits for queries far outside them.
 template <int kChunks>
 __device__ void find_frame(MatrixView<const float> references, Frame<kChunks>& frame) {
   constexpr int kSamples = 32;
@@ -147,7 +130,7 @@ __device__ void find_frame(MatrixView<const float> references, Frame<kChunks>& f
     atomicMax(&reach_bits, __float_as_int(most - least));
   }
   __syncthreads();
-  if (threadIdx.x == 0) frame.scale = ldexpf(1, 8 - ilogbf(__int_as_float(reach_bits)));
+  if (threadIdx.x == 0) frame.scale = ldexpf(1, 4 - ilogbf(__int_as_float(reach_bits)));
   __syncthreads();
 }
 
