@@ -47,7 +47,15 @@ class Conditioner {
   template <class Stored>
   SWATHE_HOST_DEVICE void load(const RawReader<Stored>& reader) {
     std::uint32_t faults[kWidth] = {};
-    for (int band = 0; band < bands_; ++band) {
+    load_bands(reader, 0, 1, faults);
+    for (int i = 0; i < count(); ++i) judge(reader, i, faults[i], has_holes(i));
+  }
+
+  /// A part of `load`, for conditioners that share a strip. Adds to each pixel's `faults`.
+  template <class Stored>
+  SWATHE_HOST_DEVICE void load_bands(const RawReader<Stored>& reader, int first, int step,
+                                     std::uint32_t* faults) {
+    for (int band = first; band < bands_; band += step) {
       if (is_skipped(band)) {
         for (int i = 0; i < count(); ++i) {
           strip_.band(band)[i] = kHole;
@@ -64,7 +72,14 @@ class Conditioner {
       }
       calibrate_band(reader, band, faults);
     }
-    for (int i = 0; i < count(); ++i) has_data_[i] = reader.has_data(strip_.line, faults[i]);
+  }
+
+  /// The rest of `load`, given what all the parts found.
+  template <class Stored>
+  SWATHE_HOST_DEVICE void judge(const RawReader<Stored>& reader, int i, std::uint32_t faults,
+                                bool holes) {
+    has_data_[i] = reader.has_data(strip_.line, faults);
+    has_holes_[i] = holes ? 1 : 0;
   }
 
   /// Returns the strip that holds the finished spectra.
@@ -87,6 +102,7 @@ class Conditioner {
   }
 
   SWATHE_HOST_DEVICE bool has_data(int i) const { return has_data_[i]; }
+  SWATHE_HOST_DEVICE bool has_holes(int i) const { return has_holes_[i] != 0; }
 
  private:
   static constexpr float kHole = std::numeric_limits<float>::quiet_NaN();

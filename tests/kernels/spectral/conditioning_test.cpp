@@ -198,6 +198,16 @@ TEST_P(Conditioner, every_step_at_once_equals_one_cpu_thread_to_the_bit) {
   }
 }
 
+TEST_P(Conditioner, spectra_of_any_length_equal_one_cpu_thread_to_the_bit) {
+  Executor plain({.backend = Backend::cpu, .threads = 1});
+  for (const std::size_t bands : {480U, 482U}) {  // Either side of what shared memory holds.
+    const Matrix<float> pixels = test::random_samples(9001, bands, 9, 4000);
+    const Matrix<float> gain = test::whole_samples(bands, 1, 10, 30);
+    const Conditioning how{.gain = gain, .normalisation = Normalisation::brightness};
+    EXPECT_TRUE(condition(exec(), pixels, how) == condition(plain, pixels, how)) << bands;
+  }
+}
+
 TEST_P(Conditioner, refuses_a_frame_of_another_size) {
   const Matrix<float> dark(3, 5);
   EXPECT_TRUE(test::refuses([&] { condition(exec(), Matrix<float>(4, 3), {.dark = dark}); },
