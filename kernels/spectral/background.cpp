@@ -10,8 +10,7 @@
 namespace swathe::kernels {
 namespace {
 
-using background::kPatchColumns;
-using background::kPatchRows;
+using background::kPanelColumns;
 
 /// Two panels of this many pixels fit in a core's first cache.
 constexpr std::size_t kRunPixels = 256;
@@ -20,7 +19,7 @@ struct Panels {
   MatrixView<double> values;
 
   Panels(Carver& carver, std::size_t bands)
-      : values(carver.take<double>(kRunPixels, round_up(bands + 1, kPatchColumns))) {}
+      : values(carver.take<double>(kRunPixels, round_up(bands + 1, kPanelColumns))) {}
 };
 
 struct Factors {
@@ -58,14 +57,18 @@ void add_to_background(Executor& exec, MatrixView<const float> spectra,
   require_moments(moments, spectra.cols);
   require(mask.size() == spectra.rows, "the mask needs an entry for each pixel");
   const Borrowed<Panels> panels(exec.scratch(), spectra.cols);
-  const std::size_t across = divide_up(moments.cols, kPatchColumns);
+  const std::size_t across = divide_up(moments.cols, kPanelColumns);
   for (std::size_t first = 0; first < spectra.rows; first += kRunPixels) {
     const std::size_t pixels = std::min(kRunPixels, spectra.rows - first);
     for_each(
         exec, across * pixels,
         background::PanelStep{spectra.slice(first, pixels), &mask[first], panels->values.data});
-    for_each(exec, across * divide_up(moments.rows, kPatchRows),
-             background::PatchStep{panels->values.data, pixels, moments});
+    const auto add = [&](const auto& step) { for_each(exec, step.items(), step); };
+    if (exec.on_gpu()) {
+      add(background::SmallPatchStep{panels->values.data, pixels, moments});
+    } else {
+      add(background::LargePatchStep{panels->values.data, pixels, moments});
+    }
   }
 }
 

@@ -8,9 +8,7 @@
 
 namespace swathe::kernels::background {
 
-/// One item sums a patch of the moments, this many rows by this many columns, in registers.
-inline constexpr std::size_t kPatchRows = 4;
-inline constexpr std::size_t kPatchColumns = 8;
+inline constexpr std::size_t kPanelColumns = 8;
 
 struct FadeStep {
   double kept;
@@ -20,7 +18,7 @@ struct FadeStep {
 };
 
 /// Writes (spectrum, 1) and then zeros, or only zeros for a masked pixel, a panel's row at a time.
-/// Each panel holds kPatchColumns columns of every pixel, so that a patch reads in sequence.
+/// Each panel holds kPanelColumns columns of every pixel, so that a patch reads in sequence.
 struct PanelStep {
   MatrixView<const float> spectra;
   const std::uint8_t* mask;
@@ -28,23 +26,29 @@ struct PanelStep {
 
   SWATHE_HOST_DEVICE void operator()(std::size_t item) const {
     const std::size_t pixel = item % spectra.rows;
-    const std::size_t first = item / spectra.rows * kPatchColumns;
-    for (std::size_t i = 0; i < kPatchColumns; ++i) {
+    const std::size_t first = item / spectra.rows * kPanelColumns;
+    for (std::size_t i = 0; i < kPanelColumns; ++i) {
       const std::size_t band = first + i;
       const float beyond = band == spectra.cols ? 1.0F : 0.0F;
       const float value = band < spectra.cols ? spectra(pixel, band) : beyond;
-      panels[item * kPatchColumns + i] = mask[pixel] == 0 ? 0 : value;
+      panels[item * kPanelColumns + i] = mask[pixel] == 0 ? 0 : value;
     }
   }
 };
 
+/// One item sums a patch of the moments in registers. Its shape changes no sum.
+template <std::size_t kPatchRows, std::size_t kPatchColumns>
 struct PatchStep {
   const double* panels;
   std::size_t pixels;
   MatrixView<double> moments;
 
+  std::size_t items() const {
+    return divide_up(moments.rows, kPatchRows) * divide_up(moments.cols, kPatchColumns);
+  }
+
   SWATHE_HOST_DEVICE const double* column(std::size_t index) const {
-    return panels + index / kPatchColumns * pixels * kPatchColumns + index % kPatchColumns;
+    return panels + index / kPanelColumns * pixels * kPanelColumns + index % kPanelColumns;
   }
 
   SWATHE_HOST_DEVICE void operator()(std::size_t item) const {
@@ -55,7 +59,7 @@ struct PatchStep {
     const double* a = column(top);
     const double* b = column(left);
     double sums[kPatchRows][kPatchColumns] = {};  // NOLINT(*-avoid-c-arrays): also device code.
-    for (std::size_t at = 0; at < pixels * kPatchColumns; at += kPatchColumns) {
+    for (std::size_t at = 0; at < pixels * kPanelColumns; at += kPanelColumns) {
       for (std::size_t r = 0; r < kPatchRows; ++r) {
         for (std::size_t c = 0; c < kPatchColumns; ++c)
           sums[r][c] = std::fma(a[at + r], b[at + c], sums[r][c]);
@@ -68,6 +72,10 @@ struct PatchStep {
     }
   }
 };
+
+/// A core's vectors want large patches, and a GPU needs many.
+using LargePatchStep = PatchStep<4, kPanelColumns>;
+using SmallPatchStep = PatchStep<2, 2>;
 
 struct Whitening {
   MatrixView<const double> moments;

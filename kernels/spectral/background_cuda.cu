@@ -6,7 +6,8 @@ namespace swathe::kernels {
 
 template void launch_for_each(const Executor&, std::size_t, const background::FadeStep&);
 template void launch_for_each(const Executor&, std::size_t, const background::PanelStep&);
-template void launch_for_each(const Executor&, std::size_t, const background::PatchStep&);
+template void launch_for_each(const Executor&, std::size_t, const background::SmallPatchStep&);
+template void launch_for_each(const Executor&, std::size_t, const background::LargePatchStep&);
 
 namespace background {
 namespace {
