@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "kernels/core/parallel.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::kernels {
@@ -15,14 +16,16 @@ RegionMap laid_out(std::byte* memory, ImageShape shape, std::int32_t* regions) {
   return map;
 }
 
-std::vector<std::uint8_t> usable_mask(const ImageView& image) {
+std::vector<std::uint8_t> usable_mask(const Executor& exec, const ImageView& image) {
   std::vector<std::uint8_t> mask(image.pixels.rows);
-  for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
-    unsigned faults = !image.mask.empty() && image.mask[pixel] == 0 ? 1 : 0;
-    for (const float value : image.pixels.slice(pixel, 1).flat())
-      faults += is_usable(value) ? 0 : 1;
-    mask[pixel] = faults == 0 ? 1 : 0;
-  }
+  parallel_for(exec, image.lines, [&](std::size_t line, std::size_t) {
+    for (std::size_t pixel = line * image.samples; pixel < (line + 1) * image.samples; ++pixel) {
+      unsigned faults = !image.mask.empty() && image.mask[pixel] == 0 ? 1 : 0;
+      for (const float value : image.pixels.slice(pixel, 1).flat())
+        faults += is_usable(value) ? 0 : 1;
+      mask[pixel] = faults == 0 ? 1 : 0;
+    }
+  });
   return mask;
 }
 
@@ -61,7 +64,7 @@ Segmentation::Segmentation(Executor& exec, ImageShape shape, const RhsegOptions&
 Segmentation::Segmentation(Executor& exec, const ImageView& image, const RhsegOptions& options,
                            std::span<const std::int32_t> presegmentation)
     : Segmentation(exec, ImageShape{image.lines, image.samples, image.pixels.cols}, options) {
-  const std::vector<std::uint8_t> mask = usable_mask(image);
+  const std::vector<std::uint8_t> mask = usable_mask(exec, image);
   const auto pixels = exec.share(image.pixels);
   const auto shared_mask = exec.share(std::span(mask));
   dispatch(exec, [&](auto on) {
