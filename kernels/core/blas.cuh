@@ -35,4 +35,22 @@ void multiply(const Executor& exec, MatrixView<const float> left, MatrixView<con
 void multiply(const Executor& exec, MatrixView<const double> left, MatrixView<const double> right,
               MatrixView<double> product, Transpose transpose, double scale = 1, double keep = 0);
 
+/// A part of a column-major device matrix.
+struct Columns {
+  double* data;
+  std::size_t rows;
+  std::size_t cols;
+  std::size_t stride;
+
+  SWATHE_HOST_DEVICE double& operator()(std::size_t row, std::size_t col) const {
+    return data[col * stride + row];
+  }
+};
+
+/// left *= the inverse of the lower triangle of `right`, or of its transpose.
+void divide_by_triangle(const Executor& exec, Columns left, Columns right, Transpose transpose);
+
+/// Takes `factor` times its transpose from the lower triangle of `sums`.
+void subtract_square(const Executor& exec, Columns factor, Columns sums);
+
 }  // namespace swathe::kernels::cuda

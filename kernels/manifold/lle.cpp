@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "kernels/algebra/lobpcg.hpp"
@@ -9,6 +11,7 @@
 #include "kernels/core/disjoint_sets.hpp"
 #include "kernels/manifold/embed.hpp"
 #include "kernels/manifold/lle_backends.hpp"
+#include "kernels/manifold/lle_inverse.hpp"
 #include "kernels/manifold/shapes.hpp"
 
 namespace swathe::kernels {
@@ -81,9 +84,39 @@ std::vector<SparseEntry> identity_less_weights(const Weights& weights) {
   return entries;
 }
 
-/// On the CPU for either back end. The eigenvalues are so small that sparse products alone, which
-/// suit a GPU, would take tens of thousands of steps; shift and invert takes a handful.
-EigenPairs lowest_costs(const Executor& exec, const Weights& weights, std::size_t count) {
+using Inverse = decltype(EigenProblem::precondition);
+
+/// The memory is left alone unless there is plenty.
+bool suits_dense_factor(const Executor& exec, std::size_t points) try {
+  const auto order = static_cast<double>(points);
+  exec.require_memory(2 * sizeof(double) * order * order, {}, {});
+  return true;
+} catch (const std::invalid_argument&) {
+  return false;
+}
+
+/// Multiplies host vectors by the inverse of the shifted cost matrix.
+Inverse invert_costs(Executor& exec, const Executor& host, const Weights& weights) {
+  const std::size_t points = weights.values.rows();
+  if constexpr (kWithCuda) {
+    if (exec.on_gpu() && has_fast_doubles(OnCuda{}) && suits_dense_factor(exec, points)) {
+      const auto factor = std::make_shared<Buffer<double>>(
+          factor_costs(OnCuda{}, exec, weights.neighbors, weights.values, kShift));
+      return [&exec, factor](ConstVectors in, Vectors out, double) {
+        solve_costs(OnCuda{}, exec, factor->view(), in, out);
+      };
+    }
+  }
+  const auto factor = std::make_shared<SparseCholesky>(
+      exec, points, identity_less_weights(weights), kShift,
+      SparseCholesky::Refusal{join_text("lle of ", points, " pixels"),
+                              "use laplacian, landmark-isomap or a crop"});
+  return [&host, factor](ConstVectors in, Vectors out, double) { factor->solve(host, in, out); };
+}
+
+/// The eigenvalues are so small that sparse products alone would take tens of thousands of steps.
+/// Shift and invert takes a handful, whose small products stay on the CPU.
+EigenPairs lowest_costs(Executor& exec, const Weights& weights, std::size_t count) {
   Executor host({.backend = Backend::cpu,
                  .threads = exec.threads(),
                  .on_progress = [&](std::string_view task,
@@ -92,14 +125,11 @@ EigenPairs lowest_costs(const Executor& exec, const Weights& weights, std::size_
   const std::size_t points = weights.values.rows();
   constexpr std::string_view kTask = "LLE's eigenvectors";
   exec.report_progress(kTask, 0);
-  const SparseCholesky factor(
-      exec, points, identity_less_weights(weights), kShift,
-      {join_text("lle of ", points, " pixels"), "use laplacian, landmark-isomap or a crop"});
   const EigenProblem problem{
       .task = kTask,
       .excluded = std::vector<double>(points, 1),
       .apply = [&](ConstVectors in, Vectors out) { apply_cost(weights, in, out); },
-      .precondition = [&](ConstVectors in, Vectors out, double) { factor.solve(host, in, out); },
+      .precondition = invert_costs(exec, host, weights),
       .resolution = kResolution};
   return lowest_eigenpairs(host, problem, count);
 }
