@@ -13,14 +13,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from machine import PROGRAMS, Ceiling, cpu_ceiling, cuda_ceiling, data_folder, positive
-from rows import ROWS
+from rows import ONLY_ON_REQUEST, ROWS
 from run import Result, Run
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all but growth)")
+    add("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all but the last two)")
     add("--backend", choices=["cpu", "cuda"], default="cpu")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="cores to use")
     add("--data", type=Path, default=data_folder(), help="the folder that holds indian_pines")
@@ -34,7 +34,7 @@ def parse_options() -> argparse.Namespace:
 
     for name in set(options.rows) - set(ROWS):
         parser.error(f"there is no row {name}; the rows are {', '.join(ROWS)}")
-    options.rows = options.rows or [name for name in ROWS if name != "growth"]
+    options.rows = options.rows or [name for name in ROWS if name not in ONLY_ON_REQUEST]
     if options.seconds is None:
         options.seconds = 0.3 if options.backend == "cuda" else 2
     scene = options.data / "indian_pines"
@@ -77,7 +77,7 @@ def table_row(result: Result, ceiling: Ceiling | None) -> str:
     peers = result.peer_seconds.items()
     cells = (
         result.work.replace(" x ", " \N{MULTIPLICATION SIGN} "),
-        ", ".join(filter(None, [speed(result.seconds, result.lines), result.memory])),
+        ", ".join(filter(None, [speed(result.seconds, result.lines), result.cost])),
         "; ".join(f"{name} {speed(seconds, result.lines)}" for name, seconds in peers),
         "; ".join(f"{seconds / result.seconds:.1f}" for _, seconds in peers),
         "{:.0%} of {}".format(*ceiling_share(result, ceiling)) if ceiling else "",

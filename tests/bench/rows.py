@@ -47,7 +47,7 @@ def flight(run: Run, drone: Drone, lines: int, samples: int, shares: list[int]) 
             accuracy >= 0.9 and report["lines_processed"] == lines,
             lines=lines,
             multiprocessors=share or None,
-            memory=f"{report['memory']['peak_bytes'] / MIB:.0f} MiB",
+            cost=f"{report['memory']['peak_bytes'] / MIB:.0f} MiB",
             details=report,
         )
 
@@ -78,7 +78,7 @@ def knn(run: Run) -> Rows:
         share = float((run.answer() == expected).all(axis=1).mean())
     work = f"Exact kNN, k = 12, {len(points):,} x 200"
     row = result(work, timing, 2 * len(points) * points.size, points, agreement(share, 1))
-    row.memory = f"{timing['scratch_bytes'] / MIB:.0f} MiB of scratch"
+    row.cost = f"{timing['scratch_bytes'] / MIB:.0f} MiB of scratch"
     row.peer_seconds = search_peer(run, points, points, NEIGHBORS + 1)
     yield row
 
@@ -150,7 +150,7 @@ def embedding(kernel: str, title: str, most_disparity: float, run: Run) -> Rows:
         check = (f"disparity {disparity:.0e}", disparity <= most_disparity)
     row = result(f"{title}, 128 x 128 x 200", timing, 2 * len(points) * points.size, points, check)
     if not run.on_gpu:
-        row.memory = f"{timing['resident_bytes'] / MIB:.0f} MiB"
+        row.cost = f"{timing['resident_bytes'] / MIB:.0f} MiB"
         prepare = functools.partial(peers.sklearn_embedding, method, points, run.threads)
         row.peer_seconds = run.peer("scikit-learn", prepare, key=method)
     elif method != "isomap" and not run.options.no_peers:
@@ -205,6 +205,29 @@ def growth(run: Run) -> Rows:
     yield from opf_training(run)
 
 
+def tiers(run: Run) -> Rows:
+    """What each tier of the default mission costs, from `swathe profile`."""
+    drone, lines = run.drone(), 128
+    command = ["profile", str(drone.record(lines)), "--model", str(drone.model)]
+    command += ["-o", str(run.folder / "profile"), "--backend", run.options.backend]
+    for share in [8, 0] if run.on_gpu else [0]:
+        flags = ["--threads", str(run.threads), "--set", f"compute.multiprocessors={share}"]
+        for tier in drone.swathe(*command, *flags)["backends"][0]["tiers"]:
+            energy, accuracy = tier["energy"], tier["accuracy"]
+            joules = energy["joules_per_megapixel"]
+            yield Result(
+                f"Tier {tier['name']}" + (f", {share} multiprocessors" if share else ""),
+                lines / tier["lines_per_second"],
+                0,
+                lines * workload.SAMPLES * workload.BANDS * 2,
+                "" if accuracy is None else f"{accuracy:.1%} on held-out pixels",
+                None,
+                lines=lines,
+                cost="" if joules is None else f"{joules:.3g} J/megapixel ({energy['source']})",
+                details=tier,
+            )
+
+
 ROWS: dict[str, Callable[[Run], Rows]] = {
     "drone": drone_camera,
     "knn": knn,
@@ -219,4 +242,6 @@ ROWS: dict[str, Callable[[Run], Rows]] = {
     "codes": codes,
     "dann": dann,
     "growth": growth,
+    "tiers": tiers,
 }
+ONLY_ON_REQUEST = ("growth", "tiers")

@@ -29,7 +29,7 @@ class Result:
     peer_seconds: dict[str, float] = field(default_factory=dict)
     lines: int | None = None  # For a flight, whose speed is shown in lines a second.
     multiprocessors: int | None = None
-    memory: str = ""
+    cost: str = ""  # Memory or energy, shown beside the speed.
     details: Json = field(default_factory=dict)
 
 
@@ -74,7 +74,10 @@ class Run:
 
     def drone(self, bands: int = workload.BANDS, labels: str = "train_random") -> Drone:
         cube, known = (self.scene_folder / f"{name}.hdr" for name in ("cube", labels))
-        return Drone(self.options.programs, cube, known, self.folder, self.options.set, bands)
+        # The classifier keeps every labelled pixel, however many there are.
+        settings = [f"train.samples={len(self.pixels)}"] if labels == "truth" else []
+        settings += self.options.set
+        return Drone(self.options.programs, cube, known, self.folder, settings, bands)
 
     def time_kernel(self, kernel: str, two_cores: bool = False, **inputs: Array) -> Json:
         for name, values in inputs.items():
