@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "firmware/wire/fixes.hpp"
-#include "firmware/wire/label_codec.hpp"
+#include "firmware/wire/tile_messages.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -45,15 +45,8 @@ Product manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& m
 
 Product tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
                      UnixTime clock_zero, Progress& progress) {
-  ClassTile message{.first_line = products.first_line,
-                    .lines = products.classes.rows,
-                    .samples = products.classes.cols,
-                    .labels = encode_labels(products.classes),
-                    .fixes = fixes_of(tile.lines, clock_zero)};
-  if (products.drift) message.drift_share = static_cast<float>(*products.drift);
-  for (std::uint32_t index = 0; index < tile.lines.size(); ++index) {
-    if (!tile.lines[index].valid) message.lost_lines.push_back(index);
-  }
+  ClassTile message = class_tile(tile, products);
+  message.fixes = fixes_of(tile.lines, clock_zero);
   progress.skip_to(message.first_line);
   progress.lines += message.lines;
   progress.lines_lost += message.lost_lines.size();

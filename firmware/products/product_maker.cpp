@@ -1,77 +1,20 @@
 #include "firmware/products/product_maker.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "firmware/log.hpp"
 #include "firmware/wire/cube_codec.hpp"
-#include "firmware/wire/label_codec.hpp"
-#include "hal/pose/line_of_sight.hpp"
-#include "hal/storage/samples.hpp"
+#include "firmware/wire/tile_messages.hpp"
 #include "pipeline/preview.hpp"
 
 namespace swathe::firmware {
 namespace {
 
-using kernels::Label;
-using kernels::MatrixView;
 using pipeline::TileProducts;
-using Layer = LayerTile::Layer;
 
 /// Saving with every tile would wear the flash for little: the background changes slowly.
 constexpr std::chrono::seconds kSaveInterval{5};
-
-LayerTile layer_tile(Layer layer, const TileProducts& made, MatrixView<const Label> labels) {
-  return {layer, made.first_line, labels.rows, labels.cols, encode_labels(labels)};
-}
-
-/// 0 is kept for no data, so the lowest confidence becomes 1.
-LayerTile confidence_tile(const TileProducts& made) {
-  kernels::Matrix<Label> labels(made.confidence.rows, made.confidence.cols);
-  std::ranges::transform(made.confidence.flat(), made.classes.flat(), labels.flat().begin(),
-                         [](Label percent, Label label) {
-                           return label == kernels::kNoData ? label : std::max<Label>(percent, 1);
-                         });
-  return layer_tile(Layer::confidence, made, labels);
-}
-
-LayerTile region_tile(const TileProducts& made, std::size_t tile_lines) {
-  LayerTile tile = layer_tile(Layer::regions, made, made.regions);
-  Label count = 0;
-  for (const Label label : made.regions.flat()) {
-    if (label != kernels::kUnknown) count = std::max(count, label);
-  }
-  // Each tile has its own run of numbers, so that tiles can be made and sent in any order.
-  tile.regions_before = made.first_line / tile_lines * made.region_spectra.rows;
-  if (count > 0) tile.spectra = encode_spectra(made.region_spectra.slice(0, count));
-  return tile;
-}
-
-std::vector<float> raw_spectrum(const pipeline::Tile& tile, std::size_t line, std::size_t sample) {
-  const hal::LineFormat& format = tile.format.line;
-  std::vector<float> values(format.values());
-  hal::decode_line(format, tile.bytes.subspan(line * format.line_bytes(), format.line_bytes()), {},
-                   values);
-  const auto spectrum = std::span(values).subspan(sample * format.bands, format.bands);
-  // A band that was repaired may hold anything.
-  std::ranges::replace_if(spectrum, [](float value) { return !kernels::is_usable(value); }, 0.0F);
-  return {spectrum.begin(), spectrum.end()};
-}
-
-std::optional<Alert::Place> place_of(const hal::SensorInfo& sensor, const hal::LineInfo& line,
-                                     std::size_t sample) {
-  if (!line.pose || line.pose->stale || sensor.geometry.field_of_view_deg <= 0) return {};
-  const hal::LineOfSight sight(sensor.geometry, *line.pose);
-  if (!sight.meets_ground()) return {};
-  const auto [north_m, east_m] =
-      sight.offset_m((double(sample) + 0.5) / double(sensor.format.samples));
-  const auto [north_per_deg, east_per_deg] = hal::metres_per_degree(line.pose->latitude_deg);
-  const Alert::Place place{line.pose->latitude_deg + north_m / north_per_deg,
-                           std::remainder(line.pose->longitude_deg + east_m / east_per_deg, 360)};
-  if (!(std::abs(place.latitude_deg) <= 90) || !std::isfinite(place.longitude_deg)) return {};
-  return place;
-}
 
 }  // namespace
 
@@ -122,33 +65,19 @@ std::vector<Product> ProductMaker::products(const pipeline::Tile& tile, const Ti
                                             UnixTime clock_zero, std::chrono::nanoseconds now) {
   std::vector<Product> out;
   if (made.anomaly.size() > 0) add_alerts(tile, made, clock_zero, now, out);
-  const auto add = [&](LayerTile layer) {
+  for (LayerTile& layer : layer_tiles(made, tile_lines_)) {
     out.push_back(
         {encode_message(std::move(layer)), Priority::bulk, static_cast<std::uint32_t>(made.tier)});
-  };
-  if (made.confidence.size() > 0) add(confidence_tile(made));
-  if (made.preview.size() > 0) add(layer_tile(Layer::preview, made, made.preview));
-  if (made.regions.size() > 0) add(region_tile(made, tile_lines_));
+  }
   return out;
 }
 
 void ProductMaker::add_alerts(const pipeline::Tile& tile, const TileProducts& made,
                               UnixTime clock_zero, std::chrono::nanoseconds now,
                               std::vector<Product>& out) {
-  // A background's own pixels score its number of bands, on average.
-  const double least_score =
-      options_.alert_threshold * static_cast<double>(made.background.rows - 1);
-  for (const pipeline::AnomalyGroup& group :
-       pipeline::find_anomalies(made.anomaly, made.classes, static_cast<float>(least_score))) {
+  for (const pipeline::AnomalyGroup& group : find_alerts(made, options_)) {
     if (!limiter_.admit(group.score, now)) break;
-    const hal::LineInfo& line = tile.lines[group.line];
-    Alert alert{made.first_line + group.line,
-                group.sample,
-                group.pixels,
-                group.score,
-                clock_zero + std::chrono::floor<UnixTime::duration>(line.time),
-                raw_spectrum(tile, group.line, group.sample),
-                place_of(sensor_, line, group.sample)};
+    Alert alert = alert_of(tile, group, sensor_.geometry, clock_zero);
     out.push_back(
         {encode_message(std::move(alert)), Priority::alert, static_cast<std::uint32_t>(made.tier)});
   }

@@ -2,31 +2,17 @@
 
 #include <utility>
 
+#include "config/tier.hpp"
 #include "firmware/wire/message.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
-namespace {
-
-std::size_t tier_named(const std::string& word, const pipeline::Model& model) {
-  if (word == "auto") return 0;
-  std::string names;
-  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
-    if (word == model.tiers[tier].name || word == std::to_string(tier)) return tier;
-    names += ", " + model.tiers[tier].name;
-  }
-  throw std::invalid_argument(kernels::join_text(
-      "budget.tier is ", hal::in_quotes(word), "; it must be a number from 0 to ",
-      model.tiers.size() - 1, ", or one of auto", names));
-}
-
-}  // namespace
 
 Recipe::Recipe(config::Mission mission_to_run)
     : mission(std::move(mission_to_run)),
       model(pipeline::load_model(mission.model)),
-      tier(tier_named(mission.budget.tier, model)) {}
+      tier(config::find_tier(mission.budget.tier, model).value_or(0)) {}
 
 RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& recipe)
     : reader_(path, recipe.mission.sensor.crop),

@@ -4,14 +4,28 @@
 #include <chrono>
 #include <utility>
 
+#include "firmware/wire/tile_messages.hpp"
 #include "ground/campaign/recipe.hpp"
-#include "ground/campaign/tile_messages.hpp"
 #include "ground/cli/memory_limit.hpp"
 #include "kernels/core/require.hpp"
 #include "pipeline/tile_processor.hpp"
 
 namespace swathe::ground {
 namespace {
+
+/// As a flight would send them, but with every alert. The lines' times are dates.
+std::vector<std::string> tile_messages(const pipeline::Tile& tile,
+                                       const pipeline::TileProducts& made,
+                                       const pipeline::ProductOptions& options,
+                                       const hal::Geometry& geometry) {
+  std::vector<std::string> messages;
+  for (const pipeline::AnomalyGroup& group : firmware::find_alerts(made, options))
+    messages.push_back(encode_message(firmware::alert_of(tile, group, geometry, {})));
+  for (const firmware::LayerTile& layer : firmware::layer_tiles(made, tile.format.lines))
+    messages.push_back(encode_message(layer));
+  messages.push_back(encode_message(firmware::class_tile(tile, made)));
+  return messages;
+}
 
 /// In nanoseconds, a later date would not fit in 64 bits.
 constexpr double kLatestUnixS = 9e9;

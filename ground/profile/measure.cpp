@@ -31,10 +31,11 @@ class Profiler final : private pipeline::StageObserver {
       : workload_(workload),
         exec_(exec),
         profile_(profile),
+        products_(mission.products),
         meters_(config::meter_options(mission.power), exec.on_gpu(), exec.threads()),
         bytes_(exec.allocate_pinned<std::byte>(workload.bytes.size())),
         lines_(workload.format.lines, {.valid = true}),
-        processor_(exec, workload.model, workload.format) {
+        processor_(exec, workload.model, workload.format, mission.products) {
     std::ranges::copy(workload.bytes, bytes_.data());
     profile.meters = meters_.info();
     for (std::size_t tier = 0; tier < workload.model.tiers.size(); ++tier) fly_one(tier);
@@ -142,7 +143,7 @@ class Profiler final : private pipeline::StageObserver {
   std::vector<StageProfile> time_stages(std::size_t tier, double seconds) {
     std::vector<StageProfile> stages{{{"upload"}}};
     for (const pipeline::StageMemory& stage :
-         pipeline::plan_stages(exec_, workload_.model, workload_.format, tier)) {
+         pipeline::plan_stages(exec_, workload_.model, workload_.format, tier, products_)) {
       stages.push_back({stage});
     }
     stages.insert(stages.end(), {{{"fetch products"}}, {{"encode"}}});
@@ -188,6 +189,7 @@ class Profiler final : private pipeline::StageObserver {
   const Workload& workload_;
   kernels::Executor& exec_;
   BackendProfile& profile_;
+  pipeline::ProductOptions products_;
   hal::Meters meters_;
   kernels::Buffer<std::byte> bytes_;
   std::vector<hal::LineInfo> lines_;
@@ -210,7 +212,7 @@ BackendProfile measure_backend(const Workload& workload, const config::Mission& 
   profile.backend = backend;
   profile.device = exec.device().name();
   profile.threads = exec.threads();
-  profile.memory = pipeline::plan_memory(exec, workload.model, workload.format);
+  profile.memory = pipeline::plan_memory(exec, workload.model, workload.format, mission.products);
   exec.require_memory(static_cast<double>(profile.memory.total_bytes() + workload.bytes.size()),
                       "profiling", "lower tile.lines");
 

@@ -1,3 +1,4 @@
+#include "firmware/wire/cube_codec.hpp"
 #include "tests/programs/desk.hpp"
 #include "tests/support/browser.hpp"
 
@@ -69,6 +70,28 @@ TEST(LivePage, shows_tiles_as_they_arrive_with_gaps_and_lower_tiers_marked) {
       "document.getElementById('map').dispatchEvent(new WheelEvent('wheel', {deltaY: -1e6}))");
   EXPECT_TRUE(page.comes_to(tile_color(0), kWheat));
   EXPECT_EQ(page.evaluate("document.getElementById('follow').checked"), "false");
+  EXPECT_EQ(page.errors(), "");
+}
+
+TEST(LivePage, shows_the_preview_in_the_codebooks_colours) {
+  SWATHE_NEED_BROWSER();
+  Desk desk;
+  Browser page(desk.url());
+  const std::vector<float> blue_then_red{1, 0, 0, 0, 0, 1};
+  desk.send({"kite", 1, 0}, kManifest);
+  desk.send({"kite", 1, 1}, plain_tile(0, 20, 100, 1));
+  desk.send({"kite", 1, 2},
+            firmware::Codebook{
+                3, {460, 550, 640}, firmware::encode_spectra({blue_then_red.data(), 2, 3})});
+  for (const kernels::Label code : {1, 2}) {
+    desk.send({"kite", 1, 2U + code},
+              firmware::LayerTile{firmware::LayerTile::Layer::preview, 10 * (code - 1U), 10, 100,
+                                  plain_tile(0, 10, 100, code).labels});
+  }
+  ASSERT_TRUE(page.comes_to(text_of("#layers button"), "Classes|Preview"));
+  page.evaluate("document.querySelectorAll('#layers button')[1].click()");
+  EXPECT_TRUE(page.comes_to(tile_color(0), "0,0,255"));
+  EXPECT_TRUE(page.comes_to(tile_color(1), "255,0,0"));
   EXPECT_EQ(page.errors(), "");
 }
 

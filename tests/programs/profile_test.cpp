@@ -42,6 +42,15 @@ TEST_P(Profile, every_tier_has_its_rate_latency_energy_and_stages) {
   }
 }
 
+TEST_P(Profile, the_missions_products_are_measured_too) {
+  const Rig rig(GetParam());
+  rig.prepare(40);
+  const std::string stages =
+      profile(rig, set({"products.alerts=true"}))["backends"][0]["tiers"][0]["stages"].dump();
+  EXPECT_NE(stages.find("anomaly"), std::string::npos);
+  EXPECT_EQ(stages.find("preview"), std::string::npos);
+}
+
 TEST_P(Profile, the_traces_spans_nest_and_name_every_stage) {
   const Rig rig(GetParam());
   rig.prepare(130);
