@@ -77,6 +77,7 @@ TEST(LivePage, shows_the_preview_in_the_codebooks_colours) {
   SWATHE_NEED_BROWSER();
   Desk desk;
   Browser page(desk.url());
+  // Each channel is stretched on its own, and one that never varies is half on.
   const std::vector<float> blue_then_red{1, 0, 0, 0, 0, 1};
   desk.send({"kite", 1, 0}, kManifest);
   desk.send({"kite", 1, 1}, plain_tile(0, 20, 100, 1));
@@ -90,8 +91,8 @@ TEST(LivePage, shows_the_preview_in_the_codebooks_colours) {
   }
   ASSERT_TRUE(page.comes_to(text_of("#layers button"), "Classes|Preview"));
   page.evaluate("document.querySelectorAll('#layers button')[1].click()");
-  EXPECT_TRUE(page.comes_to(tile_color(0), "0,0,255"));
-  EXPECT_TRUE(page.comes_to(tile_color(1), "255,0,0"));
+  EXPECT_TRUE(page.comes_to(tile_color(0), "0,128,255"));
+  EXPECT_TRUE(page.comes_to(tile_color(1), "255,128,0"));
   EXPECT_EQ(page.errors(), "");
 }
 
