@@ -32,7 +32,7 @@ def flight(run: Run, drone: Drone, lines: int, samples: int, shares: list[int]) 
     """A row for each share of the GPU, in multiprocessors; 0 is all of it, or the CPU."""
     cube, bands = drone.record(lines, samples), drone.scene.shape[2]
     flags = ["--backend", run.options.backend, "--threads", str(run.threads)]
-    labelled = np.count_nonzero(workload.read_envi(drone.labels))
+    labelled = int(np.count_nonzero(workload.read_envi(drone.labels)))
     # The default mission's products: whitening, anchors, landmarks and the forest.
     pixel_flops = 2 * (bands * 20 + 2048 * 20 + 128 * 16 + labelled * 16)
     for share in shares:
