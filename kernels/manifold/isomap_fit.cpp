@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
 
 #include "kernels/core/require.hpp"
@@ -89,16 +90,27 @@ IsomapModel fit_landmark_isomap(Executor& exec, MatrixView<const float> anchors,
                       .dimensions = options.dimensions,
                       .landmarks = options.landmarks});
   const Graph graph = neighbor_graph(exec, anchors, options.neighbors);
+  // Beside a GPU, the host's steps are most of the time, so those that can do so overlap.
+  const auto policy = exec.threads() > 1 ? std::launch::async : std::launch::deferred;
+  auto room = std::async(policy, [&] {
+    return Matrix<float>(anchors.rows, std::min(options.landmarks, anchors.rows));
+  });
   const std::vector<std::int32_t> landmarks =
       choose_landmarks(HostGraph(exec, graph.view()).view(), options.landmarks, options.seed);
   const Buffer<float> geodesics = shortest_paths(exec, graph.view(), landmarks);
 
   IsomapModel model;
-  model.geodesics = exec.download(geodesics.view());
-  model.mean_squared_geodesic = column_mean_squares(model.geodesics);
+  model.geodesics = room.get();
+  // Duplicates can leave fewer landmarks than were asked for.
+  if (model.geodesics.cols() != landmarks.size())
+    model.geodesics = Matrix<float>(anchors.rows, landmarks.size());
+  exec.copy(geodesics.flat(), model.geodesics.row(0));
+  exec.wait();
   const std::size_t wide = std::min(options.dimensions + kSpareDimensions, options.landmarks / 2);
-  Matrix<double> inverse =
-      scaled_vectors(classical_mds(take_rows(model.geodesics, landmarks), wide), -0.5);
+  auto scaling = std::async(
+      policy, [&] { return classical_mds(take_rows(model.geodesics, landmarks), wide); });
+  model.mean_squared_geodesic = column_mean_squares(model.geodesics);
+  Matrix<double> inverse = scaled_vectors(scaling.get(), -0.5);
   warn_if_flat(exec, inverse.cols(), options.dimensions);
   const auto place = [&](const Matrix<float>& weights) {
     return place_anchors(exec, geodesics.view(), model.mean_squared_geodesic, weights);

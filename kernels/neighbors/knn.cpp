@@ -1,9 +1,11 @@
 #include "kernels/neighbors/knn.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <vector>
 
+#include "kernels/core/parallel.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/neighbors/knn_backends.hpp"
 
@@ -16,6 +18,13 @@ constexpr std::size_t kMostReferences = std::numeric_limits<std::int32_t>::max()
 
 /// A job reports progress after this many queries.
 constexpr std::size_t kQueriesPerStep = 32768;
+
+bool all_usable(MatrixView<const float> samples) {
+  // Without an early exit, it vectorises.
+  unsigned unusable = 0;
+  for (const float value : samples.flat()) unusable |= is_usable(value) ? 0 : 1;
+  return unusable == 0;
+}
 
 Neighbors search_in_steps(Executor& exec, MatrixView<const float> references,
                           MatrixView<const float> queries, std::size_t k, bool exclude_self) {
@@ -83,15 +92,15 @@ void find_neighbors(Executor& exec, MatrixView<const float> references,
 
 Neighbors nearest_neighbors(Executor& exec, MatrixView<const float> references,
                             MatrixView<const float> queries, std::size_t k) {
-  require_usable(references);
-  require_usable(queries);
+  require_usable(exec, references);
+  require_usable(exec, queries);
   require(k >= 1 && k <= references.rows, "k is ", k, "; the limits are 1 and ", references.rows,
           ", the number of references");
   return search_in_steps(exec, references, queries, k, false);
 }
 
 Neighbors nearest_neighbors(Executor& exec, MatrixView<const float> points, std::size_t k) {
-  require_usable(points);
+  require_usable(exec, points);
   require(k >= 1 && k < points.rows, "k is ", k, "; it must be at least 1 and below ", points.rows,
           ", the number of pixels with data");
   return search_in_steps(exec, points, points, k, true);
@@ -100,11 +109,20 @@ Neighbors nearest_neighbors(Executor& exec, MatrixView<const float> points, std:
 void require_usable(MatrixView<const float> samples) {
   require(samples.size() > 0, "there are no samples with data");
   for (std::size_t r = 0; r < samples.rows; ++r) {
-    // Counting has no early exit, so it vectorises.
-    unsigned unusable = 0;
-    for (std::size_t c = 0; c < samples.cols; ++c) unusable += is_usable(samples(r, c)) ? 0 : 1;
-    require(unusable == 0, "sample ", r, " has a value that is not finite, or beyond 1e15");
+    require(all_usable(samples.slice(r, 1)), "sample ", r,
+            " has a value that is not finite, or beyond 1e15");
   }
+}
+
+void require_usable(const Executor& exec, MatrixView<const float> samples) {
+  constexpr std::size_t kRowsAtOnce = 512;
+  std::atomic<bool> usable = samples.size() > 0;
+  parallel_for(exec, divide_up(samples.rows, kRowsAtOnce), [&](std::size_t run, std::size_t) {
+    const std::size_t first = run * kRowsAtOnce;
+    if (!all_usable(samples.slice(first, std::min(kRowsAtOnce, samples.rows - first))))
+      usable = false;
+  });
+  if (!usable) require_usable(samples);  // Names the first sample at fault.
 }
 
 }  // namespace swathe::kernels

@@ -58,5 +58,7 @@ Neighbors nearest_neighbors(Executor& exec, MatrixView<const float> points, std:
 
 /// Refuses host samples that are empty or hold a value that is not usable.
 void require_usable(MatrixView<const float> samples);
+/// The same on the executor's threads, since one core can read slower than a GPU searches.
+void require_usable(const Executor& exec, MatrixView<const float> samples);
 
 }  // namespace swathe::kernels

@@ -92,13 +92,17 @@ class Forest {
     std::vector<std::int32_t> own_pieces;
     own_pieces.reserve(points.size());
     for (const std::int32_t p : points) own_pieces.push_back(pieces_[p]);
-    const Matrix<float> rows = take_rows(points_, points);
-    const auto queries = exec_.share(rows.view());
+    // The points ascend. In the first and largest round they leave no gap, and need no copy.
+    const bool is_run = points.back() - points.front() + 1 == std::ssize(points);
+    const Matrix<float> rows = is_run ? Matrix<float>() : take_rows(points_, points);
+    const auto copied = exec_.share(rows.view());
+    const auto queries =
+        is_run ? shared_points_.view().slice(points.front(), points.size()) : copied.view();
     const auto query_groups = exec_.share(std::span(own_pieces));
     const auto reference_groups = exec_.share(std::span(pieces_));
     const auto indices = exec_.allocate<std::int32_t>(points.size(), k_);
     const auto distances = exec_.allocate<float>(points.size(), k_);
-    find_neighbors(exec_, shared_points_.view(), queries.view(), {indices.view(), distances.view()},
+    find_neighbors(exec_, shared_points_.view(), queries, {indices.view(), distances.view()},
                    {reference_groups.flat(), query_groups.flat()});
     const Neighbors found{exec_.download(indices.view()), exec_.download(distances.view())};
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -120,7 +124,7 @@ class Forest {
 
 std::vector<Edge> spanning_edges(Executor& exec, MatrixView<const float> points,
                                  std::span<const Edge> existing) {
-  require_usable(points);
+  require_usable(exec, points);
   DisjointSets sets(points.rows);
   for (const Edge& edge : existing) {
     require(std::min(edge.from, edge.to) >= 0 &&

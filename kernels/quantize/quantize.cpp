@@ -93,7 +93,7 @@ Quantization quantize(Executor& exec, MatrixView<const float> samples, QuantizeP
           "; the limit is ", kMostIterations);
   require(samples.rows <= kMostSamples, "there are ", samples.rows, " samples; the limit is ",
           kMostSamples);
-  require_usable(samples);
+  require_usable(exec, samples);
   const std::size_t codes = std::min(params.codes, samples.rows);
   const ComponentMethod method = resolved(params.component, samples.cols);
   exec.require_memory(job_bytes(exec, samples, codes, method), "quantisation",
