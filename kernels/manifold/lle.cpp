@@ -87,7 +87,7 @@ std::vector<SparseEntry> identity_less_weights(const Weights& weights) {
 using Inverse = decltype(EigenProblem::precondition);
 
 /// The memory is left alone unless there is plenty.
-bool suits_dense_factor(const Executor& exec, std::size_t points) try {
+[[maybe_unused]] bool suits_dense_factor(const Executor& exec, std::size_t points) try {
   const auto order = static_cast<double>(points);
   exec.require_memory(2 * sizeof(double) * order * order, {}, {});
   return true;
