@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from drone_camera import ROOT, scene_folder
+from machine import PROGRAMS, data_folder
 
 PLAIN = ["embedding=none", "region_pixels=0"]
 CHAINS = {
@@ -29,13 +29,13 @@ CHAINS = {
 
 
 def swathe(*words: object) -> Any:
-    command = [str(ROOT / "build/bin/swathe"), *map(str, words), "--json"]
+    command = [str(PROGRAMS / "swathe"), *map(str, words), "--json"]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def fly(out: Path, split: str, seed: int, settings: list[str]) -> tuple[float, float]:
     """The accuracy in percent, and the microseconds for a pixel."""
-    cube, model = scene_folder() / "cube.hdr", out / "model"
+    cube, model = data_folder() / "indian_pines/cube.hdr", out / "model"
     keys = [f"train.{key}" for key in (*settings, f"seed={seed}", "cheaper_tiers=false")]
     options = [word for key in keys for word in ("--set", key)]
     swathe("train", cube, "--labels", cube.with_name(f"train_{split}.hdr"), "-o", model, *options)
