@@ -32,7 +32,9 @@ void skip_signature(std::string_view& text) {
 
 std::string normal_key(std::string_view written) {
   std::string key;
-  for (const std::string_view word : split(written, " \t")) {
+  // As a copy would write it, or a key that means nothing here could mean something there.
+  const std::string spaced = printable(written);
+  for (const std::string_view word : split(spaced, " ")) {
     if (!word.empty()) key.append(key.empty() ? "" : " ").append(lower_case(word));
   }
   return key;

@@ -5,12 +5,25 @@
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {
+namespace {
+
+void require_faithful_copy(const hal::CubeHeader& header) {
+  hal::CubeHeader copy;
+  try {
+    copy = hal::parse_envi_header(hal::format_envi_header(header)).header;
+  } catch (const std::invalid_argument& refusal) {
+    throw std::runtime_error(std::string("a header's copy is refused: ") + refusal.what());
+  }
+  if (copy.lines != header.lines || copy.format.line_bytes() != header.format.line_bytes() ||
+      copy.wavelengths_nm != header.wavelengths_nm || copy.gains != header.gains) {
+    throw std::runtime_error("a header's copy differs");
+  }
+}
+
+}  // namespace
 
 void parse(std::string_view input) {
-  const hal::CubeHeader header = hal::parse_envi_header(input).header;
-  if (hal::parse_envi_header(hal::format_envi_header(header)).header.format != header.format) {
-    throw std::logic_error("a header changed when it was written and read again");
-  }
+  require_faithful_copy(hal::parse_envi_header(input).header);
   static const auto data = put_file("cube.img", std::string(4096, 'x'));
   read_some_lines(put_file("cube.hdr", input));
 }

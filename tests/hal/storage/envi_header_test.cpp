@@ -27,6 +27,13 @@ std::string utf16(const std::string& ascii) {
   return bytes;
 }
 
+TEST(EnviHeader, a_control_character_in_a_key_is_a_space) {
+  const CubeHeader header =
+      parse_envi_header(replaced(kClean, "wavelength", "wavelength\x1e")).header;
+  EXPECT_EQ(header.wavelengths_nm, (std::vector<double>{450, 550.5, 650}));
+  EXPECT_TRUE(header.other_fields.empty());
+}
+
 TEST(EnviHeader, spellings_of_one_header_read_alike) {
   const std::string spellings[] = {
       kClean,
