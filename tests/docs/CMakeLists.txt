@@ -5,3 +5,7 @@ add_test(NAME library_example_classifies_its_scene COMMAND library_example)
 
 # `toolchain/test --install` builds this one outside the tree, and flies it.
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/extension extension EXCLUDE_FROM_ALL)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME Docs.every_link_leads_somewhere
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/links_test.py)

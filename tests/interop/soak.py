@@ -58,7 +58,7 @@ def test_soak() -> None:
     Path("long.hdr").write_text(header.replace("lines = 1000", f"lines = {LINES}"))
     Path("soak.yaml").write_text(SCENARIO)
     settings = rig.sets(
-        "sensor.line_rate_hz=8000", "link.resend_after_s=1", "tile.lines=256", "products.alerts=true"
+        "sensor.line_rate_hz=12000", "link.resend_after_s=1", "tile.lines=256", "products.alerts=true"
     )
     uses: dict[str, list[Use]] = {"swathe": [], "swathed": []}
     command = ("sim", "long.hdr", "-c", "mission.yaml", "-o", "out", "--scenario", "soak.yaml")
@@ -73,7 +73,7 @@ def test_soak() -> None:
 
     report = json.loads(Path("out/report.json").read_text())
     lost = len(rig.lost_lines(rig.map_in("out")))
-    print(f"{report['lines_processed']} lines mapped and {lost} lost;", report["scenario"]["measures"])
+    print(f"{report['lines_processed']} lines mapped and {lost} lost;", report["scenario"])
     assert (report["lines_in"], report["lines_lost"]) == (LINES, lost)
     assert report["lines_processed"] + lost == LINES == len(rig.map_in("out")) and lost > 0
     for name, samples in uses.items():
