@@ -27,6 +27,11 @@ class TileFiller {
   /// Where to read to: the next line's own place, so that only a gap makes a copy necessary.
   std::span<std::byte> destination() { return has_slot() ? place_of(next_line_) : spare_; }
 
+  /// All of a tile's room, if the next line is its first.
+  std::span<std::byte> fresh_tile() const {
+    return next_line_ % tile_lines_ == 0 ? slot_.bytes : std::span<std::byte>{};
+  }
+
   void accept(const hal::LineInfo& line, std::span<const std::byte> bytes) {
     if (line.sequence < next_line_) return;
     if (filled_ > 0 && line.sequence / tile_lines_ != slot_.lines[0].sequence / tile_lines_) {
@@ -96,6 +101,7 @@ CaptureReport run_capture(hal::LineSensor& sensor, TileRing& ring, std::uint64_t
     const std::span<std::byte> bytes = filler.destination();
     hal::LineInfo line;
     pulse.beat();
+    sensor.read_ahead(filler.fresh_tile());
     const hal::ReadStatus status = sensor.read(bytes, line, kReadTimeout);
     // An unpaced replay waits for room in the ring for as long as the governor likes.
     if (!sensor.info().paced) pulse.excuse();

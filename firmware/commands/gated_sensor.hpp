@@ -18,6 +18,7 @@ class GatedSensor final : public hal::LineSensor {
 
   const hal::SensorInfo& info() const override { return sensor_.info(); }
   void seek(std::uint64_t line) override { sensor_.seek(line); }
+  void read_ahead(std::span<std::byte> room) override { sensor_.read_ahead(room); }
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {

@@ -30,6 +30,7 @@ class MountedSensor final : public hal::LineSensor {
 
   const hal::SensorInfo& info() const override { return info_; }
   void seek(std::uint64_t line) override { sensor_->seek(line); }
+  void read_ahead(std::span<std::byte> room) override { sensor_->read_ahead(room); }
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {

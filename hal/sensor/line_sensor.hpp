@@ -65,6 +65,9 @@ class LineSensor {
   /// Makes `line` the next one, for a resumed flight. A sensor that cannot may start earlier.
   virtual void seek(std::uint64_t /*line*/) {}
 
+  /// Says that the next reads will fill `room` in order, so that a recording may fill it at once.
+  virtual void read_ahead(std::span<std::byte> /*room*/) {}
+
   /// Waits up to `timeout` for the next line, and fills `bytes` (one line's worth) and `line`.
   virtual ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
                           std::chrono::nanoseconds timeout) = 0;

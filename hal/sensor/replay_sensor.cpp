@@ -45,6 +45,11 @@ void ReplaySensor::seek(std::uint64_t line) {
   next_line_ = line;
   start_line_ = line;
   start_time_.reset();
+  ahead_ = {};
+}
+
+void ReplaySensor::read_ahead(std::span<std::byte> room) {
+  if (!info_.paced && ahead_.empty()) ahead_ = reader_.read_many(next_line_, room);
 }
 
 ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
@@ -56,7 +61,12 @@ ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
     clock_.sleep_until(now + timeout);
     return ReadStatus::timeout;
   }
-  reader_.read_line(next_line_, bytes);
+  if (!ahead_.empty() && ahead_.data() == bytes.data()) {
+    ahead_ = ahead_.subspan(bytes.size());
+  } else {
+    ahead_ = {};
+    reader_.read_line(next_line_, bytes);
+  }
   if (due > now) clock_.sleep_until(due);
   line = {.sequence = next_line_++, .time = due, .valid = true};
   if (track_) follow_track(line);

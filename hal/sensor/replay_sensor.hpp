@@ -39,6 +39,9 @@ class ReplaySensor final : public LineSensor {
   /// The pace starts anew at the next read.
   void seek(std::uint64_t line) override;
 
+  /// Only an unpaced replay does, since only it can outrun one core's copying.
+  void read_ahead(std::span<std::byte> room) override;
+
   /// A paced line is stamped with the time it was due, even if it is read late.
   ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
                   std::chrono::nanoseconds timeout) override;
@@ -55,6 +58,7 @@ class ReplaySensor final : public LineSensor {
   SensorInfo info_;
   Clock& clock_;
   std::uint64_t next_line_ = 0;
+  std::span<std::byte> ahead_;  ///< Holds the lines from the next on.
   std::uint64_t start_line_ = 0;
   std::optional<std::chrono::nanoseconds> start_time_;
 };

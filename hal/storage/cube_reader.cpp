@@ -1,8 +1,10 @@
 #include "hal/storage/cube_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <future>
 #include <stdexcept>
 #include <utility>
 
@@ -57,6 +59,28 @@ void CubeReader::read_line(std::size_t line, std::span<std::byte> bytes) {
     cut_to_crop(bytes);
   }
   if (file_.storage.big_endian) swap_bytes(header_.format.type, bytes);
+}
+
+std::span<std::byte> CubeReader::read_many(std::size_t first, std::span<std::byte> room) try {
+  constexpr std::size_t kThreads = 4;
+  constexpr std::size_t kLeastBytes = std::size_t{8} << 20U;
+  const std::size_t line_bytes = header_.format.line_bytes();
+  const std::size_t lines =
+      std::min(room.size() / line_bytes, header_.lines - std::min(first, header_.lines));
+  // Other files go through buffers of the reader's, which threads cannot share.
+  const bool is_plain = !gzip_ && full_line_.empty() && lines_are_whole(file_.storage);
+  if (!is_plain || lines * line_bytes < kLeastBytes) return {};
+  std::array<std::future<void>, kThreads> parts;
+  for (std::size_t part = 0; part < kThreads; ++part) {
+    parts[part] = std::async(std::launch::async, [=, this] {
+      for (std::size_t i = lines * part / kThreads; i < lines * (part + 1) / kThreads; ++i)
+        read_line(first + i, room.subspan(i * line_bytes, line_bytes));
+    });
+  }
+  for (std::future<void>& part : parts) part.get();
+  return room.first(lines * line_bytes);
+} catch (const std::exception&) {
+  return {};
 }
 
 void CubeReader::read_pixels(std::size_t line, std::span<float> pixels) {

@@ -35,6 +35,10 @@ class CubeReader {
   /// One line in `header().format`, in the host's byte order. Reading in order is fastest.
   void read_line(std::size_t line, std::span<std::byte> bytes);
 
+  /// Reads lines from `first` on into `room` on several threads, and returns the part it filled.
+  /// That is empty where it would gain nothing, and after an error, which read_line then meets.
+  std::span<std::byte> read_many(std::size_t first, std::span<std::byte> room);
+
   /// One line as pixels, each with its bands together. No-data values become NaN.
   void read_pixels(std::size_t line, std::span<float> pixels);
   void read_pixels(std::size_t line, std::span<double> pixels);

@@ -39,6 +39,27 @@ class ReplaySensorTest : public testing::Test {
   char value_ = 0;
 };
 
+TEST_F(ReplaySensorTest, reading_ahead_gives_the_same_lines_wherever_they_are_read_to) {
+  constexpr std::size_t kLineBytes = 1 << 20;
+  std::vector<std::byte> stored(11 * kLineBytes);
+  for (std::size_t i = 0; i < stored.size(); ++i) stored[i] = static_cast<std::byte>(i % 251);
+  write_envi(cube_, {.lines = 11, .format = {1024, 1024, SampleType::uint8}}, stored);
+  ReplaySensor sensor({cube_}, clock_);
+  std::vector<std::byte> room(12 * kLineBytes);
+  const auto place = [](auto& bytes, std::size_t line) {
+    return std::span(bytes).subspan(line * kLineBytes, kLineBytes);
+  };
+  sensor.seek(1);
+  sensor.read_ahead(room);
+  EXPECT_TRUE(std::ranges::equal(place(room, 9), place(stored, 10)));
+  for (std::size_t line = 1; line < 11; ++line) {
+    const std::span<std::byte> bytes = place(room, line < 5 ? line - 1 : 11);
+    ASSERT_EQ(sensor.read(bytes, line_, 0s), ReadStatus::line);
+    EXPECT_TRUE(std::ranges::equal(bytes, place(stored, line))) << line;
+  }
+  EXPECT_EQ(sensor.read(place(room, 0), line_, 0s), ReadStatus::end);
+}
+
 TEST_F(ReplaySensorTest, an_unpaced_replay_gives_every_line_at_once) {
   ReplaySensor sensor({cube_}, clock_);
   EXPECT_FALSE(sensor.info().paced);
