@@ -86,7 +86,7 @@ void check_or_fly(const Arguments& arguments, const config::Mission& mission, No
   FlightOptions options = flight_options(mission);
   const std::unique_ptr<hal::Watchdog> watchdog = hal::open_systemd_watchdog();
   pipeline::Model model = pipeline::load_model(mission.model);
-  const Sensors sensors = arguments.driver ? arguments.driver(mission) : open_sensors(mission);
+  const Sensors sensors = open_sensors(mission, arguments.driver);
   hal::LineSensor& sensor = *sensors.lines;
   const auto link = explaining("link.endpoint", [&] { return open_link(mission.link); });
 

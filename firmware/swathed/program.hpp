@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -14,8 +13,7 @@ struct Arguments {
   std::vector<std::string> overrides;
   bool check = false;
   bool json = false;
-  /// A program's own driver, in place of the sensor and pose source that the mission would name.
-  std::function<Sensors(const config::Mission&)> driver = {};
+  Driver driver = {};  ///< A program's own, in place of a sensor that the mission would name.
 };
 
 /// Puts together what the mission names, then checks it or flies it. Throws std::invalid_argument

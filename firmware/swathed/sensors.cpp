@@ -119,12 +119,17 @@ void open_pose(const config::Mission& mission, Sensors& sensors) {
 
 }  // namespace
 
-Sensors open_sensors(const config::Mission& mission) {
+Sensors open_sensors(const config::Mission& mission, const Driver& driver) {
   const std::array named{!mission.sensor.cube.empty(), !mission.live.genicam.empty(),
                          !mission.live.stream.empty()};
-  require(std::ranges::count(named, true) == 1,
+  const auto count = std::ranges::count(named, true);
+  require(
+      !driver || count == 0,
+      "this program has its own sensor, so sensor.replay, sensor.genicam and sensor.stream must "
+      "not be set");
+  require(driver || count == 1,
           "only one of sensor.replay, sensor.genicam and sensor.stream may be set");
-  Sensors sensors = named[0] ? open_replay(mission) : open_live(mission);
+  Sensors sensors = driver ? driver(mission) : (named[0] ? open_replay : open_live)(mission);
   sensors.lines = std::make_unique<MountedSensor>(std::move(sensors.lines), mission.geometry,
                                                   mission.live.lines);
   open_pose(mission, sensors);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,7 +23,11 @@ struct Sensors {
   hal::ReplaySensor* replay = nullptr;  ///< Within `lines`, if those are a recorded cube's.
 };
 
-/// Throws std::invalid_argument unless the mission names exactly one sensor.
-Sensors open_sensors(const config::Mission& mission);
+/// Opens a sensor that Swathe does not know.
+using Driver = std::function<Sensors(const config::Mission&)>;
+
+/// Opens the driver's sensor, or else the one that the mission names. Either is given the mission's
+/// mounting, line limit and pose source. Throws std::invalid_argument unless there is exactly one.
+Sensors open_sensors(const config::Mission& mission, const Driver& driver = {});
 
 }  // namespace swathe::firmware

@@ -1,1 +1,1 @@
-swathe_tests(firmware swathe::firmware)
+swathe_tests(firmware swathe::swathed)

@@ -34,7 +34,7 @@ install(FILES ${PROJECT_BINARY_DIR}/generated/firmware/wire/wire.pb.h
 set(config ${PROJECT_BINARY_DIR}/generated/swathe-config)
 string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
 configure_file(toolchain/cmake/swathe-config.cmake.in ${config}.cmake @ONLY)
-write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${config}-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${config}.cmake ${config}-version.cmake DESTINATION lib/cmake/swathe
         COMPONENT development)
 install(EXPORT swathe FILE swathe-targets.cmake NAMESPACE swathe:: DESTINATION lib/cmake/swathe
