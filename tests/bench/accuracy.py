@@ -28,7 +28,7 @@ CHAINS = {
 }
 
 
-def swathe(*words: object) -> Any:
+def swathe(*words: object) -> dict[str, Any]:
     command = [str(PROGRAMS / "swathe"), *map(str, words), "--json"]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 

@@ -2,11 +2,14 @@
 
 import functools
 import importlib.util
+import sys
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 
 import numpy as np
 import peers
 import references
+import traffic
 import workload
 from drone_camera import Drone, Json
 from machine import MIB
@@ -188,12 +191,13 @@ def growth(run: Run) -> Rows:
     """A flight, and then each of its sizes ten times as large; OPF's training likewise."""
     lines, samples = run.options.lines or (1280 if run.on_gpu else 256), workload.SAMPLES
     usual = run.drone()
+    every_label = run.drone(labels="truth", settings=[f"train.samples={len(run.pixels)}"])
     cases = {
         f"{lines:,} lines of the drone camera": (usual, lines, samples),
         "10 x the lines": (usual, 10 * lines, samples),
         "10 x the width": (usual, lines, 10 * samples),
         "10 x the bands": (run.drone(bands=10 * workload.BANDS), lines, samples),
-        "10 x the training samples": (run.drone(labels="truth"), lines, samples),
+        "10 x the training samples": (every_label, lines, samples),
     }
     for work, (drone, length, width) in cases.items():
         for row in flight(run, drone, length, width, [0]):
@@ -228,6 +232,28 @@ def tiers(run: Run) -> Rows:
             )
 
 
+def memory_traffic(run: Run) -> Rows:
+    """The bytes that a tile's kernels move on a GPU, against the tile's own."""
+    if not run.on_gpu:
+        sys.exit("bench: the row traffic needs --backend cuda")
+    drone, lines = run.drone(settings=["train.cheaper_tiers=false"]), traffic.TILE_LINES
+    cube, raw = drone.record(3 * lines), lines * workload.SAMPLES * workload.BANDS * 2
+    for title, flush in {"as flown": False, "L2 emptied before each kernel": True}.items():
+        launches = traffic.count(drone, cube, flush)
+        dram = sum(launch.dram_bytes for launch in launches)
+        l2 = sum(launch.l2_bytes for launch in launches)
+        yield Result(
+            f"A tile's {len(launches)} kernels, {title}",
+            sum(launch.seconds for launch in launches),
+            0,
+            dram,
+            "",
+            None,
+            cost=f"DRAM {dram / raw:.2f} and L2 {l2 / raw:.1f} times the raw bytes",
+            details={"launches": [asdict(launch) for launch in launches]},
+        )
+
+
 ROWS: dict[str, Callable[[Run], Rows]] = {
     "drone": drone_camera,
     "knn": knn,
@@ -243,5 +269,6 @@ ROWS: dict[str, Callable[[Run], Rows]] = {
     "dann": dann,
     "growth": growth,
     "tiers": tiers,
+    "traffic": memory_traffic,
 }
-ONLY_ON_REQUEST = ("growth", "tiers")
+ONLY_ON_REQUEST = ("growth", "tiers", "traffic")

@@ -3,7 +3,7 @@
 import argparse
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,11 +72,14 @@ class Run:
         chosen = np.random.default_rng(1).permutation(np.flatnonzero(self.truth))[:count]
         return self.pixels[chosen], self.truth[chosen]
 
-    def drone(self, bands: int = workload.BANDS, labels: str = "train_random") -> Drone:
+    def drone(
+        self,
+        bands: int = workload.BANDS,
+        labels: str = "train_random",
+        settings: Sequence[str] = (),
+    ) -> Drone:
         cube, known = (self.scene_folder / f"{name}.hdr" for name in ("cube", labels))
-        # The classifier keeps every labelled pixel, however many there are.
-        settings = [f"train.samples={len(self.pixels)}"] if labels == "truth" else []
-        settings += self.options.set
+        settings = [*settings, *self.options.set]
         return Drone(self.options.programs, cube, known, self.folder, settings, bands)
 
     def time_kernel(self, kernel: str, two_cores: bool = False, **inputs: Array) -> Json:
