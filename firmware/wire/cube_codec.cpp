@@ -95,7 +95,7 @@ void restore(Levels levels, double max_error, std::string_view marks, std::strin
     T value = quantiser.value(levels.data[at]);
     if (!marks.empty() && marks[at] != 0) {
       require(exact.size() >= sizeof value, "the coded cube lacks some of its exact values");
-      std::memcpy(&value, exact.data(), sizeof value);
+      exact.copy(reinterpret_cast<char*>(&value), sizeof value);
       exact.remove_prefix(sizeof value);
     }
     std::memcpy(&cube.bytes[index * sizeof value], &value, sizeof value);
@@ -147,7 +147,8 @@ std::string compress(std::string_view bytes, std::size_t band_bytes) {
       kernels::divide_up(bytes.size(), block_bytes) * ZSTD_compressBound(block_bytes), '\0');
   ZSTD_outBuffer out{packed.data(), packed.size(), 0};
   while (!bytes.empty()) {
-    ZSTD_inBuffer in{bytes.data(), std::min(block_bytes, bytes.size()), 0};
+    const std::string_view block = bytes.substr(0, block_bytes);
+    ZSTD_inBuffer in{block.data(), block.size(), 0};
     bytes.remove_prefix(in.size);
     if (ZSTD_compressStream2(context.get(), &out, &in, bytes.empty() ? ZSTD_e_end : ZSTD_e_flush) !=
         0)

@@ -11,9 +11,9 @@ namespace {
 
 std::uint64_t parse_flight(std::string_view text) {
   std::uint64_t flight = 0;
-  const char* end = text.data() + text.size();
-  kernels::require(text.size() == 16 && std::from_chars(text.data(), end, flight, 16).ptr == end,
-                   "the flight is ", hal::in_quotes(text), "; it must be 16 hexadecimal digits");
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), flight, 16).ptr;
+  kernels::require(text.size() == 16 && end == text.data() + text.size(), "the flight is ",
+                   hal::in_quotes(text), "; it must be 16 hexadecimal digits");
   return flight;
 }
 

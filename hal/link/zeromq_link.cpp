@@ -212,8 +212,8 @@ class Doorkeeper {
   void answer() {
     while (const auto request = try_receive<7>(socket_)) {
       const auto& [version, id, domain, address, identity, mechanism, key] = *request;
-      const bool known = std::ranges::any_of(allowed_, [&key = key](const PublicKey& allowed) {
-        return key == std::string(allowed.begin(), allowed.end());
+      const bool known = std::ranges::any_of(allowed_, [&given = key](const PublicKey& allowed) {
+        return given == std::string(allowed.begin(), allowed.end());
       });
       if (!known) ++refused_;
       for (const std::string_view frame :

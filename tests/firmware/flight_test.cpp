@@ -186,7 +186,8 @@ TEST_P(FlightThreads, a_model_is_swapped_between_tiles_or_rolled_back_if_its_sel
       return model;
     };
     TrippingClock clock;
-    Flight({exec(), camera, link, clock, no_meters()}, old_model, options).run(link.stop.get_token());
+    Flight({exec(), camera, link, clock, no_meters()}, old_model, options)
+        .run(link.stop.get_token());
 
     EXPECT_EQ(link.result.done, !fails) << link.result.text;
     EXPECT_EQ(link.result.text.ends_with("the old model is flown again"), fails);

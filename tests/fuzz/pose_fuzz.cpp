@@ -27,8 +27,8 @@ std::vector<std::string> seeds() {
       encode(hal::mavlink::heartbeat(1), 0) +
           hal::mavlink::encode({hal::mavlink::Kind::attitude, 1, 1}, 1),
       "line,lat,lon,alt,roll,pitch,yaw\n0,47,8,100,1,2,3\n5,47.1,8,101,,,\n",
-      "\xEF\xBB\xBFtime;lat;lng;alt_ft;roll_rad;pitch_rad;heading\r\n"
-      "14:05:59,25;47,5;8;\"100\";0;0;359\r\n14:06:00;47,5;8;100;0;0;1\r\n",
+      std::string("\xEF\xBB\xBFtime;lat;lng;alt_ft;roll_rad;pitch_rad;heading\r\n") +
+          "14:05:59,25;47,5;8;\"100\";0;0;359\r\n14:06:00;47,5;8;100;0;0;1\r\n",
       "timestamp\tlat\tlon\theight\troll\tpitch\tyaw\n2025-06-30T14:05:59.25Z\t1\t2\t3\t4\t5\t6\n"};
 }
 

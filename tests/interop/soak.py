@@ -42,12 +42,14 @@ def children_of(pid: int) -> list[int]:
 
 
 def assert_flat(name: str, uses: list[Use]) -> None:
-    """Compares the second fifth of the flight, when the caches are full, with the fifth before last."""
+    """Compares the second fifth of the flight, when the caches are full, with the fourth."""
     fifth = len(uses) // 5
     early, late = uses[fifth : 2 * fifth], uses[3 * fifth : 4 * fifth]
     kib = [max(use.resident_kib for use in part) for part in (early, late)]
     descriptors = [int(np.median([use.descriptors for use in part])) for part in (early, late)]
-    print(f"{name}: {kib[0]} and then {kib[1]} KiB, {descriptors[0]} and then {descriptors[1]} files")
+    print(
+        f"{name}: {kib[0]} and then {kib[1]} KiB, {descriptors[0]} and then {descriptors[1]} files"
+    )
     assert kib[1] <= kib[0] + 1024 and descriptors[1] <= descriptors[0]
 
 
@@ -58,7 +60,10 @@ def test_soak() -> None:
     Path("long.hdr").write_text(header.replace("lines = 1000", f"lines = {LINES}"))
     Path("soak.yaml").write_text(SCENARIO)
     settings = rig.sets(
-        "sensor.line_rate_hz=12000", "link.resend_after_s=1", "tile.lines=256", "products.alerts=true"
+        "sensor.line_rate_hz=12000",
+        "link.resend_after_s=1",
+        "tile.lines=256",
+        "products.alerts=true",
     )
     uses: dict[str, list[Use]] = {"swathe": [], "swathed": []}
     command = ("sim", "long.hdr", "-c", "mission.yaml", "-o", "out", "--scenario", "soak.yaml")

@@ -69,7 +69,9 @@ def test_a_damaged_store_is_set_aside_and_reported_and_the_flight_goes_on() -> N
     ):
         rig.log_of("swathed", "mission.yaml", *unheard)
         whole = (STORAGE / name).read_bytes()
-        damaged = whole[:6000] if offset is None else whole[:offset] + 99 * b"?" + whole[offset + 99 :]
+        damaged = (
+            whole[:6000] if offset is None else whole[:offset] + 99 * b"?" + whole[offset + 99 :]
+        )
         (STORAGE / name).write_bytes(damaged)
         assert "damaged" in rig.refusal("swathed", "mission.yaml", "--check", *unheard)
         with rig.flight(REPLAY) as vehicle:

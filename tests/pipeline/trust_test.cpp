@@ -14,8 +14,8 @@ namespace {
 
 using test::process;
 using test::small_options;
-using test::train_on;
 using test::StripedScene;
+using test::train_on;
 
 constexpr std::size_t kTrustBands = 12;
 

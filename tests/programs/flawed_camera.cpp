@@ -36,8 +36,8 @@ double wavelength_nm(double band) {
 double light_at(const std::vector<std::uint16_t>& fine, double band, std::size_t sample) {
   const double place = (band + 1) * kFineness;
   const auto below = static_cast<std::size_t>(place);
-  return std::lerp(fine[below * kCameraSamples + sample], fine[(below + 1) * kCameraSamples + sample],
-                   place - std::floor(place));
+  return std::lerp(fine[below * kCameraSamples + sample],
+                   fine[(below + 1) * kCameraSamples + sample], place - std::floor(place));
 }
 
 hal::CubeHeader header_of(std::size_t lines, hal::SampleType type = hal::SampleType::uint16) {
@@ -83,8 +83,9 @@ void FlawedCamera::capture_even(const char* name, double counts) const {
   std::vector<std::uint16_t> values;
   for (std::size_t i = 0; i < kLines * kCameraBands * kCameraSamples; ++i) {
     const double ray = i % 9973 == 0 ? 8000 : 0;
-    values.push_back(
-        digitised(reading(i / kCameraSamples % kCameraBands, i % kCameraSamples, counts, noise(random)) + ray));
+    values.push_back(digitised(
+        reading(i / kCameraSamples % kCameraBands, i % kCameraSamples, counts, noise(random)) +
+        ray));
   }
   write(folder_ / name, header_of(kLines), values);
 }
@@ -117,7 +118,8 @@ void FlawedCamera::capture_scene(double noise_counts) const {
 
   std::vector<float> smile;
   for (std::size_t i = 0; i < kCameraBands * kCameraSamples; ++i) {
-    smile.push_back(static_cast<float>(wavelength_nm(bent(i / kCameraSamples, i % kCameraSamples))));
+    smile.push_back(
+        static_cast<float>(wavelength_nm(bent(i / kCameraSamples, i % kCameraSamples))));
   }
   write(folder_ / "smile.hdr", header_of(1, hal::SampleType::float32), smile);
 }

@@ -35,7 +35,7 @@ class Unit:
 
 
 def read_flags(build: Path) -> dict[str, list[str]]:
-    """The compiler's flags for each of the project's own units; .cxx is a folder compiled as one."""
+    """The compiler's flags for each of the project's units; .cxx is a folder compiled as one."""
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         if entry["file"].endswith((".cpp", ".cxx")):

@@ -11,7 +11,8 @@ namespace {
 TEST(Fragments, they_fit_the_link_and_join_again_whatever_the_sizes) {
   kernels::Random random(1);
   for (int round = 0; round < 200; ++round) {
-    Packet whole{{std::string(random.below(65), 'v'), 1, kMostSequence - 1, Priority::bulk, 9, 15}, {}};
+    Packet whole{{std::string(random.below(65), 'v'), 1, kMostSequence - 1, Priority::bulk, 9, 15},
+                 {}};
     for (std::size_t left = random.below(5000); left > 0; --left)
       whole.payload += char(random.below(256));
     const std::size_t packet_bytes = 256 + random.below(500);
