@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,6 +47,8 @@ struct Report::Value {
   Value(std::string text) : held(std::move(text)) {}
   Value(const std::filesystem::path& path) : held(path.string()) {}
   Value(const Report& report) : held(report.fields_) {}
+  template <class Item>
+  Value(const std::optional<Item>& item) : Value(item ? Value(*item) : Value()) {}
   template <class Item>
   Value(const std::vector<Item>& items) : held(List(items.begin(), items.end())) {}
 };

@@ -5,6 +5,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/station/command_queue.hpp"
+#include "ground/station/health.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/storage/text.hpp"
 #include "kernels/core/require.hpp"
@@ -18,32 +19,6 @@ using State = CommandQueue::State;
 
 /// What a command's envelope and words may take of a message.
 constexpr std::size_t kMostModelBytes = firmware::kMostPacketBytes - 1024;
-
-Report::Value reading(std::optional<float> value) {
-  return value ? Report::Value(static_cast<double>(*value)) : Report::Value();
-}
-
-Report report_of(const firmware::Health& health) {
-  Report report;
-  report.add("capturing", health.capturing)
-      .add("lines_seen", health.lines_seen)
-      .add("lines_lost", health.lines_lost)
-      .add("waiting_tiles", health.waiting_tiles)
-      .add("deferred_tiles", health.deferred_tiles)
-      .add("outbox_messages", health.outbox_messages)
-      .add("outbox_bytes", health.outbox_bytes)
-      .add("tier", health.tier)
-      .add("latency_ms", reading(health.latency_ms))
-      .add("power_w", reading(health.power_w))
-      .add("power_measured", health.power_measured)
-      .add("temperature_c", reading(health.temperature_c))
-      .add("memory_kib", health.memory_kib)
-      .add("disk_free_mib", health.disk_free_mib)
-      .add("bytes_sent", health.bytes_sent)
-      .add("packets_refused", health.packets_refused)
-      .add("commands_repeated", health.commands_repeated);
-  return report;
-}
 
 class CommandCommand final : public Command {
  public:
@@ -113,7 +88,7 @@ class CommandCommand final : public Command {
     }
     const firmware::CommandResult result = queue.result(id);
     report.add("state", result.done ? "done" : "refused").add("text", hal::printable(result.text));
-    if (result.health) report.add_all(report_of(*result.health));
+    if (result.health) report.add("tier", result.health->tier).add_all(readings(*result.health));
     report.print(json_);
     if (!result.done)
       throw std::runtime_error("the vehicle refused the command: " + hal::printable(result.text));

@@ -72,7 +72,7 @@ Report describe_cube(const std::filesystem::path& path) {
       .add("compression", text_or_null(file.storage.gzip ? "gzip" : ""))
       .add("wavelengths_nm", header.wavelengths_nm)
       .add("bad_bands", bad_bands)
-      .add("no_data", header.no_data ? Report::Value(*header.no_data) : nullptr)
+      .add("no_data", header.no_data)
       .add("map_info", text_or_null(header.georeference.map_info))
       .add("description", text_or_null(header.description));
   if (counts) add_classes(report, header, *counts);

@@ -6,17 +6,13 @@
 #include "firmware/wire/message.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/station/extra_products.hpp"
+#include "ground/station/health.hpp"
 
 namespace swathe::ground {
 namespace {
 
 double seconds(firmware::UnixTime time) {
   return std::chrono::duration<double>(time.time_since_epoch()).count();
-}
-
-Report::Value reading(std::optional<float> value) {
-  if (!value) return nullptr;
-  return double{*value};
 }
 
 Description describe(const auto& /*no_product*/) {
@@ -47,7 +43,7 @@ Description describe(const firmware::ClassTile& tile) {
               .add("lines", tile.lines)
               .add("samples", tile.samples)
               .add("lost_lines", tile.lost_lines)
-              .add("drift", reading(tile.drift_share)),
+              .add("drift", tile.drift_share),
           Raster{kClasses,
                  tile.first_line,
                  tile.samples,
@@ -68,24 +64,7 @@ Description describe(const firmware::Event& event) {
 }
 
 Description describe(const firmware::Health& health) {
-  return {"health", Report()
-                        .add("unix_s", seconds(health.time))
-                        .add("capturing", health.capturing)
-                        .add("lines_seen", health.lines_seen)
-                        .add("lines_lost", health.lines_lost)
-                        .add("waiting_tiles", health.waiting_tiles)
-                        .add("deferred_tiles", health.deferred_tiles)
-                        .add("outbox_messages", health.outbox_messages)
-                        .add("outbox_bytes", health.outbox_bytes)
-                        .add("latency_ms", reading(health.latency_ms))
-                        .add("power_w", reading(health.power_w))
-                        .add("power_measured", health.power_measured)
-                        .add("temperature_c", reading(health.temperature_c))
-                        .add("memory_kib", health.memory_kib)
-                        .add("disk_free_mib", health.disk_free_mib)
-                        .add("bytes_sent", health.bytes_sent)
-                        .add("packets_refused", health.packets_refused)
-                        .add("commands_repeated", health.commands_repeated)};
+  return {"health", Report().add("unix_s", seconds(health.time)).add_all(readings(health))};
 }
 
 Description describe(const firmware::Dropped& dropped) {

@@ -89,20 +89,6 @@ void unpack_values(SampleType type, std::span<const std::byte> bytes,
   }
 }
 
-void pack_values(SampleType type, std::span<const std::uint16_t> values,
-                 std::span<std::byte> bytes) {
-  const bool low_first = type == SampleType::mono12p;
-  for (std::size_t i = 0, at = 0; i < values.size(); i += 2, at += 3) {
-    const bool paired = i + 1 < values.size();
-    const unsigned first = values[i];
-    const unsigned second = paired ? values[i + 1] : 0;
-    bytes[at] = static_cast<std::byte>(low_first ? first : first >> 4U);
-    bytes[at + 1] =
-        static_cast<std::byte>(second << 4U | ((low_first ? first >> 8U : first) & 15U));
-    if (paired) bytes[at + 2] = static_cast<std::byte>(second >> 4U);
-  }
-}
-
 void swap_bytes(SampleType type, std::span<std::byte> bytes) {
   const std::size_t size = sample_bytes(type);
   if (size == 2)

@@ -20,11 +20,9 @@ void decode_line(const LineFormat& format, std::span<const std::byte> bytes,
 void decode_line(const LineFormat& format, std::span<const std::byte> bytes,
                  std::optional<double> no_data, std::span<double> pixels);
 
-/// Between a packed type's bytes and its values, which must be below 4096.
+/// From a packed type's bytes to its values.
 void unpack_values(SampleType type, std::span<const std::byte> bytes,
                    std::span<std::uint16_t> values);
-void pack_values(SampleType type, std::span<const std::uint16_t> values,
-                 std::span<std::byte> bytes);
 
 /// Reverses the byte order of every value.
 void swap_bytes(SampleType type, std::span<std::byte> bytes);

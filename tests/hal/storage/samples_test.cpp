@@ -21,16 +21,14 @@ TEST(Samples, packed_types_follow_the_pixel_format_convention) {
   EXPECT_EQ(pixels, (std::array<float, 2>{0x213, 0x654}));
 }
 
-TEST(Samples, packing_an_odd_count_loses_nothing) {
-  const std::vector<std::uint16_t> values{4095, 0, 0x123, 0xABC, 0xF01};
-  for (const SampleType type : {SampleType::mono12p, SampleType::mono12packed}) {
-    std::vector<std::byte> bytes(LineFormat{5, 1, type}.line_bytes());
-    ASSERT_EQ(bytes.size(), 8U);
-    std::vector<std::uint16_t> unpacked(values.size());
-    pack_values(type, values, bytes);
-    unpack_values(type, bytes, unpacked);
-    EXPECT_EQ(unpacked, values);
-  }
+TEST(Samples, an_odd_count_ends_in_half_a_byte) {
+  constexpr std::array<std::uint8_t, 5> kBytes{0x21, 0x43, 0x65, 0x87, 0x09};
+  ASSERT_EQ((LineFormat{3, 1, SampleType::mono12p}.line_bytes()), kBytes.size());
+  std::vector<std::uint16_t> values(3);
+  unpack_values(SampleType::mono12p, std::as_bytes(std::span(kBytes)), values);
+  EXPECT_EQ(values, (std::vector<std::uint16_t>{0x321, 0x654, 0x987}));
+  unpack_values(SampleType::mono12packed, std::as_bytes(std::span(kBytes)), values);
+  EXPECT_EQ(values, (std::vector<std::uint16_t>{0x213, 0x654, 0x879}));
 }
 
 TEST(Samples, a_headers_scaling_and_bad_bands_survive_a_copy_and_reach_the_sensor) {
