@@ -12,7 +12,15 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from machine import PROGRAMS, Ceiling, cpu_ceiling, cuda_ceiling, data_folder, positive
+from machine import (
+    PROGRAMS,
+    Ceiling,
+    cpu_ceiling,
+    cuda_ceiling,
+    data_folder,
+    name_blas_kernels,
+    positive,
+)
 from rows import ONLY_ON_REQUEST, ROWS
 from run import Result, Run
 
@@ -97,6 +105,7 @@ def measure_ceiling(options: argparse.Namespace) -> Ceiling | None:
 def main() -> int:
     options = parse_options()
     confine(options.threads)
+    name_blas_kernels()
     table = sys.stderr if options.json else sys.stdout
     ceiling = measure_ceiling(options)
     if ceiling:

@@ -46,6 +46,14 @@ def describe_cpu() -> str:
     return f"{match[1] if match else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
+def name_blas_kernels() -> None:
+    """FAISS's OpenBLAS takes a processor that it does not know for a Pentium 4."""
+    flags = Path("/proc/cpuinfo").read_text().split()
+    for flag, kernels in {"avx512bw": "SkylakeX", "avx2": "Haswell"}.items():
+        if flag in flags:
+            os.environ.setdefault("OPENBLAS_CORETYPE", kernels)
+
+
 @dataclass
 class Ceiling:
     """The rates of a large float32 matrix product, and of a large copy (read plus written)."""
