@@ -40,6 +40,12 @@ inline void store(float* destination, Floats values) {
   std::memcpy(destination, &values, sizeof values);
 }
 
+/// Asks for a row that the processor could not foresee, so that several are on their way at once.
+inline void prefetch(const float* row, std::size_t count) {
+  constexpr std::size_t kLineFloats = 16;
+  for (std::size_t i = 0; i < count; i += kLineFloats) __builtin_prefetch(row + i, 0, 2);
+}
+
 /// Subtracting zero changes no value, not even -0, so this compiles to a plain broadcast.
 inline Floats splat(float value) {
   return value - Floats{};

@@ -124,6 +124,7 @@ class PanelSearch {
     for (std::size_t q = 0; q < kPanel; ++q) {
       const std::int32_t query = queries_[std::min(q, queries_.size() - 1)];
       rows[q] = search_.queries.row(query);
+      simd::prefetch(rows[q], shape_.features);
       if (kGroups) groups_[q] = search_.rules.query_groups[query];
     }
     for (std::size_t v = 0; v < kVectors; ++v) {

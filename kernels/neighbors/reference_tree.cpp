@@ -97,6 +97,8 @@ void ReferenceTree::project(const Executor& exec, MatrixView<const float> rows,
   parallel_for(exec, divide_up(rows.rows, kRowsPerItem), [&](std::size_t item, std::size_t) {
     const std::size_t end = std::min(rows.rows, (item + 1) * kRowsPerItem);
     for (std::size_t first = item * kRowsPerItem; first < end; first += kTogether) {
+      if (first + 3 * kTogether <= end)
+        simd::prefetch(rows.row(first + 2 * kTogether), kTogether * rows.cols);
       std::array<std::array<simd::Floats, kParts>, kTogether> sums{};
       for (std::size_t f = 0; f < rows.cols; ++f) {
         for (std::size_t i = 0; i < kTogether; ++i) {

@@ -53,21 +53,41 @@ void regroup(vq::Clusters& clusters, std::vector<std::int32_t> codes, std::span<
   clusters.reorder(order);
 }
 
+/// Moves each code past its cluster's mean, towards where Lloyd's next iterations would take it.
+/// It still ends nearer to the mean than it began, so the error cannot rise.
+Matrix<float> overshoot(const Matrix<float>& codebook, Matrix<float> means,
+                        std::span<const vq::Range> ranges) {
+  constexpr float kOvershoot = 0.8F;
+  for (std::size_t code = 0; code < means.rows(); ++code) {
+    if (ranges[code].size == 1) continue;  // It may just have been refilled, from anywhere.
+    for (std::size_t f = 0; f < means.cols(); ++f)
+      means(code, f) += kOvershoot * (means(code, f) - codebook(code, f));
+  }
+  return means;
+}
+
 /// Lloyd's iterations. Each ends with an assignment, so the codes are those of the codebook.
 Quantization refine(Executor& exec, MatrixView<const float> samples, vq::Clusters& clusters,
                     std::span<vq::Range> ranges, std::size_t iterations) {
   const auto nearest = exec.allocate<std::int32_t>(samples.rows);
   const auto distances = exec.allocate<float>(samples.rows);
+  const auto searched = exec.allocate<float>(ranges.size(), samples.cols);
+  Matrix<float> codebook;
   std::vector<std::int32_t> previous;
+  bool settled = false;
   for (std::size_t iteration = 0;; ++iteration) {
-    const MatrixView<const float> codebook = clusters.means(ranges);
-    find_neighbors(exec, codebook, samples, {nearest.view(), distances.view()});
+    const bool at_means = iteration == 0 || iteration == iterations || settled;
+    Matrix<float> means = exec.download(clusters.means(ranges));
+    codebook = at_means ? std::move(means) : overshoot(codebook, std::move(means), ranges);
+    exec.copy(codebook.flat(), searched.data());
+    find_neighbors(exec, searched.view(), samples, {nearest.view(), distances.view()});
     std::vector<std::int32_t> codes = exec.download(nearest.flat());
     const std::vector<float> errors = exec.download(distances.flat());
-    if (iteration == iterations || codes == previous) {
+    settled = codes == previous;
+    if (iteration == iterations || (settled && at_means)) {
       exec.report_progress("refining codes", 1);
       const double error = std::accumulate(errors.begin(), errors.end(), 0.0);
-      return {exec.download(codebook), std::move(codes), error / samples.size()};
+      return {std::move(codebook), std::move(codes), error / samples.size()};
     }
     exec.report_progress("refining codes", (iteration + 1.0) / (iterations + 1.0));
     regroup(clusters, codes, errors, ranges);
@@ -79,7 +99,9 @@ double job_bytes(const Executor& exec, MatrixView<const float> samples, std::siz
                  ComponentMethod method) {
   constexpr double kBytesPerSample = 32;  // Codes, errors and orders.
   const double copy_bytes = exec.on_gpu() ? samples.size() * sizeof(float) : 0;
-  return copy_bytes + kBytesPerSample * samples.rows + vq::Clusters::bytes(samples, codes, method) +
+  const double codebooks_bytes = 3.0 * codes * samples.cols * sizeof(float);
+  return copy_bytes + codebooks_bytes + kBytesPerSample * samples.rows +
+         vq::Clusters::bytes(samples, codes, method) +
          knn_scratch_bytes(exec, {codes, samples.rows, samples.cols, 1});
 }
 

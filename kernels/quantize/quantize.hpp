@@ -20,7 +20,7 @@ enum class ComponentMethod {
 
 struct QuantizeParams {
   std::size_t codes = 256;
-  std::size_t iterations = 25;  ///< Lloyd's, at most; they stop once no sample changes its code.
+  std::size_t iterations = 10;  ///< Lloyd's, at most; they stop once no sample changes its code.
   ComponentMethod component = ComponentMethod::automatic;
 };
 
