@@ -4,10 +4,11 @@ find_package(PNG REQUIRED)
 # Its pkg-config file has the definitions that the library was built with.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 swathe_library(ground EXCLUDE "^(main\\.cpp$|formats/(gdal|mat)/|cluster/mpi/)"
                PUBLIC swathe::pipeline swathe::config swathe::sim swathe::wire
-               PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB)
+               PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB PkgConfig::UTF8PROC)
 file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
 swathe_embed(swathe_ground live_page ${page_files})
 swathe_embed(swathe_ground profile_page profile/page/page.html profile/page/style.css

@@ -1,8 +1,12 @@
 #include "ground/formats/label_table.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
+#include <memory>
 #include <tuple>
+
+#include <utf8proc.h>
 
 #include "hal/storage/csv.hpp"
 #include "hal/storage/envi_writer.hpp"
@@ -35,9 +39,17 @@ struct Mark {
   const Class* kind;
 };
 
-/// The name in lower case, with single spaces.
+/// One spelling for text that differs only in case, width or how its accents are encoded.
+std::string folded(const std::string& text) {
+  const std::unique_ptr<void, void (*)(void*)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), std::free);
+  return result ? static_cast<const char*>(result.get()) : text;
+}
+
+/// The name folded, with single spaces and no full stop.
 std::string key_of(std::string_view name) {
-  std::string key = hal::lower_case(hal::printable(name));
+  std::string key = folded(hal::printable(name));
+  if (key.size() > 1 && key.ends_with('.')) key.pop_back();
   // An ENVI legend has had to write these otherwise.
   std::ranges::replace(key, ',', ';');
   std::ranges::replace(key, '{', '(');

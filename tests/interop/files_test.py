@@ -181,6 +181,13 @@ def test_a_table_of_labels_trains_and_scores_by_class_name() -> None:
         assert phrase in rig.refusal("swathe", "score", "flown/classes.hdr", "bad.csv")
 
 
+def test_spellings_of_one_name_are_one_class() -> None:
+    names = ["Ma\u00efs", "Mai\u0308s", "MA\u00cfS", "Ma\u00efs.", "\uff2da\u00efs", "Mais"]
+    rows = [f"0,{sample},{name}" for sample, name in enumerate(names)]
+    Path("names.csv").write_text("\n".join(rows), "utf-8")
+    assert converted("names.csv").ravel().tolist() == [2, 2, 2, 2, 2, 1]
+
+
 def test_a_sparse_cube_over_four_gibibytes_replays() -> None:
     lines, samples, bands = 1050, 1024, 512
     end = np.random.default_rng(1).normal(100, 1, (26, bands, samples))

@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build ccache help2man
   libeigen3-dev libzmq3-dev libprotobuf-dev protobuf-compiler zlib1g-dev libsqlite3-dev
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev libzstd-dev
-  libcpp-httplib-dev pkg-config
+  libcpp-httplib-dev libutf8proc-dev pkg-config
 )
 # Cameras, GeoTIFF and MATLAB files, and mpirun. The build goes without each that is missing.
 optional_packages=(libaravis-dev libusb-1.0-0-dev libgdal-dev libmatio-dev libopenmpi-dev)
