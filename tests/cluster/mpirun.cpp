@@ -26,7 +26,9 @@ bool has_mpi() {
 
 Words on_ranks(const std::vector<Words>& commands) {
   // Or hwloc would look for GPUs by calling on every X display.
-  Words words{"/usr/bin/env", "HWLOC_COMPONENTS=-gl,-opencl", find_mpirun()};
+  Words words{"/usr/bin/env", "HWLOC_COMPONENTS=-gl,-opencl"};
+  // Open MPI leaks from modules that it has unloaded, which no suppression can name.
+  words = words + Words{"LSAN_OPTIONS=detect_leaks=0", find_mpirun()};
   words = words + Words{"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--quiet"};
   const std::map<std::string, std::string> settings{{"plm", "isolated"},
                                                     {"pml", "ob1"},
