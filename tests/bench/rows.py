@@ -190,13 +190,14 @@ def dann(run: Run) -> Rows:
 def growth(run: Run) -> Rows:
     """A flight, and then each of its sizes ten times as large; OPF's training likewise."""
     lines, samples = run.options.lines or (1280 if run.on_gpu else 256), workload.SAMPLES
-    usual = run.drone()
+    room = ["budget.memory_mib=8192"]  # On a GPU, the larger tiles pass the default.
+    usual = run.drone(settings=room)
     every_label = run.drone(labels="truth", settings=[f"train.samples={len(run.pixels)}"])
     cases = {
         f"{lines:,} lines of the drone camera": (usual, lines, samples),
         "10 x the lines": (usual, 10 * lines, samples),
         "10 x the width": (usual, lines, 10 * samples),
-        "10 x the bands": (run.drone(bands=10 * workload.BANDS), lines, samples),
+        "10 x the bands": (run.drone(10 * workload.BANDS, settings=room), lines, samples),
         "10 x the training samples": (every_label, lines, samples),
     }
     for work, (drone, length, width) in cases.items():
