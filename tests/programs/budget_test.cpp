@@ -127,7 +127,9 @@ TEST_P(Budget, spent_joules_stop_a_flight_until_it_is_given_more) {
   const Words flight = rig.vehicle() + set({"power.meter=model", "link.drain_timeout_s=0"});
   Program poor(flight + set({"sensor.line_rate_hz=20", "budget.energy_j=2"}));
   EXPECT_EQ(poor.text("/ended"), "false");
-  Program still_poor(flight + set({"budget.energy_j=1.5"}));
+  // It stops short of its joules by a tile's cost, which depends on the machine.
+  const double less_than_spent_j = std::max(0.75 * poor.number("/energy/joules"), 0.001);
+  Program still_poor(flight + set({"budget.energy_j=" + std::to_string(less_than_spent_j)}));
   EXPECT_EQ(still_poor.number("/lines_processed"), 0);
   EXPECT_EQ(Program(flight).text("/ended"), "true");
 }
