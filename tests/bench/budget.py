@@ -34,11 +34,11 @@ def parse_options() -> argparse.Namespace:
     add("--labels", type=Path, default=scene / "train_random.hdr", help="to train on")
     add("--backend", choices=["cpu", "cuda"], default="cpu")
     add("--multiprocessors", type=int, default=8, help="0 for the whole GPU")
-    add("--lines", type=positive, help="of the longest flight (default: 4096, on CUDA 24576)")
+    add("--lines", type=positive, help="of the longest flight (default: 4096, on CUDA 65536)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="changes the mission")
     add("--keep", type=Path, metavar="DIR", help="copy the profile's files here")
     options = parser.parse_args()
-    options.lines = options.lines or (24576 if options.backend == "cuda" else 4096)
+    options.lines = options.lines or (65536 if options.backend == "cuda" else 4096)
     options.set += [f"compute.backend={options.backend}", f"budget.power_window_s={WINDOW_S}"]
     options.set += [f"compute.multiprocessors={options.multiprocessors}"]
     return options

@@ -48,9 +48,13 @@ void expect_crop_survey_to_last(const Rig& rig, const std::string& cube, const s
   constexpr std::size_t kNone = SIZE_MAX;
   const double as_trained = accuracy_with(1, kNone);
   EXPECT_GE(as_trained, 0.9);
-  EXPECT_GE(accuracy_with(0.8F, kNone), as_trained - 0.03);
-  EXPECT_GE(accuracy_with(1.2F, kNone), as_trained - 0.03);
-  EXPECT_GE(accuracy_with(1, 30), as_trained - 0.03);
+  testing::Test::RecordProperty("as_trained", std::to_string(as_trained));
+  for (const auto& [change, accuracy] : {std::pair{"dimmer", accuracy_with(0.8F, kNone)},
+                                         {"brighter", accuracy_with(1.2F, kNone)},
+                                         {"saturated", accuracy_with(1, 30)}}) {
+    testing::Test::RecordProperty(change, std::to_string(accuracy));
+    EXPECT_GE(accuracy, as_trained - 0.03) << change;
+  }
 }
 
 SWATHE_BACKEND_SUITE(Training);
