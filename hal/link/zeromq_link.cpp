@@ -73,6 +73,74 @@ zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type,
   return socket;
 }
 
+/// Keeps a socket connecting. ZeroMQ does so itself after a lost connection, but gives up for good
+/// on a peer that has refused its key or broken the protocol, though the next peer may not.
+class Dialer {
+ public:
+  Dialer(zmq::context_t& context, zmq::socket_t& socket, std::string endpoint)
+      : socket_(socket), monitor_(context, zmq::socket_type::pair), endpoint_(std::move(endpoint)) {
+    if (zmq_socket_monitor(socket_.handle(), kMonitorEndpoint,
+                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
+                               ZMQ_EVENT_CONNECT_RETRIED) != 0) {
+      throw zmq::error_t();
+    }
+    monitor_.connect(kMonitorEndpoint);
+    socket_.connect(endpoint_);
+  }
+  // ZeroMQ's own thread would block for ever on an event that has no reader.
+  ~Dialer() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
+  Dialer(const Dialer&) = delete;
+  Dialer& operator=(const Dialer&) = delete;
+
+  /// Calls `on_event(connected)` for each thing that has happened to the connection.
+  template <class OnEvent>
+  void follow(const OnEvent& on_event) {
+    while (const auto frames = try_receive<1>(monitor_)) {
+      std::uint16_t event = 0;
+      std::memcpy(&event, frames->front().data(), sizeof event);
+      on_event(event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+      given_up_at_ = event == ZMQ_EVENT_DISCONNECTED ? Clock::now() + kPatience : kNever;
+    }
+    if (Clock::now() < given_up_at_) return;
+    given_up_at_ = kNever;
+    zmq_disconnect(socket_.handle(), endpoint_.c_str());
+    socket_.connect(endpoint_);
+  }
+
+  std::chrono::nanoseconds time_to_follow() const { return given_up_at_ - Clock::now(); }
+  void* handle() { return monitor_.handle(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kPatience{2};
+  static constexpr Clock::time_point kNever = Clock::time_point::max();
+
+  zmq::socket_t& socket_;
+  zmq::socket_t monitor_;
+  std::string endpoint_;
+  Clock::time_point given_up_at_ = kNever;
+};
+
+zmq::socket_t open_vehicle_socket(zmq::context_t& context, zmq::socket_type type,
+                                  const LinkOptions& options) {
+  zmq::socket_t socket = open_socket(context, type, options);
+  socket.set(zmq::sockopt::immediate, true);
+  socket.set(zmq::sockopt::sndhwm, kQueuedMessages);
+  socket.set(zmq::sockopt::reconnect_ivl, kFirstRetryMs);
+  socket.set(zmq::sockopt::reconnect_ivl_max, kLongestRetryMs);
+  if (type == zmq::socket_type::xpub) {
+    socket.set(zmq::sockopt::xpub_nodrop, true);
+    socket.set(zmq::sockopt::xpub_verbose, true);
+    // The last packets have left the outbox, so this is their only chance.
+    socket.set(zmq::sockopt::linger, 5000);
+  }
+  if (options.keys) {
+    set_key(socket, ZMQ_CURVE_PUBLICKEY, options.keys->public_key);
+    set_key(socket, ZMQ_CURVE_SERVERKEY, options.peers.at(0));
+  }
+  return socket;
+}
+
 /// What the vehicle's two kinds of socket share.
 class Connector : public VehicleLink {
  public:
@@ -85,19 +153,12 @@ class Connector : public VehicleLink {
 
  protected:
   Connector(zmq::socket_type type, const LinkOptions& options)
-      : socket_(open_socket(context_, type, options)),
-        framing_bytes_(kFrameBytes + (options.keys ? kCurveBytes : 0)) {
-    socket_.set(zmq::sockopt::immediate, true);
-    socket_.set(zmq::sockopt::sndhwm, kQueuedMessages);
-    socket_.set(zmq::sockopt::reconnect_ivl, kFirstRetryMs);
-    socket_.set(zmq::sockopt::reconnect_ivl_max, kLongestRetryMs);
-    if (!options.keys) return;
-    set_key(socket_, ZMQ_CURVE_PUBLICKEY, options.keys->public_key);
-    set_key(socket_, ZMQ_CURVE_SERVERKEY, options.peers.at(0));
-  }
+      : socket_(open_vehicle_socket(context_, type, options)),
+        dialer_(context_, socket_, options.endpoint),
+        framing_bytes_(kFrameBytes + (options.keys ? kCurveBytes : 0)) {}
 
-  zmq::context_t& context() { return context_; }
   zmq::socket_t& socket() { return socket_; }
+  Dialer& dialer() { return dialer_; }
 
   void set_up(bool up) {
     up_ = up;
@@ -105,8 +166,9 @@ class Connector : public VehicleLink {
   }
   std::uint64_t number() const { return up_ ? connections_ : 0; }
 
-  void sleep(std::chrono::nanoseconds timeout, void* other_socket) {
-    sleeper_.sleep(timeout, {{socket_.handle(), -1, full_}, {other_socket}});
+  void sleep(std::chrono::nanoseconds timeout) {
+    sleeper_.sleep(std::min(timeout, dialer_.time_to_follow()),
+                   {{socket_.handle(), -1, full_}, {dialer_.handle()}});
     full_ = false;
   }
   bool is_full() const { return full_; }
@@ -114,6 +176,7 @@ class Connector : public VehicleLink {
  private:
   zmq::context_t context_;
   zmq::socket_t socket_;
+  Dialer dialer_;
   Sleeper sleeper_;
   std::size_t framing_bytes_;
   std::uint64_t connections_ = 0;
@@ -123,27 +186,10 @@ class Connector : public VehicleLink {
 
 class Dealer final : public Connector {
  public:
-  explicit Dealer(const LinkOptions& options)
-      : Connector(zmq::socket_type::dealer, options), endpoint_(options.endpoint) {
-    if (zmq_socket_monitor(socket().handle(), kMonitorEndpoint,
-                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
-                               ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) != 0) {
-      throw zmq::error_t();
-    }
-    monitor_.connect(kMonitorEndpoint);
-    socket().connect(endpoint_);
-  }
-  // ZeroMQ's own thread would block for ever on an event that has no reader.
-  ~Dealer() override { zmq_socket_monitor(socket().handle(), nullptr, 0); }
+  explicit Dealer(const LinkOptions& options) : Connector(zmq::socket_type::dealer, options) {}
 
   std::uint64_t connection() override {
-    while (const auto frames = try_receive<1>(monitor_)) {
-      std::uint16_t event = 0;
-      std::memcpy(&event, frames->front().data(), sizeof event);
-      set_up(event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
-      if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) retry_at_ = Clock::now() + kAfterRefusal;
-    }
-    if (retry_at_ && Clock::now() >= *retry_at_) connect_afresh();
+    dialer().follow([this](bool connected) { set_up(connected); });
     return number();
   }
 
@@ -153,40 +199,17 @@ class Dealer final : public Connector {
     return std::move(frames->front());
   }
 
-  void wait(std::chrono::nanoseconds timeout) override {
-    if (retry_at_) timeout = std::min<std::chrono::nanoseconds>(timeout, *retry_at_ - Clock::now());
-    sleep(timeout, monitor_.handle());
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds kAfterRefusal{2};
-
-  /// ZeroMQ gives up for good on a station that has refused its key, but the station may relent.
-  void connect_afresh() {
-    retry_at_.reset();
-    zmq_disconnect(socket().handle(), endpoint_.c_str());
-    socket().connect(endpoint_);
-  }
-
-  zmq::socket_t monitor_{context(), zmq::socket_type::pair};
-  std::string endpoint_;
-  std::optional<Clock::time_point> retry_at_;
+  void wait(std::chrono::nanoseconds timeout) override { sleep(timeout); }
 };
 
 /// A PUB socket drops what it is given before a subscription has come, or while it is full. XPUB
 /// looks the same from the other end, and tells of both.
 class Broadcaster final : public Connector {
  public:
-  explicit Broadcaster(const LinkOptions& options) : Connector(zmq::socket_type::xpub, options) {
-    socket().set(zmq::sockopt::xpub_nodrop, true);
-    socket().set(zmq::sockopt::xpub_verbose, true);
-    // The last packets have left the outbox, so this is their only chance.
-    socket().set(zmq::sockopt::linger, 5000);
-    socket().connect(options.endpoint);
-  }
+  explicit Broadcaster(const LinkOptions& options) : Connector(zmq::socket_type::xpub, options) {}
 
   std::uint64_t connection() override {
+    dialer().follow([](bool) {});
     while (const auto frames = try_receive<1>(socket())) set_up(frames->front().starts_with('\1'));
     return number();
   }
@@ -195,7 +218,7 @@ class Broadcaster final : public Connector {
   // XPUB always says that it can take more, so a full one is tried again after a moment.
   void wait(std::chrono::nanoseconds timeout) override {
     if (is_full()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    sleep(timeout, nullptr);
+    sleep(timeout);
   }
 };
 

@@ -68,6 +68,40 @@ TEST(ZeroMqLink, an_oversized_message_is_not_delivered_and_service_goes_on) {
   EXPECT_EQ(next_message(*station).message, "small");
 }
 
+TEST(ZeroMqLink, an_oversized_reply_does_not_end_the_link) {
+  const auto station = listen_link(kAnyPort);
+  const auto vehicle = connect_link({station->endpoint(), 1000});
+  const std::uint64_t first = next_connection(*vehicle);
+  ASSERT_TRUE(vehicle->send("hello"));
+  station->reply(next_message(*station).peer, std::string(1001, 'x'));
+  next_connection(*vehicle, first);
+  ASSERT_TRUE(vehicle->send("again"));
+  EXPECT_EQ(next_message(*station).message, "again");
+}
+
+TEST(ZeroMqLink, the_right_station_is_found_after_a_wrong_one) {
+  const KeyPair ours = generate_keys();
+  const KeyPair theirs = generate_keys();
+  for (const LinkMode mode : {LinkMode::automatic, LinkMode::pub}) {
+    // One wants no keys, and the other wants other keys.
+    for (const auto& wrong_keys : {std::optional<KeyPair>(), {theirs}}) {
+      auto station = listen_link({kAnyPort.endpoint, 1000, mode, wrong_keys,
+                                  std::vector(wrong_keys ? 1 : 0, theirs.public_key)});
+      const std::string endpoint = station->endpoint();
+      const auto vehicle = connect_link({endpoint, 1000, mode, ours, {theirs.public_key}});
+      for (int turn = 0; turn < 100; ++turn, station->wait(2ms)) {
+        EXPECT_FALSE(station->receive());
+        EXPECT_EQ(vehicle->connection(), 0U);
+      }
+      station.reset();
+      station = listen_link({endpoint, 1000, mode, theirs, {ours.public_key}});
+      for (; vehicle->connection() == 0; station->wait(2ms)) EXPECT_FALSE(station->receive());
+      ASSERT_TRUE(vehicle->send("found"));
+      EXPECT_EQ(next_message(*station).message, "found");
+    }
+  }
+}
+
 TEST(ZeroMqLink, another_thread_can_end_a_wait) {
   const auto station = listen_link(kAnyPort);
   const std::jthread waker([&] { station->wake(); });
