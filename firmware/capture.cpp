@@ -112,7 +112,7 @@ CaptureReport run_capture(hal::LineSensor& sensor, TileRing& ring, std::uint64_t
       filler.accept(line, bytes);
     } else if (status == hal::ReadStatus::end) {
       filler.publish();
-      report.lines = std::max(filler.next_line(), sensor.info().lines.value_or(0));
+      report.lines = std::max(filler.next_line(), sensor.lines_at_end().value_or(0));
       break;
     }
   }

@@ -36,18 +36,18 @@ class MountedSensor final : public hal::LineSensor {
                        std::chrono::nanoseconds timeout) override {
     if (ended_) return hal::ReadStatus::end;
     const hal::ReadStatus status = sensor_->read(bytes, line, timeout);
-    if (status == hal::ReadStatus::end) info_.lines = lines_at_end();
     if (status != hal::ReadStatus::line || most_lines_ == 0) return status;
     ended_ = line.sequence + 1 >= most_lines_;
     return line.sequence < most_lines_ ? status : hal::ReadStatus::end;
   }
 
- private:
-  std::optional<std::uint64_t> lines_at_end() const {
-    const std::optional<std::uint64_t> lines = sensor_->info().lines;
+  std::optional<std::uint64_t> lines_at_end() const override {
+    if (ended_) return most_lines_;
+    const std::optional<std::uint64_t> lines = sensor_->lines_at_end();
     return lines && most_lines_ > 0 ? std::min(*lines, most_lines_) : lines;
   }
 
+ private:
   std::unique_ptr<hal::LineSensor> sensor_;
   hal::SensorInfo info_;
   std::uint64_t most_lines_;

@@ -60,6 +60,7 @@ class LineSensor {
  public:
   virtual ~LineSensor() = default;
 
+  /// Any thread may read this at any time.
   virtual const SensorInfo& info() const = 0;
 
   /// Makes `line` the next one, for a resumed flight. A sensor that cannot may start earlier.
@@ -71,6 +72,9 @@ class LineSensor {
   /// Waits up to `timeout` for the next line, and fills `bytes` (one line's worth) and `line`.
   virtual ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
                           std::chrono::nanoseconds timeout) = 0;
+
+  /// Once a read has given `end`: how many lines there were, with any that were lost at the last.
+  virtual std::optional<std::uint64_t> lines_at_end() const { return info().lines; }
 };
 
 }  // namespace swathe::hal

@@ -84,7 +84,6 @@ ReadStatus StreamSensor::reject(const std::string& cause) {
 
 ReadStatus StreamSensor::end() {
   inlet_.reset();
-  info_.lines = next_line_;
   return ReadStatus::end;
 }
 

@@ -25,6 +25,7 @@ class StreamSensor final : public LineSensor {
   const SensorInfo& info() const override { return info_; }
   ReadStatus read(std::span<std::byte> bytes, LineInfo& line,
                   std::chrono::nanoseconds timeout) override;
+  std::optional<std::uint64_t> lines_at_end() const override { return next_line_; }
 
  private:
   ReadStatus take_frame(const StreamFrame& frame, LineInfo& line);

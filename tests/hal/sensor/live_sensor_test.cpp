@@ -77,7 +77,8 @@ TEST(StreamSensor, repeats_restarts_and_other_layouts_are_told_from_losses) {
   StreamSensor sensor(folder.write("lines", bytes), {.samples = 3, .bands = 2},
                       [&](std::string_view warning) { warnings += warning; });
   EXPECT_EQ(read_lines(sensor, 100), (Numbers{1, 2, 5, 6, 8}));
-  EXPECT_EQ(sensor.info().lines, 11U);
+  EXPECT_EQ(sensor.lines_at_end(), 11U);
+  EXPECT_FALSE(sensor.info().lines) << "other threads read it, so it must not change";
   EXPECT_NE(warnings.find("2 samples by 3 bands"), std::string::npos) << warnings;
 }
 
@@ -86,7 +87,7 @@ TEST(StreamSensor, half_a_line_at_the_end_of_a_pipe_is_lost) {
   StreamSensor sensor(folder.write("lines", std::string(30, 'x')), {.samples = 3, .bands = 2},
                       [](std::string_view) {});
   EXPECT_EQ(read_lines(sensor, 100), (Numbers{0, 1}));
-  EXPECT_EQ(sensor.info().lines, 3U);
+  EXPECT_EQ(sensor.lines_at_end(), 3U);
 }
 
 }  // namespace
