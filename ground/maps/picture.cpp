@@ -55,10 +55,8 @@ std::vector<Scale> survey(hal::CubeReader& reader, const std::array<std::size_t,
   std::vector<std::vector<float>> seen(bands.size());
   visit_pixels(reader, divide_up(header.lines, kSurveyPixelsASide),
                divide_up(header.format.samples, kSurveyPixelsASide), [&](const float* values) {
-                 for (std::size_t channel = 0; channel < seen.size(); ++channel) {
-                   const float value = values[bands[channel]];
-                   if (std::isfinite(value)) seen[channel].push_back(value);
-                 }
+                 for (std::size_t channel = 0; channel < seen.size(); ++channel)
+                   seen[channel].push_back(values[bands[channel]]);
                });
   std::vector<Scale> scales;
   for (auto& values : seen) scales.emplace_back(std::move(values), stretch);
@@ -68,6 +66,7 @@ std::vector<Scale> survey(hal::CubeReader& reader, const std::array<std::size_t,
 }  // namespace
 
 Scale::Scale(std::vector<float> values, Stretch stretch) {
+  std::erase_if(values, [](float value) { return !std::isfinite(value); });
   if (values.empty()) return;
   std::ranges::sort(values);
   const auto count = [&](double share) {

@@ -53,6 +53,13 @@ TEST_F(Picture, values_are_stretched_and_no_data_is_black) {
             (std::vector<Rgb>{{0, 0, 0}, {127, 127, 127}, {255, 255, 255}, kNoDataColor}));
 }
 
+TEST(Scale, passes_over_values_that_are_not_finite) {
+  const Scale scale({NAN, 10, INFINITY, 0, -INFINITY}, {0, 0});
+  EXPECT_EQ(scale.level(5), 127);
+  EXPECT_EQ(scale.level(10), 255);
+  EXPECT_EQ(scale.level(NAN), 0);
+}
+
 TEST(Legend, the_first_colours_are_far_from_each_other_and_from_black_and_white) {
   std::vector<Rgb> earlier{kNoDataColor, kUnknownColor};
   for (std::size_t label = 1; label <= 20; ++label) {
