@@ -94,7 +94,7 @@ def test_a_recording_cut_by_a_kill_replays_to_its_last_whole_line() -> None:
     cube = rig.prepare(3000)
     line_bytes = cube[0].nbytes
     settings = ("sensor.replay=cube.hdr", "sensor.line_rate_hz=300", "recording.dir=raw")
-    with rig.flight(*settings) as vehicle:
+    with rig.flight(*settings, "budget.tier=0") as vehicle:
         rig.wait_until(
             lambda: any(
                 raw.stat().st_size > 200 * line_bytes for raw in Path("raw").glob("*/raw.img")

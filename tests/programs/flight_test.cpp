@@ -8,8 +8,9 @@ namespace swathe::test {
 namespace {
 
 const Words kSmallTiles{"--set", "tile.lines=8"};
-/// Slow enough that a flight of 400 lines is still going when a test interrupts it.
-const Words kSlow{"--set", "sensor.line_rate_hz=20", "--set", "tile.slots=50"};
+/// Slow enough that a flight of 400 lines is still going when a test interrupts it. The tier is
+/// pinned, or a busy machine would change the map.
+const Words kSlow = set({"sensor.line_rate_hz=20", "tile.slots=50", "budget.tier=0"});
 
 /// Has flown its scene once, undisturbed, into `out`.
 struct FlownRig : Rig {
