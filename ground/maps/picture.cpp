@@ -7,16 +7,15 @@
 #include "ground/maps/legend.hpp"
 #include "ground/maps/png_writer.hpp"
 #include "hal/storage/cube_reader.hpp"
+#include "kernels/core/portable.hpp"
 #include "kernels/core/views.hpp"
 
 namespace swathe::ground {
 namespace {
 
-constexpr std::size_t kSurveyPixelsASide = 1024;
+using kernels::divide_up;
 
-std::size_t divide_up(std::size_t count, std::size_t step) {
-  return (count + step - 1) / step;
-}
+constexpr std::size_t kSurveyPixelsASide = 1024;
 
 /// Calls `visit(values)` for every `line_step`th line's every `sample_step`th pixel.
 template <class Visit>
