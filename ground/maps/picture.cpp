@@ -16,6 +16,8 @@ namespace {
 using kernels::divide_up;
 
 constexpr std::size_t kSurveyPixelsASide = 1024;
+/// A station draws maps as they grow, and its memory should not grow with them.
+constexpr std::size_t kMapChunkBytes = std::size_t{256} << 10U;
 
 /// Calls `visit(values)` for every `line_step`th line's every `sample_step`th pixel.
 template <class Visit>
@@ -82,7 +84,7 @@ std::uint8_t Scale::level(double value) const {
 }
 
 void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture) {
-  hal::CubeReader reader(map);
+  hal::CubeReader reader(map, {}, kMapChunkBytes);
   const Legend legend = stated_legend(reader.header());
   const bool has_unknown = reader.header().format.type == hal::SampleType::uint16;
   draw(reader, picture, [&](const float* value) {
@@ -95,7 +97,7 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
 }
 
 void draw_percentages(const std::filesystem::path& map, const std::filesystem::path& picture) {
-  hal::CubeReader reader(map);
+  hal::CubeReader reader(map, {}, kMapChunkBytes);
   draw(reader, picture, [](const float* percent) {
     if (!(*percent > 0)) return kNoDataColor;
     const float share = std::min(*percent, 100.0F) / 100;
