@@ -32,3 +32,24 @@ require_agreement() {
     exit 100 * share < least
   }'
 }
+
+# fly_extension PREFIX [SOURCE]
+# Builds the manual's outside project against an installation, and flies its camera and stage.
+fly_extension() (
+  swathe=$1/bin/swathe
+  cd "$(mktemp -d -p "$PWD")" || exit
+  cp -r "${2:-$1/share/doc/swathe/extension}" source
+  cmake -S source -B build -G Ninja -DCMAKE_PREFIX_PATH="$1" >/dev/null
+  cmake --build build
+  build/survey train survey.model
+  fly_to_station maps 'model: survey.model' build/survey fly
+  # Only the project's own program knows its stage.
+  [[ $("$swathe" info survey.model 2>&1) == *"no stage 'nearest-mean'"* ]] ||
+    fail 1 "the model does not use the project's stage"
+  od -An -v -tu2 -w2 maps/classes.img | awk '
+    { right += $1 == 1 + int((int((NR - 1) / 96) + (NR - 1) % 96) / 32) % 3 }
+    END {
+      printf "The outside project maps %d of %d pixels as its camera drew them\n", right, NR
+      exit NR != 192 * 96 || right < 0.95 * NR
+    }'
+)
