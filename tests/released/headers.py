@@ -50,6 +50,13 @@ def probe(release: Path, header: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+@cache
+def definitions(include: Path) -> list[str]:
+    """The switches that find_package(swathe) gives its users, all on."""
+    targets = (include / "../../lib/cmake/swathe/swathe-targets.cmake").read_text()
+    return [f"-D{name}=1" for name in re.findall(r"\b(SWATHE_\w+)=", targets)]
+
+
 def fault(release: Path, include: Path, work: Path, header: str) -> str:
     if not (include / header).is_file():
         return f"{header} is not installed"
@@ -62,7 +69,7 @@ def fault(release: Path, include: Path, work: Path, header: str) -> str:
         command = [NVCC, "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_87", "--ptx"]
     else:
         command = [*HOST, "-fsyntax-only", *standard_library.options_for(include, header)]
-    command += [f"-I{include}", source]
+    command += [*definitions(include), f"-I{include}", source]
     result = subprocess.run(command, cwd=work, capture_output=True, text=True)
     if result.returncode == 0:
         return ""
