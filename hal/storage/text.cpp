@@ -2,80 +2,65 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <memory>
+#include <system_error>
+
+#include <iconv.h>
+#include <utf8proc.h>
 
 namespace swathe::hal {
 namespace {
-
-char32_t byte_at(std::string_view bytes, std::size_t at) {
-  return static_cast<unsigned char>(bytes[at]);
-}
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
 
-void append_utf8(std::string& text, char32_t code) {
-  constexpr std::array<char32_t, 4> kLeads{0, 0xC0, 0xE0, 0xF0};
-  constexpr std::array<char32_t, 3> kLimits{0x80, 0x800, 0x10000};
-  std::size_t tail = std::ranges::upper_bound(kLimits, code) - kLimits.begin();
-  text += static_cast<char>(kLeads[tail] | code >> (6 * tail));
-  while (tail-- > 0) text += static_cast<char>(0x80U | (code >> (6 * tail) & 0x3FU));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    if (at + 1 >= bytes.size()) return 0;
-    return byte_at(bytes, big_endian ? at : at + 1) << 8U |
-           byte_at(bytes, big_endian ? at + 1 : at);
-  };
+/// `bytes` as UTF-8, with U+FFFD for each unit that means nothing in `encoding`.
+std::string converted(std::string_view bytes, const char* encoding, std::size_t unit_bytes) {
+  const std::unique_ptr<void, int (*)(iconv_t)> state(iconv_open("UTF-8", encoding), iconv_close);
+  if (reinterpret_cast<std::intptr_t>(state.get()) == -1) {
+    throw std::system_error(errno, std::generic_category(), std::string("iconv from ") + encoding);
+  }
   std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >> 10U == 0x36 && unit(at + 2) >> 10U == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-    } else if (code >> 11U == 0x1B) {
-      code = 0xFFFD;  // Half of a surrogate pair.
+  std::array<char, 32768> block{};
+  char* in = const_cast<char*>(bytes.data());
+  for (std::size_t left = bytes.size() - bytes.size() % unit_bytes; left > 0;) {
+    char* out = block.data();
+    std::size_t room = block.size();
+    const bool stuck = iconv(state.get(), &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
+    text.append(block.data(), out);
+    if (stuck) {
+      text += "\uFFFD";
+      in += unit_bytes;
+      left -= unit_bytes;
     }
-    append_utf8(text, code);
   }
   return text;
 }
 
-/// The length of the UTF-8 sequence that `bytes` begins with, or 0 if there is none.
-std::size_t utf8_length(std::string_view bytes) {
-  const char32_t lead = byte_at(bytes, 0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  std::size_t length = 2;
-  if (lead >= 0xE0) length = lead < 0xF0 ? 3 : 4;
-  const std::string_view tail = bytes.substr(1, length - 1);
-  return tail.size() == length - 1 && std::ranges::all_of(tail, is_continuation) ? length : 0;
-}
-
-std::string from_utf8_or_latin1(std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    const std::size_t length = utf8_length(bytes);
-    if (length == 0) append_utf8(text, byte_at(bytes, 0));
-    text += bytes.substr(0, length);
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return text;
-}
-
+/// Detectors such as uchardet and ICU's guess one encoding from a whole file's statistics, so they
+/// misread a file with few accents, or one that was edited in two encodings.
 std::string to_utf8(std::string_view bytes) {
   // Without a mark, UTF-16 shows by the zero half of its first character.
-  const bool two_bytes = bytes.size() >= 2;
-  if (two_bytes && (bytes.starts_with("\xFE\xFF") || bytes[0] == 0)) {
-    return from_utf16(bytes, true);
+  if (bytes.size() >= 2) {
+    if (bytes.starts_with("\xFE\xFF") || bytes[0] == 0) return converted(bytes, "UTF-16BE", 2);
+    if (bytes.starts_with("\xFF\xFE") || bytes[1] == 0) return converted(bytes, "UTF-16LE", 2);
   }
-  if (two_bytes && (bytes.starts_with("\xFF\xFE") || bytes[1] == 0)) {
-    return from_utf16(bytes, false);
+  std::string text;
+  std::array<std::string, 256> strays;  // What each byte that is not UTF-8 means, once it is met.
+  while (!bytes.empty()) {
+    const auto* const first = reinterpret_cast<const utf8proc_uint8_t*>(bytes.data());
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t length = utf8proc_iterate(first, std::ssize(bytes), &code);
+    std::string& stray = strays[*first];
+    if (length < 0 && stray.empty()) stray = converted(bytes.substr(0, 1), "CP1252", 1);
+    text += length < 0 ? stray : bytes.substr(0, length);
+    bytes.remove_prefix(length < 0 ? 1 : length);
   }
-  return from_utf8_or_latin1(bytes);
+  return text;
 }
 
 template <class Number>

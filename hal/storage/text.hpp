@@ -9,8 +9,8 @@
 
 namespace swathe::hal {
 
-/// A text file's bytes as UTF-8 with "\n" between lines. Takes UTF-8, UTF-16 and Latin-1, with or
-/// without a byte-order mark, and any system's line ends.
+/// A text file's bytes as UTF-8 with "\n" between lines. Takes UTF-8, UTF-16 and Windows-1252 (so
+/// also Latin-1), with or without a byte-order mark, and any system's line ends.
 std::string decode_text(std::string_view bytes);
 
 std::string_view trimmed(std::string_view text);
