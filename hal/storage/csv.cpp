@@ -90,6 +90,8 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> c
   find_decimal_mark();
 }
 
+/// libcsv cannot do this: it parts ="a,b" in two, and after "Big" field it takes the following rows
+/// into the cell.
 std::string CsvReader::read_cell() {
   std::size_t& at = cursor_.offset;
   while (at < text_.size() && text_[at] == ' ') ++at;
