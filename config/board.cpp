@@ -4,7 +4,7 @@
 
 #include "config/settings.hpp"
 #include "hal/power/jetson.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::config {
 namespace {

@@ -10,7 +10,7 @@ namespace swathe::config {
 
 struct PowerOptions {
   std::string board = "auto";  ///< Or a known board's name, or the absolute path of a board file.
-  std::string meter = "auto";
+  hal::EnumSetting<hal::Meter> meter = hal::Meter::automatic;
   std::filesystem::path root = "/";
 };
 

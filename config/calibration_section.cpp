@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "config/sections.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::config {
 namespace {

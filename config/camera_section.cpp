@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "config/sections.hpp"
-#include "hal/storage/envi_fields.hpp"
-#include "hal/storage/samples.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_fields.hpp"
+#include "hal/formats/samples.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::config {
 namespace {

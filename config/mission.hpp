@@ -9,19 +9,19 @@
 #include <string_view>
 
 #include "config/board.hpp"
+#include "hal/line/geometry.hpp"
 #include "hal/link/contacts.hpp"
 #include "hal/link/open_link.hpp"
-#include "hal/pose/geometry.hpp"
 #include "hal/pose/pose_source.hpp"
 #include "hal/recording/recording.hpp"
 #include "hal/sensor/camera.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/executor.hpp"
-#include "pipeline/calibration.hpp"
 #include "pipeline/governor/limits.hpp"
-#include "pipeline/products.hpp"
-#include "pipeline/tile.hpp"
-#include "pipeline/train_options.hpp"
+#include "pipeline/model/calibration.hpp"
+#include "pipeline/runtime/products.hpp"
+#include "pipeline/runtime/tile.hpp"
+#include "pipeline/training/train_options.hpp"
 
 namespace swathe::config {
 

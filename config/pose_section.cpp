@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "config/sections.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::config {
 

@@ -20,7 +20,7 @@ void read_power(Settings& settings, PowerOptions& power) {
                     power.board = file;
                     return true;
                   });
-  settings.choice("power.meter", power.meter, {"auto", "rails", "nvml", "rapl", "model", "none"});
+  settings.choice("power.meter", power.meter);
   settings.path("power.root", power.root);
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::config {
@@ -125,6 +125,11 @@ void Settings::limit(std::string_view key, std::optional<double>& value, double 
 
 void Settings::choice(std::string_view key, std::string& value,
                       std::initializer_list<std::string_view> names) {
+  choice_among(key, value, names);
+}
+
+void Settings::choice_among(std::string_view key, std::string& value,
+                            std::span<const std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list.append(list.empty() ? "" : ", ").append(name);
   custom(key, value, "one of " + list, [&](const Setting& setting) {

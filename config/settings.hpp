@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "config/yaml_file.hpp"
+#include "hal/text/enum_setting.hpp"
 
 namespace swathe::config {
 
@@ -36,6 +37,12 @@ class Settings {
   void limit(std::string_view key, std::optional<double>& value, double least, double most);
   void choice(std::string_view key, std::string& value,
               std::initializer_list<std::string_view> names);
+  template <class Enum>
+  void choice(std::string_view key, hal::EnumSetting<Enum>& value) {
+    choice_among(key, value, setting_names(Enum{}));
+  }
+  void choice_among(std::string_view key, std::string& value,
+                    std::span<const std::string_view> names);
   void text(std::string_view key, std::string& value);
   /// Makes the path absolute. A relative default starts at the file's folder too.
   void path(std::string_view key, std::filesystem::path& value);

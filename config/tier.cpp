@@ -1,6 +1,6 @@
 #include "config/tier.hpp"
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::config {

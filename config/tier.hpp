@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 
 namespace swathe::config {
 

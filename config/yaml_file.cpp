@@ -10,7 +10,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::config {
 namespace {

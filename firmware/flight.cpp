@@ -4,9 +4,9 @@
 #include <future>
 #include <utility>
 
-#include "firmware/capture.hpp"
-#include "firmware/log.hpp"
+#include "firmware/capture/capture.hpp"
 #include "firmware/processing/self_test.hpp"
+#include "firmware/supervision/log.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -77,39 +77,41 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
       processor_(std::in_place, hardware.exec, model, plan_.format, options_.products),
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
-      controls_(options_.orders),
+      controls_(options_.governor),
       power_(hardware.meters.info().prior, model.tiers.size()),
       commander_(options_.storage_dir, describe_mission()) {
   offer_commands();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
-  const bool costs_matter = hardware.sensor.info().paced || options_.orders != pipeline::Orders{};
+  const bool costs_matter =
+      hardware.sensor.info().paced || options_.governor != pipeline::GovernorSettings{};
   self_test_s_ = test.time_tiers(costs_matter || hardware.exec.on_gpu() ? 2 : 1);
-  if (needs_power_fit(options_.orders.limits, hardware.meters)) {
+  if (needs_power_fit(options_.governor.limits, hardware.meters)) {
     test.fit_power(power_, hardware.meters, {});
   }
 }
 
-Rehearsal Flight::rehearse() {
+TierMeasurements Flight::measure_tiers() {
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   const std::vector<double> again_s = test.time_tiers(2);
-  if (needs_power_fit(options_.orders.limits, hardware_.meters)) {
+  if (needs_power_fit(options_.governor.limits, hardware_.meters)) {
     for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
       test.fit_power(power_, hardware_.meters, tier);
     }
   }
-  Rehearsal rehearsal{{}, power_.idle_w(), power_.source()};
+  TierMeasurements measurements{{}, power_.idle_w(), power_.source()};
   for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
-    rehearsal.tiers.push_back({model_->tiers[tier].accuracy,
-                               std::min(self_test_s_[tier], again_s[tier]), power_.active_w(tier)});
+    measurements.tiers.push_back({model_->tiers[tier].accuracy,
+                                  std::min(self_test_s_[tier], again_s[tier]),
+                                  power_.active_w(tier)});
   }
-  return rehearsal;
+  return measurements;
 }
 
 FlightReport Flight::run(const std::stop_token& stop) {
   FlightReport report;
   commander_.restore();
-  if (errand_fault_) std::rethrow_exception(errand_fault_);
+  if (processor_fault_) std::rethrow_exception(processor_fault_);
   renumber_tiers(report, *model_);
   take_off(report);
   const Progress before = outbox_.progress();
@@ -119,7 +121,7 @@ FlightReport Flight::run(const std::stop_token& stop) {
       supervise(hardware_.watchdog, pulses_, [this] { hardware_.link.wake(); });
   std::stop_source halt;
   const std::stop_callback halt_on_stop(stop, [&halt] { halt.request_stop(); });
-  ProductQueue products([this] { hardware_.link.wake(); });
+  OutboxQueue products([this] { hardware_.link.wake(); });
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(products);
     return or_stop(halt, [&] {
@@ -136,7 +138,7 @@ FlightReport Flight::run(const std::stop_token& stop) {
   observing_ = false;
   while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
     pulses_.processing.beat();
-    if (!halt.stop_requested()) or_stop(halt, [&] { run_errand(products, report); });
+    if (!halt.stop_requested()) or_stop(halt, [&] { run_exclusive_task(products, report); });
   }
   report.downlink = downlink.get();
 
@@ -163,16 +165,15 @@ void Flight::take_off(FlightReport& report) {
                      to_string(hardware_.exec.backend())));
 }
 
-void Flight::report_notices(ProductQueue& products, std::uint64_t line,
-                            FlightReport& report) const {
-  for (const pipeline::GovernorEvent& notice : options_.notices) {
+void Flight::report_notices(OutboxQueue& products, std::uint64_t line, FlightReport& report) const {
+  for (const pipeline::FlightEvent& notice : options_.notices) {
     report.processing.events.push_back({hardware_.clock.now(), line, notice});
     products.push(event_product(
         {date_now(), line, std::string(notice.kind), std::string(notice.reason), notice.text}, 0));
   }
 }
 
-Product Flight::manifest() const {
+OutboxEntry Flight::manifest() const {
   return manifest_product(sensor_.info(), *model_, options_.tile_lines, start_);
 }
 
@@ -199,12 +200,13 @@ std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
       hardware_.pose, date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
 }
 
-void Flight::observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
+void Flight::observe(OutboxQueue& products, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
   const std::unique_ptr<Recorder> recorder = start_recorder(report.flight);
   ProductMaker maker(options_.products, *model_, hardware_.sensor.info(), options_.tile_lines,
                      options_.storage_dir);
-  for (Product& product : maker.begin(*model_, report.resumed)) products.push(std::move(product));
+  for (OutboxEntry& product : maker.begin(*model_, report.resumed))
+    products.push(std::move(product));
   FlightBench bench({ring_, *processor_, store_, maker, products, hardware_.meters, controls_,
                      hardware_.clock, report.processing, recorder.get()},
                     report.flight, progress, hardware_.sensor.info().paced);
@@ -234,7 +236,7 @@ void Flight::observe(ProductQueue& products, const Progress& progress, const std
 }
 
 /// Returns false if the joules ran out. Each errand ends a scheduler, as it may change the tiers.
-bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& products,
+bool Flight::process(FlightBench& bench, Progress progress, OutboxQueue& products,
                      FlightReport& report) {
   for (;;) {
     if (std::exchange(model_changes_, 0) > 0) {
@@ -244,7 +246,7 @@ bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& produc
     pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
                                   power_);
     bool goes_on = true;
-    while (goes_on && !commander_.has_errand()) {
+    while (goes_on && !commander_.has_exclusive_task()) {
       pulses_.processing.beat();
       goes_on = scheduler.step();
     }
@@ -254,15 +256,15 @@ bool Flight::process(FlightBench& bench, Progress progress, ProductQueue& produc
                      spent.source};
     if (!goes_on) return !scheduler.out_of_energy();
     progress.spent_mj += static_cast<std::uint64_t>(1000 * spent.joules);
-    run_errand(products, report);
+    run_exclusive_task(products, report);
   }
 }
 
-void Flight::run_errand(ProductQueue& products, FlightReport& report) {
-  if (!commander_.has_errand()) return;
+void Flight::run_exclusive_task(OutboxQueue& products, FlightReport& report) {
+  if (!commander_.has_exclusive_task()) return;
   const std::size_t changes_before = model_changes_;
-  commander_.run_errand();
-  if (errand_fault_) std::rethrow_exception(errand_fault_);
+  commander_.run_exclusive_task();
+  if (processor_fault_) std::rethrow_exception(processor_fault_);
   hardware_.link.wake();
   if (model_changes_ == changes_before) return;
   products.push(manifest());

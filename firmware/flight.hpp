@@ -11,15 +11,15 @@
 #include <string_view>
 #include <vector>
 
-#include "firmware/commands/gated_sensor.hpp"
+#include "firmware/capture/gated_sensor.hpp"
+#include "firmware/capture/recorder.hpp"
+#include "firmware/flight_forecast.hpp"
 #include "firmware/flight_plan.hpp"
 #include "firmware/processing/flight_bench.hpp"
-#include "firmware/processing/forecast.hpp"
-#include "firmware/recorder.hpp"
 #include "firmware/supervision/supervisor.hpp"
 #include "pipeline/governor/scheduler.hpp"
-#include "pipeline/tile_processor.hpp"
-#include "pipeline/tile_ring.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
 
@@ -68,7 +68,7 @@ class Flight {
   Commander& commander() { return commander_; }
 
   /// Measures the tiers with more care than a take-off has time for. It begins no flight.
-  Rehearsal rehearse();
+  TierMeasurements measure_tiers();
 
   /// Flies, once, until the sensor has ended and the ground has everything, or until the tiles
   /// already started when `stop` is requested are in the outbox. The calling thread processes.
@@ -76,14 +76,14 @@ class Flight {
 
  private:
   void take_off(FlightReport& report);
-  void report_notices(ProductQueue& products, std::uint64_t line, FlightReport& report) const;
+  void report_notices(OutboxQueue& products, std::uint64_t line, FlightReport& report) const;
   pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
   std::unique_ptr<Recorder> start_recorder(std::uint64_t flight) const;
-  void observe(ProductQueue& products, const Progress& progress, const std::stop_source& stop,
+  void observe(OutboxQueue& products, const Progress& progress, const std::stop_source& stop,
                FlightReport& report);
-  bool process(FlightBench& bench, Progress progress, ProductQueue& products, FlightReport& report);
-  void run_errand(ProductQueue& products, FlightReport& report);
-  Product manifest() const;
+  bool process(FlightBench& bench, Progress progress, OutboxQueue& products, FlightReport& report);
+  void run_exclusive_task(OutboxQueue& products, FlightReport& report);
+  OutboxEntry manifest() const;
 
   // In flight_commands.cpp.
   std::string describe_mission() const;
@@ -109,7 +109,7 @@ class Flight {
   Commander commander_;
   UnixTime start_ = date_now();
   std::size_t model_changes_ = 0;
-  std::exception_ptr errand_fault_;  ///< Why no processor is left, which ends the flight.
+  std::exception_ptr processor_fault_;  ///< Why no processor is left, which ends the flight.
   Pulses pulses_;
   bool has_taken_off_ = false;
   std::atomic<bool> observing_ = false;

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "config/mission.hpp"
+#include "firmware/commands/pixel_sender.hpp"
 #include "firmware/flight.hpp"
-#include "firmware/orders.hpp"
+#include "firmware/flight_budget.hpp"
 #include "firmware/processing/self_test.hpp"
-#include "firmware/products/pixel_sender.hpp"
 #include "hal/process/memory_meter.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/preview.hpp"
+#include "pipeline/training/preview.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -71,13 +71,13 @@ std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipe
 }  // namespace
 
 std::string Flight::describe_mission() const {
-  const pipeline::Limits& limits = options_.orders.limits;
+  const pipeline::Limits& limits = options_.governor.limits;
   std::string text = join_text(mission_model_id_, " ", hal::format_number(limits.power_window_s));
   for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c,
                             limits.energy_j, limits.duration_s}) {
     text.append(" ").append(limit ? hal::format_number(*limit) : "none");
   }
-  if (const auto tier = options_.orders.pinned_tier) text += join_text(" ", *tier);
+  if (const auto tier = options_.governor.pinned_tier) text += join_text(" ", *tier);
   return text;
 }
 
@@ -107,23 +107,24 @@ void Flight::offer_commands() {
                   sensor_.set_open(false);
                   return Outcome{"capture is stopped", "capture"};
                 }});
-  commander_.on("budget", {[this](const Command& command) {
-                  const std::string& assignment = only_argument(command);
-                  config::Budget budget{controls_.orders().limits};
-                  const std::string key = config::change_limit(budget, assignment);
-                  controls_.set_limits(orders_of(budget, *model_, hardware_.meters.info()).limits);
-                  return Outcome{"the budget has " + assignment, key};
-                }});
-  commander_.on("tier", {[this](const Command& command) {
-                  config::Budget budget;
-                  budget.tier = only_argument(command);
-                  const auto tier = orders_of(budget, *model_, hardware_.meters.info()).pinned_tier;
-                  controls_.pin_tier(tier);
-                  return Outcome{
-                      tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
-                           : "the governor chooses the tier",
-                      "tier"};
-                }});
+  commander_.on(
+      "budget", {[this](const Command& command) {
+        const std::string& assignment = only_argument(command);
+        config::Budget budget{controls_.settings().limits};
+        const std::string key = config::change_limit(budget, assignment);
+        controls_.set_limits(governor_settings(budget, *model_, hardware_.meters.info()).limits);
+        return Outcome{"the budget has " + assignment, key};
+      }});
+  commander_.on(
+      "tier", {[this](const Command& command) {
+        config::Budget budget;
+        budget.tier = only_argument(command);
+        const auto tier = governor_settings(budget, *model_, hardware_.meters.info()).pinned_tier;
+        controls_.pin_tier(tier);
+        return Outcome{tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
+                            : "the governor chooses the tier",
+                       "tier"};
+      }});
   commander_.on("model", {[this](const Command& command) {
                             change_model(command.data);
                             return Outcome{
@@ -144,7 +145,7 @@ void Flight::change_model(std::string_view file) {
     require_same_labels(*next, *model_);
     require_same_codebook(*next, *model_, options_.products);
   }
-  const auto pinned = same_tier(controls_.orders().pinned_tier, *model_, *next);
+  const auto pinned = same_tier(controls_.settings().pinned_tier, *model_, *next);
 
   try {
     // The old stages go first, so that the budget need not hold both.
@@ -155,7 +156,7 @@ void Flight::change_model(std::string_view file) {
     try {
       processor_.emplace(hardware_.exec, *model_, plan_.format, options_.products);
     } catch (...) {
-      errand_fault_ = std::current_exception();
+      processor_fault_ = std::current_exception();
       throw;
     }
     throw std::runtime_error(join_text(fault.what(), "; the old model is flown again"));

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "firmware/downlink.hpp"
+#include "firmware/downlink/downlink.hpp"
 #include "hal/recording/recording.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/workbench.hpp"
-#include "pipeline/products.hpp"
-#include "pipeline/tile.hpp"
+#include "pipeline/runtime/products.hpp"
+#include "pipeline/runtime/tile.hpp"
 
 namespace swathe::firmware {
 
@@ -23,10 +23,10 @@ struct FlightOptions {
   hal::RecordingOptions recording = {};
   pipeline::ProductOptions products = {};
   DownlinkOptions downlink = {};
-  pipeline::Orders orders = {};
+  pipeline::GovernorSettings governor = {};
   std::size_t deferred_bytes = 0;  ///< The quota for raw tiles that must wait.
   /// What went wrong before this start, for the ground to hear.
-  std::vector<pipeline::GovernorEvent> notices = {};
+  std::vector<pipeline::FlightEvent> notices = {};
   /// Readies an uploaded model for this vehicle, or throws if it does not fit with `extra_bytes`.
   std::function<pipeline::Model(pipeline::Model model, std::size_t extra_bytes)> admit_model = {};
 };

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "firmware/products/pixel_sender.hpp"
-#include "firmware/products/product_maker.hpp"
-#include "firmware/recorder.hpp"
-#include "pipeline/tile_processor.hpp"
-#include "pipeline/tile_ring.hpp"
+#include "firmware/capture/recorder.hpp"
+#include "firmware/commands/pixel_sender.hpp"
+#include "firmware/processing/product_maker.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -26,7 +26,7 @@ std::size_t queue_bytes(const pipeline::TileFormat& format, const SenderOptions&
   // The codec's grid, and the few copies of a tile of pure noise on its way to the link.
   const std::size_t tile_bytes = 6 * format.pixels() * sizeof(pipeline::Label);
   // One batch is stored while the next one fills.
-  return 2 * ProductQueue::kFullBytes + sender.window_bytes() + tile_bytes +
+  return 2 * OutboxQueue::kFullBytes + sender.window_bytes() + tile_bytes +
          format.line.line_bytes();
 }
 

@@ -5,9 +5,9 @@
 
 #include "firmware/flight_options.hpp"
 #include "kernels/core/executor.hpp"
-#include "pipeline/chain.hpp"
-#include "pipeline/memory_plan.hpp"
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
+#include "pipeline/runtime/chain.hpp"
+#include "pipeline/runtime/memory_plan.hpp"
 
 namespace swathe::firmware {
 

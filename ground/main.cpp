@@ -8,7 +8,7 @@
 
 #include "ground/cli/console.hpp"
 #include "ground/commands/commands.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

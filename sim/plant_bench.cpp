@@ -12,9 +12,9 @@ constexpr double kMomentS = 0.1;
 
 }  // namespace
 
-pipeline::Queues PlantBench::look() {
+pipeline::QueueState PlantBench::look() {
   capture();
-  pipeline::Queues queues = counts_;
+  pipeline::QueueState queues = counts_;
   if (!waiting_.empty()) queues.oldest_captured = waiting_.front().captured;
   queues.waiting_tiles = waiting_.size();
   queues.deferred_tiles = stored_.size();
@@ -73,7 +73,7 @@ void PlantBench::rest(std::chrono::nanoseconds time) {
   }
 }
 
-void PlantBench::announce(const pipeline::GovernorEvent& event) {
+void PlantBench::announce(const pipeline::FlightEvent& event) {
   log_.events.push_back({now_s(), event});
 }
 

@@ -39,7 +39,7 @@ struct PlantLog {
   };
   struct Event {
     double time_s;
-    pipeline::GovernorEvent event;
+    pipeline::FlightEvent event;
   };
 
   std::vector<Tile> mapped;
@@ -53,7 +53,7 @@ class PlantBench final : public pipeline::Workbench {
  public:
   PlantBench(Plant& plant, const PayloadOptions& payload) : options(payload), plant_(plant) {}
 
-  pipeline::Queues look() override;
+  pipeline::QueueState look() override;
   hal::MeterReadings read_meters() override { return plant_.readings(); }
   std::optional<double> take_live() override;
   std::optional<double> take_deferred() override;
@@ -61,7 +61,7 @@ class PlantBench final : public pipeline::Workbench {
   void finish() override;
   void defer() override;
   void rest(std::chrono::nanoseconds time) override;
-  void announce(const pipeline::GovernorEvent& event) override;
+  void announce(const pipeline::FlightEvent& event) override;
 
   const hal::Clock& clock() const { return clock_; }
   double now_s() const { return std::chrono::duration<double>(clock_.now()).count(); }
@@ -90,7 +90,7 @@ class PlantBench final : public pipeline::Workbench {
   std::deque<Tile> in_work_;
   std::uint64_t captured_ = 0;
   double filled_lines_ = 0;
-  pipeline::Queues counts_;
+  pipeline::QueueState counts_;
   PlantLog log_;
 };
 

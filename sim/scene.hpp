@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "kernels/core/matrix.hpp"
 
 namespace swathe::sim {

@@ -10,8 +10,8 @@
 #include "hal/clock/clock.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "kernels/classify/knn_vote.hpp"
-#include "pipeline/stage.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/runtime/stage.hpp"
+#include "pipeline/training/train.hpp"
 
 namespace {
 

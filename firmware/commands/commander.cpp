@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/log.hpp"
-#include "hal/storage/text.hpp"
+#include "firmware/supervision/log.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -53,9 +53,9 @@ void Commander::restore() {
   for (const CommandLog::Entry& entry : log_.standing()) standing.push_back(stored_command(entry));
   std::erase_if(standing,
                 [this](const Command& command) { return !handlers_.contains(command.name); });
-  // The others may name a part of the model, which an errand brings.
+  // The others may name a part of the model, which an exclusive command brings.
   std::ranges::stable_partition(
-      standing, [this](const Command& command) { return handlers_.at(command.name).is_errand; });
+      standing, [this](const Command& command) { return handlers_.at(command.name).is_exclusive; });
   for (const Command& command : standing) {
     try {
       log_warning("by an earlier command, " + handlers_.at(command.name).run(command).text);
@@ -85,10 +85,10 @@ void Commander::receive(Packet packet, Ack& receipt) {
   receipt.sequences.push_back(envelope.sequence);
 }
 
-std::vector<Product> Commander::advance(const std::function<Health()>& health) {
+std::vector<OutboxEntry> Commander::advance(const std::function<Health()>& health) {
   lacks_room_ = false;
   try {
-    while ((running_ || has_queued_) && !has_errand_) {
+    while ((running_ || has_queued_) && !has_exclusive_task_) {
       if (!running_) {
         start_next(health);
         continue;
@@ -102,10 +102,10 @@ std::vector<Product> Commander::advance(const std::function<Health()>& health) {
   return std::exchange(results_, {});
 }
 
-void Commander::run_errand() {
-  if (!has_errand_) return;
-  std::exchange(errand_, {})();
-  has_errand_ = false;
+void Commander::run_exclusive_task() {
+  if (!has_exclusive_task_) return;
+  std::exchange(exclusive_task_, {})();
+  has_exclusive_task_ = false;
 }
 
 void Commander::start_next(const std::function<Health()>& health) {
@@ -124,9 +124,9 @@ void Commander::start_next(const std::function<Health()>& health) {
     return handler->run(command);
   });
   running_->outcome = task.get_future().share();
-  if (handler == nullptr || !handler->is_errand) return task();
-  errand_ = std::move(task);
-  has_errand_ = true;
+  if (handler == nullptr || !handler->is_exclusive) return task();
+  exclusive_task_ = std::move(task);
+  has_exclusive_task_ = true;
 }
 
 bool Commander::finish(const Running& command) {
@@ -134,7 +134,8 @@ bool Commander::finish(const Running& command) {
   Outcome outcome;
   try {
     const Outcome& made = command.outcome.get();
-    if (std::optional<Product> product = made.next_product ? made.next_product() : std::nullopt) {
+    if (std::optional<OutboxEntry> product =
+            made.next_product ? made.next_product() : std::nullopt) {
       results_.push_back(std::move(*product));
       return false;
     }
@@ -159,8 +160,9 @@ void Commander::send(std::uint64_t id, std::string result) {
       log_warning("the disk is full, so a command's result will be sent again after a restart");
     }
   };
-  results_.push_back(
-      {.payload = std::move(result), .on_stored = note_reported, .role = Product::Role::essential});
+  results_.push_back({.payload = std::move(result),
+                      .on_stored = note_reported,
+                      .role = OutboxEntry::Role::essential});
 }
 
 }  // namespace swathe::firmware

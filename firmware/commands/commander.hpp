@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "firmware/commands/command_log.hpp"
-#include "firmware/product.hpp"
+#include "firmware/outbox/entry.hpp"
 #include "firmware/wire/fragments.hpp"
 
 namespace swathe::firmware {
 
 /// Takes commands from the ground, and runs each at most once, one at a time and in order.
 ///
-/// The downlink thread uses it, apart from the two functions for errands.
+/// The downlink thread uses it, apart from the two functions for exclusive tasks.
 class Commander {
  public:
   struct Outcome {
@@ -25,14 +25,14 @@ class Commander {
     /// What it has set, if that is to outlast a restart. A later command of the same word ends it.
     std::string setting = {};
     /// Gives what the command sends besides its result, one at a time and then nothing.
-    std::function<std::optional<Product>()> next_product = {};
+    std::function<std::optional<OutboxEntry>()> next_product = {};
   };
 
   struct Handler {
     /// It refuses by throwing, and must then have changed nothing.
     std::function<Outcome(const Command&)> run;
-    /// An errand runs on the processing thread, while no tile is in work.
-    bool is_errand = false;
+    /// An exclusive command runs on the processing thread, while no tile is in work.
+    bool is_exclusive = false;
   };
 
   /// `mission` stands for whatever commands can override; see CommandLog.
@@ -45,7 +45,7 @@ class Commander {
 
   void receive(Packet packet, Ack& receipt);
   /// Starts and finishes what it can, and gives the results to send.
-  std::vector<Product> advance(const std::function<Health()>& health);
+  std::vector<OutboxEntry> advance(const std::function<Health()>& health);
 
   /// The id of the command whose handler is being run.
   std::uint64_t running_id() const { return running_.value().id; }
@@ -55,8 +55,8 @@ class Commander {
   /// How many packets repeated a command that it knew.
   std::uint64_t repeats() const { return repeats_; }
 
-  bool has_errand() const { return has_errand_; }
-  void run_errand();
+  bool has_exclusive_task() const { return has_exclusive_task_; }
+  void run_exclusive_task();
 
  private:
   struct Running {
@@ -74,13 +74,14 @@ class Commander {
   Reassembler reassembler_;
   std::map<std::string, Handler> handlers_;
   std::optional<Running> running_;
-  std::vector<Product> results_;
+  std::vector<OutboxEntry> results_;
   bool has_queued_ = true;
   bool lacks_room_ = false;
   std::uint64_t repeats_ = 0;
 
-  std::packaged_task<Outcome()> errand_;
-  std::atomic<bool> has_errand_ = false;  ///< While true, `errand_` is the processing thread's.
+  std::packaged_task<Outcome()> exclusive_task_;
+  std::atomic<bool> has_exclusive_task_ =
+      false;  ///< While true, `exclusive_task_` is the processing thread's.
 };
 
 }  // namespace swathe::firmware

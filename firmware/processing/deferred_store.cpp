@@ -7,9 +7,9 @@
 
 #include <fcntl.h>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "firmware/product.hpp"
-#include "pipeline/tile_ring.hpp"
+#include "firmware/outbox/entry.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
 

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "firmware/processing/deferred_store.hpp"
-#include "pipeline/tile_ring.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -43,7 +43,7 @@ FlightBench::FlightBench(const Parts& parts, std::uint64_t flight, const Progres
   deferred_.assign(left.begin(), left.end());
 }
 
-pipeline::Queues FlightBench::look() {
+pipeline::QueueState FlightBench::look() {
   // The ring first, or a tile on its way from there to the store could be missed in both.
   ring_ = parts_.ring.state();
   const auto live = std::ranges::find_if(jobs_, [](const Job& job) { return !job.deferred; });
@@ -54,15 +54,15 @@ pipeline::Queues FlightBench::look() {
   const Deferrer::Counts counts = deferrer_.counts();
   // Catching up must not bring the ring to the brink, where live tiles would be deferred for it.
   const std::size_t spare = ring_.closed ? 1 : std::clamp<std::size_t>(parts_.ring.size(), 2, 3);
-  pipeline::Queues queues{.waiting_tiles = ring_.waiting,
-                          .deferred_tiles = deferred_.size() + counts.unclaimed,
-                          .ever_set_aside = counts.taken,
-                          .ever_dropped = counts.dropped,
-                          .can_catch_up = !deferred_.empty() && ring_.free >= spare,
-                          .can_defer = parts_.store.has_room(),
-                          .sensor_ended = ring_.closed,
-                          .cancelled = ring_.cancelled,
-                          .delivery_s = *delivery_s_};
+  pipeline::QueueState queues{.waiting_tiles = ring_.waiting,
+                              .deferred_tiles = deferred_.size() + counts.unclaimed,
+                              .ever_set_aside = counts.taken,
+                              .ever_dropped = counts.dropped,
+                              .can_catch_up = !deferred_.empty() && ring_.free >= spare,
+                              .can_defer = parts_.store.has_room(),
+                              .sensor_ended = ring_.closed,
+                              .cancelled = ring_.cancelled,
+                              .delivery_s = *delivery_s_};
   if (ring_.oldest_waiting) queues.oldest_captured = ring_.oldest_waiting->last.time;
   if (ring_.newest) {
     queues.newest_captured = ring_.newest->last.time;
@@ -124,7 +124,7 @@ void FlightBench::finish() {
   deliver_extras(job.tile, made);
   if (job.deferred) {
     Progress ignored;
-    Product product = tile_product(job.tile, made, clock_zero_, ignored);
+    OutboxEntry product = tile_product(job.tile, made, clock_zero_, ignored);
     parts_.report.longest_deferral =
         std::max(parts_.report.longest_deferral, parts_.clock.now() - product.captured.value());
     ++parts_.report.tiles_caught_up;
@@ -132,7 +132,7 @@ void FlightBench::finish() {
     leave_store(*job.deferred, std::move(product));
   } else {
     settle(made.first_line, true);
-    Product product = tile_product(job.tile, made, clock_zero_, progress_);
+    OutboxEntry product = tile_product(job.tile, made, clock_zero_, progress_);
     product.on_stored = [mean_s = delivery_s_, &clock = parts_.clock, sent = parts_.clock.now()] {
       learn_delay(*mean_s, Seconds(clock.now() - sent).count());
     };
@@ -143,8 +143,8 @@ void FlightBench::finish() {
 
 // They go before the class tile, whose progress tells a restart that the tile is done.
 void FlightBench::deliver_extras(const pipeline::Tile& tile, const pipeline::TileProducts& made) {
-  for (const pipeline::GovernorEvent& event : parts_.maker.events(tile, made)) announce(event);
-  for (Product& product : parts_.maker.products(tile, made, clock_zero_, parts_.clock.now()))
+  for (const pipeline::FlightEvent& event : parts_.maker.events(tile, made)) announce(event);
+  for (OutboxEntry& product : parts_.maker.products(tile, made, clock_zero_, parts_.clock.now()))
     parts_.products.push(std::move(product));
 }
 
@@ -161,7 +161,7 @@ void FlightBench::rest(nanoseconds time) {
   parts_.ring.wait(ring_.version, time);
 }
 
-void FlightBench::announce(const pipeline::GovernorEvent& event) {
+void FlightBench::announce(const pipeline::FlightEvent& event) {
   const bool is_news = event.kind == "tier" || event.kind == "caught_up" ||
                        event.kind == "sensor_back" || event.kind == "drift_over" ||
                        event.kind == "band_back";
@@ -180,7 +180,7 @@ void FlightBench::close(std::optional<std::uint64_t> lines) {
   deferrer_.stop_watching();
   settle(kEveryLine, true);
   parts_.products.push(parts_.maker.close(lines.has_value()));
-  push(lines ? end_product(*lines, progress_) : Product{});
+  push(lines ? end_product(*lines, progress_) : OutboxEntry{});
 }
 
 void FlightBench::settle(std::uint64_t before_line, bool wait) {
@@ -197,14 +197,14 @@ void FlightBench::settle(std::uint64_t before_line, bool wait) {
   }
 }
 
-void FlightBench::leave_store(const DeferredTile& tile, Product product) {
+void FlightBench::leave_store(const DeferredTile& tile, OutboxEntry product) {
   progress_.lines_deferred -= std::min(progress_.lines_deferred, tile.valid_lines);
   progress_.caught_up = tile.first_line + 1;
   product.on_stored = [&store = parts_.store, tile] { store.remove(tile); };
   push(std::move(product));
 }
 
-void FlightBench::push(Product product) {
+void FlightBench::push(OutboxEntry product) {
   const auto spent_mj = static_cast<std::uint64_t>(1000 * parts_.controls.status().energy_j);
   progress_.spent_mj = std::max(progress_.spent_mj, spent_mj);
   product.progress = progress_;

@@ -8,21 +8,21 @@
 #include <optional>
 #include <vector>
 
+#include "firmware/capture/recorder.hpp"
+#include "firmware/outbox/queue.hpp"
 #include "firmware/processing/deferrer.hpp"
-#include "firmware/product_queue.hpp"
-#include "firmware/products/product_maker.hpp"
-#include "firmware/recorder.hpp"
+#include "firmware/processing/product_maker.hpp"
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/workbench.hpp"
-#include "pipeline/tile_processor.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
 
 namespace swathe::firmware {
 
 struct LoggedEvent {
   std::chrono::nanoseconds time{};  ///< On the monotonic clock.
   std::uint64_t line = 0;
-  pipeline::GovernorEvent event;
+  pipeline::FlightEvent event;
 };
 
 /// What the processing side did in one run.
@@ -47,7 +47,7 @@ class FlightBench final : public pipeline::Workbench {
     pipeline::TileProcessor& processor;
     DeferredStore& store;
     ProductMaker& maker;
-    ProductQueue& products;
+    OutboxQueue& products;
     const hal::Meters& meters;
     const pipeline::Controls& controls;
     const hal::Clock& clock;
@@ -58,7 +58,7 @@ class FlightBench final : public pipeline::Workbench {
   /// Picks up what `flight` has left in the store.
   FlightBench(const Parts& parts, std::uint64_t flight, const Progress& progress, bool paced);
 
-  pipeline::Queues look() override;
+  pipeline::QueueState look() override;
   hal::MeterReadings read_meters() override;
   std::optional<double> take_live() override;
   std::optional<double> take_deferred() override;
@@ -66,7 +66,7 @@ class FlightBench final : public pipeline::Workbench {
   void finish() override;
   void defer() override;
   void rest(std::chrono::nanoseconds time) override;
-  void announce(const pipeline::GovernorEvent& event) override;
+  void announce(const pipeline::FlightEvent& event) override;
 
   /// Before the first tile, and whenever the processor may have been made anew.
   void adopt(std::uint32_t model_id);
@@ -83,8 +83,8 @@ class FlightBench final : public pipeline::Workbench {
   double take(const Job& job);
   void deliver_extras(const pipeline::Tile& tile, const pipeline::TileProducts& made);
   void settle(std::uint64_t before_line, bool wait);
-  void leave_store(const DeferredTile& tile, Product product);
-  void push(Product product);
+  void leave_store(const DeferredTile& tile, OutboxEntry product);
+  void push(OutboxEntry product);
 
   Parts parts_;
   Progress progress_;

@@ -5,8 +5,8 @@
 
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/power_fit.hpp"
-#include "pipeline/tile_processor.hpp"
-#include "pipeline/tile_ring.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
 

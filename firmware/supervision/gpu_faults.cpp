@@ -2,9 +2,9 @@
 
 #include <fstream>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {

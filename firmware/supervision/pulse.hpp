@@ -10,7 +10,7 @@ class Pulse {
   void beat() { state_ = State::beaten; }
 
   /// Until the next beat: the thread has no work, or waits for another that has a pulse too.
-  void excuse() { state_ = State::excused; }
+  void suspend() { state_ = State::suspended; }
 
   bool has_answered() const { return state_ != State::awaited; }
 
@@ -20,8 +20,8 @@ class Pulse {
   }
 
  private:
-  enum class State { excused, beaten, awaited };
-  std::atomic<State> state_ = State::excused;
+  enum class State { suspended, beaten, awaited };
+  std::atomic<State> state_ = State::suspended;
 };
 
 struct Pulses {

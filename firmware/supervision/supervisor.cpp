@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 
 namespace swathe::firmware {
 namespace {

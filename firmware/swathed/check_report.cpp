@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "firmware/swathed/process_memory.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -60,7 +60,7 @@ void write_tiers(std::ostream& text, const CheckReport& check, const Forecast& f
               tenths_if(fitted.held_out_pixels > 0, 100 * fitted.accuracy), tier.tile_ms,
               tier.lines_per_second,
               tenths_if(forecast.source != hal::EnergySource::absent, tier.power_w));
-    if (tier.strain.share > 1) text << "  breaks " << to_string(tier.strain.reason);
+    if (tier.utilisation.share > 1) text << "  breaks " << to_string(tier.utilisation.reason);
   }
   text << "\n\nSelf-test: passed; watts are " << to_string(forecast.source)
        << "\nStarts on: " << hal::printable(check.model.tiers[forecast.tier].name) << '\n';
@@ -89,7 +89,7 @@ Json tiers_json(const CheckReport& check, const Forecast& forecast) {
   for (std::size_t index = 0; index < forecast.tiers.size(); ++index) {
     const TierForecast& tier = forecast.tiers[index];
     const pipeline::Tier& fitted = check.model.tiers[index];
-    const bool fits = tier.strain.share <= 1;
+    const bool fits = tier.utilisation.share <= 1;
     tiers.push_back(
         {{"name", fitted.name},
          {"accuracy", fitted.held_out_pixels > 0 ? Json(fitted.accuracy) : Json()},
@@ -97,7 +97,7 @@ Json tiers_json(const CheckReport& check, const Forecast& forecast) {
          {"lines_per_second", tier.lines_per_second},
          {"watts", forecast.source == hal::EnergySource::absent ? Json() : Json(tier.power_w)},
          {"fits", fits},
-         {"limited_by", fits ? Json() : Json(to_string(tier.strain.reason))}});
+         {"limited_by", fits ? Json() : Json(to_string(tier.utilisation.reason))}});
   }
   return tiers;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "firmware/processing/forecast.hpp"
+#include "firmware/flight_forecast.hpp"
 
 namespace swathe::firmware {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "config/mission.hpp"
-#include "firmware/downlink.hpp"
+#include "firmware/downlink/downlink.hpp"
 
 namespace swathe::firmware {
 

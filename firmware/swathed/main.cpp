@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 #include "firmware/swathed/program.hpp"
 #include "hal/process/stop_signals.hpp"
 

@@ -5,10 +5,10 @@
 
 #include "config/mission.hpp"
 #include "firmware/flight.hpp"
-#include "firmware/log.hpp"
-#include "firmware/orders.hpp"
+#include "firmware/flight_budget.hpp"
 #include "firmware/supervision/damaged_stores.hpp"
 #include "firmware/supervision/gpu_faults.hpp"
+#include "firmware/supervision/log.hpp"
 #include "firmware/swathed/check_report.hpp"
 #include "firmware/swathed/link_setup.hpp"
 #include "firmware/swathed/process_memory.hpp"
@@ -68,7 +68,7 @@ void warn_of_blind_limits(const pipeline::Limits& limits, const hal::MeterInfo& 
   }
 }
 
-using Notices = std::vector<pipeline::GovernorEvent>;
+using Notices = std::vector<pipeline::FlightEvent>;
 
 /// A check changes nothing, so that it is the flight that tells the ground.
 void clear_damaged_stores(const std::filesystem::path& storage_dir, bool only_check,
@@ -93,7 +93,7 @@ void check_or_fly(const Arguments& arguments, const config::Mission& mission, No
   const ProcessMemory memory(mission.compute.backend);
   kernels::Executor exec(mission.compute);
   const hal::Meters meters(config::meter_options(mission.power), exec.on_gpu(), exec.threads());
-  options.orders = orders_of(mission.budget, model, meters.info());
+  options.governor = governor_settings(mission.budget, model, meters.info());
   const pipeline::MemoryItem overhead = memory.overhead(exec, sensors.buffer_bytes);
   const auto plan_with = [&](std::size_t tile_lines) {
     FlightOptions changed = options;
@@ -116,7 +116,7 @@ void check_or_fly(const Arguments& arguments, const config::Mission& mission, No
                      " MiB, but budget.memory_mib is ", mission.budget.memory_mib);
     return next;
   };
-  if (sensors.replay != nullptr && !options.orders.pinned_tier) {
+  if (sensors.replay != nullptr && !options.governor.pinned_tier) {
     sensors.replay->play_as_flown(pipeline::model_id(model));
   }
 
@@ -126,14 +126,14 @@ void check_or_fly(const Arguments& arguments, const config::Mission& mission, No
   try {
     require_within_budget(plan, mission.budget.memory_mib, plan_with);
     clear_damaged_stores(options.storage_dir, arguments.check, notices);
-    for (const pipeline::GovernorEvent& notice : notices) log_warning(notice.text);
+    for (const pipeline::FlightEvent& notice : notices) log_warning(notice.text);
     options.notices = std::move(notices);
     flight.emplace(Hardware{exec, sensor, *link, hal::monotonic_clock(), meters, sensors.pose.get(),
                             watchdog.get()},
                    model, options);
     if (arguments.check) {
       check.forecast =
-          forecast_flight(flight->rehearse(), plan, options.orders,
+          forecast_flight(flight->measure_tiers(), plan, options.governor,
                           {sensors.line_rate_hz, sensor.info().lines, meters.read().temperature_c});
       kernels::require(check.forecast->objection.empty(), check.forecast->objection);
     }

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {

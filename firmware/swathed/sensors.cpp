@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/log.hpp"
+#include "firmware/supervision/log.hpp"
 #include "hal/pose/mavlink_pose.hpp"
 #include "hal/pose/pose_log.hpp"
 #include "hal/sensor/genicam_sensor.hpp"

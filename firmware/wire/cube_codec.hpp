@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hal/sensor/line_format.hpp"
+#include "hal/line/line_format.hpp"
 #include "kernels/core/matrix.hpp"
 
 /// Compresses spectra by predicting each band from the three before it. docs/protocol.md specifies

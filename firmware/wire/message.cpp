@@ -115,7 +115,7 @@ void write(const Manifest& manifest, wire::Message& out) {
   for (const auto& [name, rgb] : manifest.legend) {
     wire::Manifest::Class& entry = *proto.add_legend();
     entry.set_name(name);
-    entry.set_rgb(rgb[0] << 16U | rgb[1] << 8U | rgb[2]);
+    entry.set_rgb(product_codec::packed_rgb(rgb));
   }
   for (const std::string& tier : manifest.tiers) proto.add_tiers(tier);
   proto.set_map_info(manifest.map_info);
@@ -136,8 +136,7 @@ Manifest read(const wire::Manifest& proto) {
                     .projection_info = proto.projection_info(),
                     .geometry = read(proto.geometry())};
   for (const wire::Manifest::Class& entry : proto.legend()) {
-    const auto byte = [&entry](unsigned shift) { return std::uint8_t(entry.rgb() >> shift); };
-    manifest.legend.push_back({entry.name(), {byte(16), byte(8), byte(0)}});
+    manifest.legend.push_back({entry.name(), product_codec::unpacked_rgb(entry.rgb())});
   }
   return manifest;
 }
@@ -255,7 +254,7 @@ Ack read(const wire::Ack& proto) {
   return ack;
 }
 
-Message read(const wire::Message& proto) {
+AnyMessage read(const wire::Message& proto) {
   switch (proto.kind_case()) {
     case wire::Message::kManifest:
       return read(proto.manifest());
@@ -283,14 +282,16 @@ Message read(const wire::Message& proto) {
       return read(proto.alert());
     case wire::Message::kPixelPiece:
       return read(proto.pixel_piece());
+    case wire::Message::kRasterTile:
+      return read(proto.raster_tile());
+    case wire::Message::kDetection:
+      return read(proto.detection());
     default:
       return UnknownMessage{};
   }
 }
 
-}  // namespace
-
-std::string encode_message(const Message& message) {
+std::string encode_variant(const auto& message) {
   wire::Message proto;
   std::visit(
       [&proto](const auto& kind) {
@@ -301,14 +302,32 @@ std::string encode_message(const Message& message) {
   return proto.SerializeAsString();
 }
 
+}  // namespace
+
+std::string encode_message(const Message& message) {
+  return encode_variant(message);
+}
+
+std::string encode_any_message(const AnyMessage& message) {
+  return encode_variant(message);
+}
+
 Message decode_message(std::string_view payload) {
+  const auto narrow = []<class Kind>(Kind kind) -> Message {
+    if constexpr (std::is_constructible_v<Message, Kind>) return kind;
+    return UnknownMessage{};
+  };
+  return std::visit(narrow, decode_any_message(payload));
+}
+
+AnyMessage decode_any_message(std::string_view payload) {
   require(payload.size() <= kMostPacketBytes, "the message has ", payload.size(),
           " bytes; the limit is ", kMostPacketBytes);
   check_field_count(payload);
   wire::Message proto;
   require(proto.ParseFromArray(payload.data(), static_cast<int>(payload.size())),
           "the packet's message is malformed");
-  Message message = read(proto);
+  AnyMessage message = read(proto);
   std::visit([](const auto& kind) { check(kind); }, message);
   return message;
 }

@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "firmware/wire/control.hpp"
+#include "firmware/wire/described.hpp"
 #include "firmware/wire/products.hpp"
-#include "hal/pose/geometry.hpp"
+#include "hal/line/geometry.hpp"
 #include "hal/sensor/line_sensor.hpp"
 
 // The plain forms of the messages in wire.proto, which describes their fields.
@@ -79,13 +80,21 @@ struct Ack {
 /// A kind of message that a later release added.
 struct UnknownMessage {};
 
+/// The kinds of the first release. Programs visit it exhaustively, so it never grows.
 using Message =
     std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped,
                  Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece>;
 
-/// Both throw std::invalid_argument for a message that breaks the protocol's limits.
+/// Every kind. Later releases add more, so a visitor needs a case for the rest.
+using AnyMessage = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health,
+                                Dropped, Command, CommandResult, LayerTile, Codebook, Alert,
+                                PixelPiece, RasterTile, Detection>;
+
+/// All throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view payload);
+std::string encode_any_message(const AnyMessage& message);
+AnyMessage decode_any_message(std::string_view payload);
 
 /// Throws std::invalid_argument unless a tile, or a whole flight, of this size can be sent.
 void check_tile_size(std::size_t lines, std::size_t samples);

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <span>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "firmware/wire/control.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::firmware {
 

@@ -19,12 +19,61 @@ void check_bands(const std::vector<float>& values) {
           "the message has a band whose value is not finite");
 }
 
-}  // namespace
-
-void check(const LayerTile& tile) {
+void check_extent(const auto& tile) {
   check_tile_size(tile.lines, tile.samples);
   check_flight_size(tile.first_line, tile.samples);
   check_flight_size(tile.first_line + tile.lines, tile.samples);
+}
+
+void check_finding(const auto& found, std::string_view what) {
+  check_flight_size(found.line, 1);
+  require(std::isfinite(found.score), what, "'s score is not finite");
+  require(!found.place || (std::abs(found.place->latitude_deg) <= 90 &&
+                           std::abs(found.place->longitude_deg) <= 360),
+          what, "'s place is not on the earth");
+}
+
+/// The fields that an alert and a detection share.
+void write_finding(const auto& found, auto& proto) {
+  proto.set_line(found.line);
+  proto.set_sample(found.sample);
+  proto.set_score(found.score);
+  proto.set_unix_us(found.time.time_since_epoch().count());
+  if (!found.place) return;
+  proto.mutable_place()->set_latitude_deg(found.place->latitude_deg);
+  proto.mutable_place()->set_longitude_deg(found.place->longitude_deg);
+}
+
+std::optional<Alert::Place> read_place(const auto& proto) {
+  if (!proto.has_place()) return {};
+  return Alert::Place{proto.place().latitude_deg(), proto.place().longitude_deg()};
+}
+
+}  // namespace
+
+std::uint32_t packed_rgb(const std::array<std::uint8_t, 3>& rgb) {
+  return rgb[0] << 16U | rgb[1] << 8U | rgb[2];
+}
+
+std::array<std::uint8_t, 3> unpacked_rgb(std::uint32_t rgb) {
+  return {std::uint8_t(rgb >> 16U), std::uint8_t(rgb >> 8U), std::uint8_t(rgb)};
+}
+
+void check(const LayerTile& tile) {
+  check_extent(tile);
+}
+
+void check(const RasterTile& tile) {
+  check_raster_info(tile.info);
+  check_extent(tile);
+}
+
+void check(const Detection& detection) {
+  constexpr std::size_t kMostProperties = 64;
+  check_product_name(detection.name);
+  check_finding(detection, "the detection");
+  require(detection.properties.size() <= kMostProperties, "the detection has ",
+          detection.properties.size(), " properties; the limit is ", kMostProperties);
 }
 
 void check(const Codebook& codebook) {
@@ -36,12 +85,8 @@ void check(const Codebook& codebook) {
 }
 
 void check(const Alert& alert) {
-  check_flight_size(alert.line, 1);
+  check_finding(alert, "the alert");
   check_bands(alert.spectrum);
-  require(std::isfinite(alert.score), "the alert's score is not finite");
-  require(!alert.place || (std::abs(alert.place->latitude_deg) <= 90 &&
-                           std::abs(alert.place->longitude_deg) <= 360),
-          "the alert's place is not on the earth");
 }
 
 void check(const PixelPiece& piece) {
@@ -89,27 +134,77 @@ Codebook read(const wire::Codebook& proto) {
 
 void write(const Alert& alert, wire::Message& out) {
   wire::Alert& proto = *out.mutable_alert();
-  proto.set_line(alert.line);
-  proto.set_sample(alert.sample);
+  write_finding(alert, proto);
   proto.set_pixels(alert.pixels);
-  proto.set_score(alert.score);
-  proto.set_unix_us(alert.time.time_since_epoch().count());
   proto.mutable_spectrum()->Add(alert.spectrum.begin(), alert.spectrum.end());
-  if (!alert.place) return;
-  proto.mutable_place()->set_latitude_deg(alert.place->latitude_deg);
-  proto.mutable_place()->set_longitude_deg(alert.place->longitude_deg);
 }
 
 Alert read(const wire::Alert& proto) {
-  Alert alert{proto.line(),
-              proto.sample(),
-              proto.pixels(),
-              proto.score(),
-              UnixTime(UnixTime::duration(proto.unix_us())),
-              {proto.spectrum().begin(), proto.spectrum().end()}};
-  if (proto.has_place())
-    alert.place = Alert::Place{proto.place().latitude_deg(), proto.place().longitude_deg()};
-  return alert;
+  return {proto.line(),
+          proto.sample(),
+          proto.pixels(),
+          proto.score(),
+          UnixTime(UnixTime::duration(proto.unix_us())),
+          {proto.spectrum().begin(), proto.spectrum().end()},
+          read_place(proto)};
+}
+
+void write(const RasterTile& tile, wire::Message& out) {
+  wire::RasterTile& proto = *out.mutable_raster_tile();
+  proto.set_name(tile.info.name);
+  proto.set_type(static_cast<std::uint32_t>(tile.info.type));
+  proto.set_scale(tile.info.scale);
+  proto.set_unit(tile.info.unit);
+  for (const auto& [name, rgb] : tile.info.legend) {
+    wire::Manifest::Class& entry = *proto.add_legend();
+    entry.set_name(name);
+    entry.set_rgb(packed_rgb(rgb));
+  }
+  for (const auto& [value, rgb] : tile.info.ramp) {
+    wire::RasterTile::RampStop& stop = *proto.add_ramp();
+    stop.set_value(value);
+    stop.set_rgb(packed_rgb(rgb));
+  }
+  proto.set_first_line(tile.first_line);
+  proto.set_lines(tile.lines);
+  proto.set_samples(tile.samples);
+  proto.set_values(tile.values);
+}
+
+RasterTile read(const wire::RasterTile& proto) {
+  RasterInfo info{proto.name(), RasterInfo::Type{proto.type()}, proto.scale(), proto.unit()};
+  for (const wire::Manifest::Class& entry : proto.legend())
+    info.legend.push_back({entry.name(), unpacked_rgb(entry.rgb())});
+  for (const wire::RasterTile::RampStop& stop : proto.ramp())
+    info.ramp.push_back({stop.value(), unpacked_rgb(stop.rgb())});
+  return {std::move(info), proto.first_line(), proto.lines(), proto.samples(), proto.values()};
+}
+
+void write(const Detection& detection, wire::Message& out) {
+  wire::Detection& proto = *out.mutable_detection();
+  write_finding(detection, proto);
+  proto.set_name(detection.name);
+  for (const auto& [name, value] : detection.properties) {
+    wire::Detection::Property& property = *proto.add_properties();
+    property.set_name(name);
+    if (const auto* number = std::get_if<double>(&value)) property.set_number(*number);
+    if (const auto* text = std::get_if<std::string>(&value)) property.set_text(*text);
+  }
+}
+
+Detection read(const wire::Detection& proto) {
+  Detection detection{proto.name(),
+                      proto.line(),
+                      proto.sample(),
+                      proto.score(),
+                      UnixTime(UnixTime::duration(proto.unix_us())),
+                      read_place(proto)};
+  for (const wire::Detection::Property& property : proto.properties()) {
+    detection.properties.push_back({property.name(), property.number()});
+    if (property.value_case() == wire::Detection::Property::kText)
+      detection.properties.back().value = property.text();
+  }
+  return detection;
 }
 
 void write(const PixelPiece& piece, wire::Message& out) {

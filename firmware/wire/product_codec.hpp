@@ -1,24 +1,35 @@
 #pragma once
 
+#include "firmware/wire/described.hpp"
 #include "firmware/wire/products.hpp"
 #include "firmware/wire/wire.pb.h"
 
-// The part of encode_message and decode_message that deals with products.hpp.
+// The part of encode_message and decode_message that deals with products.hpp and described.hpp.
 namespace swathe::firmware::product_codec {
 
 void check(const LayerTile& tile);
 void check(const Codebook& codebook);
 void check(const Alert& alert);
 void check(const PixelPiece& piece);
+void check(const RasterTile& tile);
+void check(const Detection& detection);
 
 void write(const LayerTile& tile, wire::Message& out);
 void write(const Codebook& codebook, wire::Message& out);
 void write(const Alert& alert, wire::Message& out);
 void write(const PixelPiece& piece, wire::Message& out);
+void write(const RasterTile& tile, wire::Message& out);
+void write(const Detection& detection, wire::Message& out);
 
 LayerTile read(const wire::LayerTile& proto);
 Codebook read(const wire::Codebook& proto);
 Alert read(const wire::Alert& proto);
 PixelPiece read(const wire::PixelPiece& proto);
+RasterTile read(const wire::RasterTile& proto);
+Detection read(const wire::Detection& proto);
+
+/// A colour as 0xRRGGBB, and back.
+std::uint32_t packed_rgb(const std::array<std::uint8_t, 3>& rgb);
+std::array<std::uint8_t, 3> unpacked_rgb(std::uint32_t rgb);
 
 }  // namespace swathe::firmware::product_codec

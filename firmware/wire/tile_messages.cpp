@@ -5,8 +5,8 @@
 
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
+#include "hal/formats/samples.hpp"
 #include "hal/pose/line_of_sight.hpp"
-#include "hal/storage/samples.hpp"
 
 namespace swathe::firmware {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "firmware/wire/message.hpp"
-#include "pipeline/alerts.hpp"
+#include "pipeline/products/alerts.hpp"
 
 // What the stages made of a tile, as messages.
 namespace swathe::firmware {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 
 namespace swathe::ground {
 

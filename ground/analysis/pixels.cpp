@@ -4,7 +4,7 @@
 
 #include "ground/cli/console.hpp"
 #include "kernels/spectral/prepare.hpp"
-#include "pipeline/tile_data.hpp"
+#include "pipeline/runtime/tile_data.hpp"
 
 namespace swathe::ground {
 namespace {

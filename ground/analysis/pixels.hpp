@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "kernels/core/matrix.hpp"
 
 namespace swathe::ground {

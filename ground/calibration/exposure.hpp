@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "kernels/core/matrix.hpp"
 
 namespace swathe::ground {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ground/cli/console.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

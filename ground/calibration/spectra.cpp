@@ -5,11 +5,11 @@
 #include <numeric>
 #include <vector>
 
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/spectral/prepare.hpp"
-#include "pipeline/loaded_stage.hpp"
+#include "pipeline/runtime/loaded_stage.hpp"
+#include "pipeline/runtime/tile_data.hpp"
 #include "pipeline/stages/prepare.hpp"
-#include "pipeline/tile_data.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "ground/cli/report.hpp"
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "kernels/core/executor.hpp"
-#include "pipeline/fitted_stage.hpp"
+#include "pipeline/model/fitted_stage.hpp"
 
 namespace swathe::ground {
 

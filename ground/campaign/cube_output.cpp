@@ -10,7 +10,7 @@
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"
-#include "pipeline/preview.hpp"
+#include "pipeline/training/preview.hpp"
 
 namespace swathe::ground {
 namespace {

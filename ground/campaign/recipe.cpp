@@ -4,7 +4,7 @@
 
 #include "config/tier.hpp"
 #include "firmware/wire/message.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

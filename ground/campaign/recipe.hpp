@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "config/mission.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "hal/recording/track.hpp"
-#include "hal/storage/cube_reader.hpp"
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 
 namespace swathe::ground {
 

@@ -8,7 +8,7 @@
 #include "ground/campaign/recipe.hpp"
 #include "ground/cli/memory_limit.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/tile_processor.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "ground/cli/console.hpp"
 #include "ground/cli/memory_limit.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

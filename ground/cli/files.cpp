@@ -4,7 +4,7 @@
 
 #include "ground/cli/console.hpp"
 #include "ground/formats/import.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 
 namespace swathe::ground {
 

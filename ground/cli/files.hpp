@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ground/maps/legend.hpp"
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 
 namespace swathe::ground {
 

@@ -7,7 +7,7 @@
 
 #include <sys/resource.h>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

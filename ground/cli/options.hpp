@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ground/cli/console.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

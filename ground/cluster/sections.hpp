@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "ground/cluster/cluster.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "kernels/segment/spread.hpp"
 
 // RHSEG over ranks.

@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 
 #include "hal/process/child_process.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include "ground/cli/compute.hpp"
 #include "ground/commands/commands.hpp"
 #include "hal/sensor/replay_sensor.hpp"
-#include "pipeline/calibration.hpp"
+#include "pipeline/model/calibration.hpp"
 #include "pipeline/stages/prepare.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/maps/confusion.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/classify/dann.hpp"
 #include "kernels/classify/knn_vote.hpp"
 #include "kernels/classify/opf.hpp"

@@ -7,9 +7,9 @@
 #include "ground/station/command_queue.hpp"
 #include "ground/station/health.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 
 namespace swathe::ground {
 namespace {

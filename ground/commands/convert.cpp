@@ -3,8 +3,8 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/labels.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

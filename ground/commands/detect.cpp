@@ -1,7 +1,7 @@
 #include "ground/analysis/analysis.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/spectral/anomaly.hpp"
 
 namespace swathe::ground {

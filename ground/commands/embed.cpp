@@ -5,7 +5,7 @@
 #include "ground/analysis/analysis.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/spectral/whitening.hpp"
 

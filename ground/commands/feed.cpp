@@ -9,7 +9,7 @@
 #include "ground/formats/import.hpp"
 #include "hal/pose/pose_log.hpp"
 #include "hal/sensor/replay_sensor.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

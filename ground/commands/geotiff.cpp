@@ -5,7 +5,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/formats/import.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 
 namespace swathe::ground {
 namespace {

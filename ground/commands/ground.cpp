@@ -9,7 +9,7 @@
 #include "ground/station/outlets.hpp"
 #include "ground/station/serve.hpp"
 #include "hal/process/stop_signals.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

@@ -7,8 +7,8 @@
 #include "ground/commands/commands.hpp"
 #include "ground/commands/model_report.hpp"
 #include "ground/maps/labels.hpp"
-#include "hal/storage/samples.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/samples.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ground/cli/report.hpp"
-#include "pipeline/model.hpp"
-#include "pipeline/tune.hpp"
+#include "pipeline/model/model.hpp"
+#include "pipeline/training/tune.hpp"
 
 namespace swathe::ground {
 

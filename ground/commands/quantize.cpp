@@ -4,7 +4,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 
 namespace swathe::ground {
 namespace {

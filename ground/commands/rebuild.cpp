@@ -9,9 +9,9 @@
 #include "ground/commands/commands.hpp"
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/cube_reader.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/cube_reader.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/maps/legend.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -8,8 +8,8 @@
 #include "ground/cluster/sections.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/picture.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/segment/rhseg.hpp"
 

@@ -10,7 +10,7 @@
 #include "ground/formats/import.hpp"
 #include "ground/station/simulation.hpp"
 #include "hal/process/stop_signals.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

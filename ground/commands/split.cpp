@@ -5,7 +5,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/maps/labels.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "kernels/core/random.hpp"
 
 namespace swathe::ground {

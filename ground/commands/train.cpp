@@ -1,4 +1,4 @@
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@
 #include "ground/formats/import.hpp"
 #include "ground/maps/labels.hpp"
 #include "hal/sensor/replay_sensor.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

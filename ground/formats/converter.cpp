@@ -10,7 +10,7 @@
 
 #include "hal/process/child_process.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 // swathe-gdal and swathe-mat, which hold the libraries that swathe itself goes without.
 namespace swathe::ground {

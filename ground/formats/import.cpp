@@ -8,9 +8,9 @@
 
 #include "ground/formats/converter.hpp"
 #include "ground/formats/label_table.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/storage/descriptor.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "ground/maps/legend.hpp"
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 
 // Opens every kind of file that the ground reads. GeoTIFF, MATLAB and CSV files are unpacked once
 // into a temporary ENVI copy, which lasts as long as the process. For the main thread only.

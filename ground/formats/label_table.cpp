@@ -8,10 +8,10 @@
 
 #include <utf8proc.h>
 
-#include "hal/storage/csv.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/csv.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/core/views.hpp"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "ground/maps/legend.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 

@@ -5,7 +5,7 @@
 
 #include "hal/pose/line_of_sight.hpp"
 #include "hal/pose/pose_history.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

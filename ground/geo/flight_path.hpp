@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ground/geo/geotiff.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "hal/recording/track.hpp"
-#include "hal/storage/cube_header.hpp"
 
 namespace swathe::ground {
 

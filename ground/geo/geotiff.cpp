@@ -1,7 +1,7 @@
 #include "ground/geo/geotiff.hpp"
 
 #include "ground/formats/converter.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 

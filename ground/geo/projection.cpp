@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "hal/pose/line_of_sight.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

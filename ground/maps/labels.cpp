@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ground/cli/memory_limit.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

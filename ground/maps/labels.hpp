@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ground/maps/legend.hpp"
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "kernels/core/views.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ground/maps/png_writer.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 

@@ -6,7 +6,7 @@
 
 #include "ground/maps/legend.hpp"
 #include "ground/maps/png_writer.hpp"
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "kernels/core/portable.hpp"
 #include "kernels/core/views.hpp"
 

@@ -10,7 +10,7 @@
 #include "ground/cli/compute.hpp"
 #include "ground/cli/console.hpp"
 #include "kernels/core/device.hpp"
-#include "pipeline/tile_processor.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
 
 namespace swathe::ground {
 namespace {

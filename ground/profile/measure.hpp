@@ -7,8 +7,8 @@
 #include "config/mission.hpp"
 #include "ground/profile/workload.hpp"
 #include "hal/power/meters.hpp"
-#include "pipeline/chain.hpp"
-#include "pipeline/memory_plan.hpp"
+#include "pipeline/runtime/chain.hpp"
+#include "pipeline/runtime/memory_plan.hpp"
 
 namespace swathe::ground {
 

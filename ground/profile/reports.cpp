@@ -4,7 +4,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -7,7 +7,7 @@
 #include "ground/cli/compute.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 #include "sim/scene.hpp"
 
 namespace swathe::ground {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "config/mission.hpp"
-#include "pipeline/model.hpp"
-#include "pipeline/tile.hpp"
+#include "pipeline/model/model.hpp"
+#include "pipeline/runtime/tile.hpp"
 
 namespace swathe::ground {
 

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

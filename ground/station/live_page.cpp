@@ -10,7 +10,7 @@
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

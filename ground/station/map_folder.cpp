@@ -8,7 +8,7 @@
 #include "ground/geo/geotiff.hpp"
 #include "ground/maps/picture.hpp"
 #include "ground/station/product_folder.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
 
 namespace swathe::ground {

@@ -8,7 +8,7 @@
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
 #include "ground/station/flight_log.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
 
 namespace swathe::ground {

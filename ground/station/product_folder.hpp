@@ -9,7 +9,7 @@
 
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/products.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 

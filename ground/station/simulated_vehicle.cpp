@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

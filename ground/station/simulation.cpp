@@ -12,9 +12,9 @@
 #include "ground/station/map_overlay.hpp"
 #include "ground/station/simulated_vehicle.hpp"
 #include "ground/station/station.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "sim/camera.hpp"
 #include "sim/radio.hpp"
 

@@ -7,7 +7,7 @@
 #include <arpa/inet.h>
 #include <httplib.h>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -5,7 +5,7 @@
 #include <ctime>
 #include <string>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

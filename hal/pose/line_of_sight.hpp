@@ -3,8 +3,8 @@
 #include <array>
 #include <numbers>
 
-#include "hal/pose/geometry.hpp"
-#include "hal/sensor/line_sensor.hpp"
+#include "hal/line/geometry.hpp"
+#include "hal/line/line_info.hpp"
 
 namespace swathe::hal {
 

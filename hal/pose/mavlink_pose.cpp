@@ -16,7 +16,7 @@
 
 #include "hal/pose/autopilot.hpp"
 #include "hal/storage/descriptor.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

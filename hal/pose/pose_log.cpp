@@ -6,10 +6,10 @@
 #include <limits>
 #include <numbers>
 
-#include "hal/storage/csv.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/csv.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

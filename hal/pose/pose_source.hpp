@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "hal/sensor/line_sensor.hpp"
+#include "hal/line/line_info.hpp"
 
 namespace swathe::hal {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hal/power/sysfs.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

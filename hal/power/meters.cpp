@@ -26,7 +26,7 @@ std::string_view to_string(EnergySource source) {
 
 Meters::Meters(const MeterOptions& options, bool on_gpu, std::size_t threads) {
   const Board& board = options.board;
-  const std::string& wanted = options.meter;
+  const Meter wanted = options.meter.value("power.meter");
   const double active_w = on_gpu ? board.model.gpu_w + board.model.core_w
                                  : board.model.core_w * static_cast<double>(threads);
   info_ = {board.name,
@@ -45,22 +45,22 @@ Meters::Meters(const MeterOptions& options, bool on_gpu, std::size_t threads) {
     if (adopt(temperature_, gauge)) info_.thermometer = gauge->name;
   };
 
-  const bool automatic = wanted == "auto";
-  if (automatic || wanted == "rails") offer_meter(open_rails(options.root, board.rails));
+  const bool automatic = wanted == Meter::automatic;
+  if (automatic || wanted == Meter::rails) offer_meter(open_rails(options.root, board.rails));
   // NVML sees only the GPU and RAPL only the CPU, so each suits one back end.
-  if ((automatic && on_gpu && !power_) || wanted == "nvml") {
+  if ((automatic && on_gpu && !power_) || wanted == Meter::nvml) {
     const auto nvml = std::make_shared<const Nvml>();
     offer_meter(open_nvml_power(nvml));
     offer_thermometer(open_nvml_temperature(nvml));
   }
-  if ((automatic && !on_gpu) || wanted == "rapl") offer_meter(open_rapl(options.root));
+  if ((automatic && !on_gpu) || wanted == Meter::rapl) offer_meter(open_rapl(options.root));
   offer_thermometer(open_thermal_zones(options.root, board.zones));
 
-  if (wanted == "none") {
+  if (wanted == Meter::none) {
     info_.meter = "none";
     info_.prior = {};
-  } else if (!power_ && !automatic && wanted != "model") {
-    throw std::invalid_argument("power.meter is " + wanted +
+  } else if (!power_ && !automatic && wanted != Meter::model) {
+    throw std::invalid_argument("power.meter is " + options.meter +
                                 ", but no such meter answers on this " + board.name +
                                 " board; it may need root, or use auto");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -8,6 +9,7 @@
 
 #include "hal/power/board.hpp"
 #include "hal/power/poller.hpp"
+#include "hal/text/enum_setting.hpp"
 
 namespace swathe::hal {
 
@@ -15,9 +17,15 @@ enum class EnergySource { absent, modelled, measured };
 
 std::string_view to_string(EnergySource source);
 
+enum class Meter { automatic, rails, nvml, rapl, model, none };
+
+constexpr std::array<std::string_view, 6> setting_names(Meter /*any*/) {
+  return {"auto", "rails", "nvml", "rapl", "model", "none"};
+}
+
 struct MeterOptions {
   Board board = {};
-  std::string meter = "auto";  ///< Or rails, nvml, rapl, model or none.
+  EnumSetting<Meter> meter = Meter::automatic;
   std::filesystem::path root = "/";
 };
 

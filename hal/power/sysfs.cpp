@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 

@@ -6,9 +6,9 @@
 
 #include <sys/stat.h>
 
-#include "hal/storage/cube_reader.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/samples.hpp"
+#include "hal/formats/cube_reader.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/formats/samples.hpp"
 
 namespace swathe::hal {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "hal/formats/cube_header.hpp"
 #include "hal/recording/track.hpp"
-#include "hal/storage/cube_header.hpp"
 #include "hal/storage/growing_file.hpp"
 
 // A flight's raw lines, in FOLDER/FLIGHT/raw.hdr and its track.hdr. Line n of the flight is line n

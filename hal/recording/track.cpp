@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "hal/storage/cube_file.hpp"
-#include "hal/storage/envi_fields.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/cube_file.hpp"
+#include "hal/formats/envi_fields.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

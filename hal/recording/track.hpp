@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "hal/pose/geometry.hpp"
-#include "hal/sensor/line_sensor.hpp"
+#include "hal/line/geometry.hpp"
+#include "hal/line/line_info.hpp"
 #include "hal/storage/file.hpp"
 
 // A track tells of each line of a recording or a map. It is an ENVI file of doubles with one

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "hal/formats/cube_file.hpp"
 #include "hal/sensor/replay_sensor.hpp"
-#include "hal/storage/cube_file.hpp"
 
 namespace swathe::hal {
 namespace {

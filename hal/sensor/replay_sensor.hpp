@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "hal/clock/clock.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "hal/recording/track.hpp"
 #include "hal/sensor/line_sensor.hpp"
-#include "hal/storage/cube_reader.hpp"
 
 namespace swathe::hal {
 

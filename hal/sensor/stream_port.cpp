@@ -15,7 +15,7 @@
 #include "hal/sensor/stream_frame.hpp"
 #include "hal/storage/descriptor.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "hal/storage/samples.hpp"
+#include "hal/formats/samples.hpp"
 
 namespace swathe::hal {
 namespace {

@@ -15,9 +15,9 @@ struct Workspace {
   MatrixView<double> small;
   MatrixView<double> parts;  // A row for each share of the long axis.
 
-  Workspace(Carver& carver, std::size_t rows, std::size_t cols, std::size_t part_count)
-      : small(carver.take<double>(rows, cols)),
-        parts(carver.take<double>(part_count, rows * cols)) {}
+  Workspace(BumpAllocator& allocator, std::size_t rows, std::size_t cols, std::size_t part_count)
+      : small(allocator.take<double>(rows, cols)),
+        parts(allocator.take<double>(part_count, rows * cols)) {}
 };
 
 __global__ void multiply_parts(ConstVectors left, ConstVectors right, MatrixView<double> parts) {

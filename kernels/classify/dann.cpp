@@ -19,12 +19,12 @@ struct Plan {
 };
 
 struct Workspace {
-  Workspace(Carver& carver, const Plan& plan)
-      : neighborhoods(carver.take<std::int32_t>(plan.search.queries, plan.search.k)),
-        squared_distances(carver.take<float>(plan.search.queries, plan.search.k)),
-        panels(carver.take<float>(round_up(plan.search.references, dann::kPanel),
-                                  plan.search.features)),
-        teams(carver, plan.teams, plan.search.features, plan.params) {}
+  Workspace(BumpAllocator& allocator, const Plan& plan)
+      : neighborhoods(allocator.take<std::int32_t>(plan.search.queries, plan.search.k)),
+        squared_distances(allocator.take<float>(plan.search.queries, plan.search.k)),
+        panels(allocator.take<float>(round_up(plan.search.references, dann::kPanel),
+                                     plan.search.features)),
+        teams(allocator, plan.teams, plan.search.features, plan.params) {}
 
   MatrixView<std::int32_t> neighborhoods;
   MatrixView<float> squared_distances;

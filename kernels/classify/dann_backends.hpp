@@ -24,16 +24,16 @@ struct Voter {
 
 /// The memory of every team that works at once.
 struct Teams {
-  Teams(Carver& carver, std::size_t teams, std::size_t features, DannParams params)
+  Teams(BumpAllocator& allocator, std::size_t teams, std::size_t features, DannParams params)
       : count(teams),
-        within(carver.take<float>(teams * round_up(features, kRowGroup), features)),
-        between(carver.take<float>(teams * round_up(params.neighborhood, kRowGroup), features)),
-        residuals(carver.take<float>(teams * params.neighborhood, features)),
-        factor(carver.take<float>(teams * features, features)),
-        spare(carver.take<float>(teams, features + kGap)),
-        class_of(carver.take<std::int32_t>(teams, params.neighborhood + 1 + kGap)),
-        classes(carver.take<LocalClass>(teams, params.neighborhood + kGap)),
-        voters(carver.take<Voter>(teams, params.voters + kGap)) {}
+        within(allocator.take<float>(teams * round_up(features, kRowGroup), features)),
+        between(allocator.take<float>(teams * round_up(params.neighborhood, kRowGroup), features)),
+        residuals(allocator.take<float>(teams * params.neighborhood, features)),
+        factor(allocator.take<float>(teams * features, features)),
+        spare(allocator.take<float>(teams, features + kGap)),
+        class_of(allocator.take<std::int32_t>(teams, params.neighborhood + 1 + kGap)),
+        classes(allocator.take<LocalClass>(teams, params.neighborhood + kGap)),
+        voters(allocator.take<Voter>(teams, params.voters + kGap)) {}
 
   SWATHE_HOST_DEVICE Metric metric(std::size_t team) const {
     const auto part = [&](MatrixView<float> all) {

@@ -9,9 +9,9 @@ namespace swathe::kernels {
 namespace {
 
 struct Workspace {
-  Workspace(Carver& carver, KnnShape batch)
-      : voters(carver.take<std::int32_t>(batch.queries, batch.k)),
-        squared_distances(carver.take<float>(batch.queries, batch.k)) {}
+  Workspace(BumpAllocator& allocator, KnnShape batch)
+      : voters(allocator.take<std::int32_t>(batch.queries, batch.k)),
+        squared_distances(allocator.take<float>(batch.queries, batch.k)) {}
 
   MatrixView<std::int32_t> voters;
   MatrixView<float> squared_distances;

@@ -15,8 +15,8 @@ namespace {
 struct Workspace {
   NeighborsView winners;
 
-  Workspace(Carver& carver, std::size_t queries)
-      : winners{carver.take<std::int32_t>(queries), carver.take<float>(queries)} {}
+  Workspace(BumpAllocator& allocator, std::size_t queries)
+      : winners{allocator.take<std::int32_t>(queries), allocator.take<float>(queries)} {}
 };
 
 /// Minimax paths lie in the spanning tree. Adding its edges from the shortest, a piece's cost is

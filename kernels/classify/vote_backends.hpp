@@ -15,10 +15,10 @@ struct Ballot {
   MatrixView<std::uint32_t> counts;        ///< At each pair's first pixel.
   MatrixView<unsigned long long> leaders;  ///< For each region; the type is CUDA's for atomics.
 
-  Ballot(Carver& carver, std::size_t pixels)
-      : first_voters(carver.take<std::uint32_t>(std::bit_ceil(2 * pixels))),
-        counts(carver.take<std::uint32_t>(pixels)),
-        leaders(carver.take<unsigned long long>(pixels)) {}
+  Ballot(BumpAllocator& allocator, std::size_t pixels)
+      : first_voters(allocator.take<std::uint32_t>(std::bit_ceil(2 * pixels))),
+        counts(allocator.take<std::uint32_t>(pixels)),
+        leaders(allocator.take<unsigned long long>(pixels)) {}
 
   /// `Atomics` has claim (compare 0 and swap), increment and raise.
   template <class Atomics>

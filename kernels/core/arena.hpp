@@ -8,11 +8,11 @@ namespace swathe::kernels {
 
 /// Cuts one piece of memory into aligned arrays. Without memory it only adds up their sizes.
 ///
-/// A primitive describes its scratch as a struct whose constructor takes a Carver. The same
+/// A primitive describes its scratch as a struct whose constructor takes a BumpAllocator. The same
 /// constructor then both declares and lays out the memory, so the two cannot disagree.
-class Carver {
+class BumpAllocator {
  public:
-  explicit Carver(std::byte* memory = nullptr) : memory_(memory) {}
+  explicit BumpAllocator(std::byte* memory = nullptr) : memory_(memory) {}
 
   template <class T>
   MatrixView<T> take(std::size_t rows, std::size_t cols = 1) {
@@ -28,12 +28,12 @@ class Carver {
   std::size_t used_bytes_ = 0;
 };
 
-/// The bytes that `Workspace(carver, arguments...)` takes.
+/// The bytes that `Workspace(allocator, arguments...)` takes.
 template <class Workspace, class... Arguments>
 std::size_t workspace_bytes(const Arguments&... arguments) {
-  Carver carver;
-  [[maybe_unused]] const Workspace measured(carver, arguments...);
-  return carver.used_bytes();
+  BumpAllocator allocator;
+  [[maybe_unused]] const Workspace measured(allocator, arguments...);
+  return allocator.used_bytes();
 }
 
 /// A stack of scratch memory. It grows on demand until it is sealed, and never after.
@@ -83,15 +83,15 @@ class Borrowed {
   template <class... Arguments>
   explicit Borrowed(Arena& arena, const Arguments&... arguments)
       : loan_(arena, workspace_bytes<Workspace>(arguments...)),
-        carver_(loan_.memory()),
-        workspace_(carver_, arguments...) {}
+        allocator_(loan_.memory()),
+        workspace_(allocator_, arguments...) {}
 
   const Workspace& operator*() const { return workspace_; }
   const Workspace* operator->() const { return &workspace_; }
 
  private:
   Arena::Loan loan_;
-  Carver carver_;
+  BumpAllocator allocator_;
   Workspace workspace_;
 };
 

@@ -14,8 +14,9 @@ struct Arcs {
   std::uint64_t* keys;
   float* lengths;
 
-  Arcs(Carver& carver, int count)
-      : keys(carver.take<std::uint64_t>(count).data), lengths(carver.take<float>(count).data) {}
+  Arcs(BumpAllocator& allocator, int count)
+      : keys(allocator.take<std::uint64_t>(count).data),
+        lengths(allocator.take<float>(count).data) {}
 };
 
 struct Workspace {
@@ -23,8 +24,10 @@ struct Workspace {
   Arcs sorted;
   int* distinct_count;
 
-  Workspace(Carver& carver, int count)
-      : arcs(carver, count), sorted(carver, count), distinct_count(carver.take<int>(1).data) {}
+  Workspace(BumpAllocator& allocator, int count)
+      : arcs(allocator, count),
+        sorted(allocator, count),
+        distinct_count(allocator.take<int>(1).data) {}
 };
 
 __device__ std::uint64_t arc_key(std::uint64_t source, std::uint64_t target) {

@@ -27,8 +27,8 @@ using Offsets = std::array<std::array<float, kChunkLandmarks>, kTilePixels>;
 struct Workspace {
   MatrixView<float> weights;  // -1/2 times the pseudo-inverse, padded to whole tiles.
 
-  Workspace(Carver& carver, std::size_t landmarks, std::size_t dimensions)
-      : weights(carver.take<float>(landmarks, round_up(dimensions, kTileDimensions))) {}
+  Workspace(BumpAllocator& allocator, std::size_t landmarks, std::size_t dimensions)
+      : weights(allocator.take<float>(landmarks, round_up(dimensions, kTileDimensions))) {}
 };
 
 /// One pixel's nearest anchors.

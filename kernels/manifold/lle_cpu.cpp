@@ -19,9 +19,9 @@ template <class Real>
 struct Workspace {
   MatrixView<Lanes<Real>> systems;  // One for each thread, on cache lines of its own.
 
-  Workspace(Carver& carver, std::size_t threads, std::size_t neighbors)
-      : systems(carver.take<Lanes<Real>>(threads,
-                                         round_up(PatchSystem<Real>::entries(neighbors), 8))) {}
+  Workspace(BumpAllocator& allocator, std::size_t threads, std::size_t neighbors)
+      : systems(allocator.take<Lanes<Real>>(threads,
+                                            round_up(PatchSystem<Real>::entries(neighbors), 8))) {}
 };
 
 /// Solves a vector of pixels from `first` on. Lanes from `end` on repeat the last pixel.

@@ -16,11 +16,11 @@ struct Workspace {
   std::size_t block_bytes;
   MatrixView<Real> spill;  // A row for each block, or none.
 
-  Workspace(Carver& carver, std::size_t neighbors)
+  Workspace(BumpAllocator& allocator, std::size_t neighbors)
       : block_bytes(kThreads * PatchSystem<Real>::entries(neighbors) * sizeof(Real)),
-        spill(
-            carver.take<Real>(block_bytes <= kSharedBytes ? 0 : divide_up(kSpillBytes, block_bytes),
-                              block_bytes / sizeof(Real))) {}
+        spill(allocator.take<Real>(
+            block_bytes <= kSharedBytes ? 0 : divide_up(kSpillBytes, block_bytes),
+            block_bytes / sizeof(Real))) {}
 };
 
 template <class Use, class Real = typename Use::Real>

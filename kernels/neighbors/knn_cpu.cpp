@@ -45,22 +45,22 @@ struct Workspace {
   MatrixView<std::uint32_t> shortlists;
   MatrixView<double> rankings;
 
-  Workspace(Carver& carver, KnnShape shape, std::size_t threads)
-      : tree(carver, shape.references, shape.queries, shape.features, kPack),
+  Workspace(BumpAllocator& allocator, KnnShape shape, std::size_t threads)
+      : tree(allocator, shape.references, shape.queries, shape.features, kPack),
         packs(tree.leaves()),
-        scaled(carver.take<float>(packs * kPack, shape.features)),
-        norms(carver.take<float>(packs * kPack)),
-        columns(carver.take<Floats>(packs, shape.features)),
-        indices(carver.take<std::int32_t>(packs, kPack)),
-        groups(carver.take<std::int32_t>(packs, kPack)),
-        floors(carver.take<float>(packs, kPack)),
-        panel(carver.take<PanelRow>(threads, shape.features)),
-        buckets(carver.take<PanelRow>(threads, bucket_count(shape))),
-        minima(carver.take<PanelRow>(threads, packs)),
+        scaled(allocator.take<float>(packs * kPack, shape.features)),
+        norms(allocator.take<float>(packs * kPack)),
+        columns(allocator.take<Floats>(packs, shape.features)),
+        indices(allocator.take<std::int32_t>(packs, kPack)),
+        groups(allocator.take<std::int32_t>(packs, kPack)),
+        floors(allocator.take<float>(packs, kPack)),
+        panel(allocator.take<PanelRow>(threads, shape.features)),
+        buckets(allocator.take<PanelRow>(threads, bucket_count(shape))),
+        minima(allocator.take<PanelRow>(threads, packs)),
         // Padded, or the threads' lists would share a cache line.
-        scanned(carver.take<std::uint32_t>(threads, packs + 32)),
-        shortlists(carver.take<std::uint32_t>(threads, kPanel * packs)),
-        rankings(carver.take<double>(threads, Ranking::room_for(shape.k))) {}
+        scanned(allocator.take<std::uint32_t>(threads, packs + 32)),
+        shortlists(allocator.take<std::uint32_t>(threads, kPanel * packs)),
+        rankings(allocator.take<double>(threads, Ranking::room_for(shape.k))) {}
 };
 
 void pack_references(const Executor& exec, const Search& search, const Workspace& work) {

@@ -85,9 +85,9 @@ struct Workspace {
   Frame<kChunks>* frame;
   MatrixView<Page<kChunks>> pages;
 
-  Workspace(Carver& carver, std::size_t references)
-      : frame(carver.take<Frame<kChunks>>(1).data),
-        pages(carver.take<Page<kChunks>>(
+  Workspace(BumpAllocator& allocator, std::size_t references)
+      : frame(allocator.take<Frame<kChunks>>(1).data),
+        pages(allocator.take<Page<kChunks>>(
             divide_up(references, Page<kChunks>::kStrips * kStripReferences))) {}
 };
 

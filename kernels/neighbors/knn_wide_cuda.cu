@@ -26,18 +26,18 @@ struct Workspace {
   MatrixView<float> products;
   MatrixView<double> distances;
 
-  Workspace(Carver& carver, KnnShape shape)
+  Workspace(BumpAllocator& allocator, KnnShape shape)
       : block_references(std::min(shape.references, kBlockReferences)),
         block_queries(std::min(
             shape.queries,
             divide_up(kBlockValues, std::max({block_references, shape.features, 2 * shape.k})))),
-        centre(carver.take<float>(shape.features)),
-        references(carver.take<float>(shape.references, shape.features)),
-        reference_norms(carver.take<float>(shape.references)),
-        queries(carver.take<float>(block_queries, shape.features)),
-        query_norms(carver.take<float>(block_queries)),
-        products(carver.take<float>(block_queries, block_references)),
-        distances(carver.take<double>(block_queries, shape.k)) {}
+        centre(allocator.take<float>(shape.features)),
+        references(allocator.take<float>(shape.references, shape.features)),
+        reference_norms(allocator.take<float>(shape.references)),
+        queries(allocator.take<float>(block_queries, shape.features)),
+        query_norms(allocator.take<float>(block_queries)),
+        products(allocator.take<float>(block_queries, block_references)),
+        distances(allocator.take<double>(block_queries, shape.k)) {}
 };
 
 Grid warp_for_each(std::size_t rows) {

@@ -42,17 +42,17 @@ void orthonormalise(Columns columns) {
 
 }  // namespace
 
-ReferenceTree::ReferenceTree(Carver& carver, std::size_t references, std::size_t queries,
+ReferenceTree::ReferenceTree(BumpAllocator& allocator, std::size_t references, std::size_t queries,
                              std::size_t features, std::size_t leaf_size)
     : leaf_size_(leaf_size),
-      centre_(carver.take<float>(features)),
-      axes_(carver.take<Point>(features)),
-      exact_axes_(carver.take<ExactPoint>(features)),
-      members_(carver.take<Member>(references)),
-      splits_(carver.take<Split>(divide_up(references, leaf_size))),
-      query_leaves_(carver.take<std::int32_t>(queries)),
-      leaf_ends_(carver.take<std::int32_t>(splits_.rows)),
-      query_order_(carver.take<std::int32_t>(queries)) {}
+      centre_(allocator.take<float>(features)),
+      axes_(allocator.take<Point>(features)),
+      exact_axes_(allocator.take<ExactPoint>(features)),
+      members_(allocator.take<Member>(references)),
+      splits_(allocator.take<Split>(divide_up(references, leaf_size))),
+      query_leaves_(allocator.take<std::int32_t>(queries)),
+      leaf_ends_(allocator.take<std::int32_t>(splits_.rows)),
+      query_order_(allocator.take<std::int32_t>(queries)) {}
 
 /// Subspace iteration on a few of the references, starting from the first of those.
 void ReferenceTree::find_axes(MatrixView<const float> references) const {
@@ -115,7 +115,7 @@ void ReferenceTree::project(const Executor& exec, MatrixView<const float> rows,
   });
 }
 
-/// Orders the members of these leaves, halving them across the axis of most variance.
+/// GovernorSettings the members of these leaves, halving them across the axis of most variance.
 ReferenceTree::Box ReferenceTree::divide(std::size_t first, std::size_t end,
                                          std::span<const float> floors) const {
   const std::span members =

@@ -34,8 +34,8 @@ class ReferenceTree {
 
   static std::size_t middle(std::size_t first, std::size_t end) { return (first + end) / 2; }
 
-  ReferenceTree(Carver& carver, std::size_t references, std::size_t queries, std::size_t features,
-                std::size_t leaf_size);
+  ReferenceTree(BumpAllocator& allocator, std::size_t references, std::size_t queries,
+                std::size_t features, std::size_t leaf_size);
 
   /// `floors` may be empty.
   void build(const Executor& exec, MatrixView<const float> references,

@@ -36,26 +36,26 @@ struct BatchLimits {
 
 /// Some clusters and everything that the steps need for them, in the executor's memory.
 struct Batch {
-  Batch(Carver& carver, MatrixView<const float> all, BatchLimits most)
+  Batch(BumpAllocator& allocator, MatrixView<const float> all, BatchLimits most)
       : samples(all),
-        order(carver.take<std::int32_t>(all.rows).data),
-        old_order(carver.take<std::int32_t>(all.rows).data),
-        ranks(carver.take<std::int32_t>(all.rows).data),
-        below(carver.take<std::uint8_t>(all.rows).data),
-        scores(carver.take<float>(all.rows).data),
-        chunks(carver.take<Chunk>(most.chunks).data),
-        chunk_ranks(carver.take<std::int32_t>(most.chunks).data),
-        sums(carver.take<double>(most.chunks, all.cols)),
-        squares(carver.take<double>(most.chunks, all.cols)),
-        scatters(carver.take<float>(most.scatter_chunks * all.cols, all.cols)),
-        clusters(carver.take<Cluster>(most.clusters).data),
-        below_counts(carver.take<std::int32_t>(most.clusters).data),
-        errors(carver.take<double>(most.clusters).data),
-        lengths(carver.take<double>(most.clusters).data),
-        means(carver.take<float>(most.clusters, all.cols)),
-        directions(carver.take<float>(most.clusters, all.cols)),
-        exact_means(carver.take<double>(most.clusters, all.cols)),
-        spare(carver.take<double>(most.clusters, all.cols)) {}
+        order(allocator.take<std::int32_t>(all.rows).data),
+        old_order(allocator.take<std::int32_t>(all.rows).data),
+        ranks(allocator.take<std::int32_t>(all.rows).data),
+        below(allocator.take<std::uint8_t>(all.rows).data),
+        scores(allocator.take<float>(all.rows).data),
+        chunks(allocator.take<Chunk>(most.chunks).data),
+        chunk_ranks(allocator.take<std::int32_t>(most.chunks).data),
+        sums(allocator.take<double>(most.chunks, all.cols)),
+        squares(allocator.take<double>(most.chunks, all.cols)),
+        scatters(allocator.take<float>(most.scatter_chunks * all.cols, all.cols)),
+        clusters(allocator.take<Cluster>(most.clusters).data),
+        below_counts(allocator.take<std::int32_t>(most.clusters).data),
+        errors(allocator.take<double>(most.clusters).data),
+        lengths(allocator.take<double>(most.clusters).data),
+        means(allocator.take<float>(most.clusters, all.cols)),
+        directions(allocator.take<float>(most.clusters, all.cols)),
+        exact_means(allocator.take<double>(most.clusters, all.cols)),
+        spare(allocator.take<double>(most.clusters, all.cols)) {}
 
   SWATHE_HOST_DEVICE std::size_t features() const { return samples.cols; }
   SWATHE_HOST_DEVICE const float* sample(std::size_t place) const {

@@ -39,7 +39,7 @@ void refill_empty(std::span<const float> errors, std::span<std::int32_t> codes,
   }
 }
 
-/// Orders the samples by code, and makes `ranges` match.
+/// GovernorSettings the samples by code, and makes `ranges` match.
 void regroup(vq::Clusters& clusters, std::vector<std::int32_t> codes, std::span<const float> errors,
              std::span<vq::Range> ranges) {
   std::ranges::fill(ranges, vq::Range{});

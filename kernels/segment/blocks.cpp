@@ -48,8 +48,8 @@ struct Workspace {
   RegionMap map;
   MatrixView<std::int32_t> row_count;
 
-  Workspace(Carver& carver, ImageShape shape)
-      : map(carver, shape), row_count(carver.take<std::int32_t>(1)) {}
+  Workspace(BumpAllocator& allocator, ImageShape shape)
+      : map(allocator, shape), row_count(allocator.take<std::int32_t>(1)) {}
 };
 
 ImageShape checked_shape(const ImageView& image, std::span<const std::int32_t> regions) {

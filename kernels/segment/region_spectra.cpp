@@ -10,7 +10,8 @@ namespace {
 struct LineCounts {
   std::int32_t* counts;
 
-  LineCounts(Carver& carver, std::size_t lines) : counts(carver.take<std::int32_t>(lines).data) {}
+  LineCounts(BumpAllocator& allocator, std::size_t lines)
+      : counts(allocator.take<std::int32_t>(lines).data) {}
 };
 
 }  // namespace

@@ -101,10 +101,10 @@ struct MergeWorkspace {
   MatrixView<std::byte> slots;
   MatrixView<std::byte> costs;
 
-  MergeWorkspace(Carver& carver, const SectionBatch& batch, std::size_t at_once)
-      : slots(carver.take<std::byte>(at_once, SectionMemory::slot_bytes(batch.most_regions))),
-        costs(carver.take<std::byte>(at_once,
-                                     SectionMemory::cost_bytes(batch.most_regions, batch.rules))) {}
+  MergeWorkspace(BumpAllocator& allocator, const SectionBatch& batch, std::size_t at_once)
+      : slots(allocator.take<std::byte>(at_once, SectionMemory::slot_bytes(batch.most_regions))),
+        costs(allocator.take<std::byte>(
+            at_once, SectionMemory::cost_bytes(batch.most_regions, batch.rules))) {}
 };
 
 }  // namespace swathe::kernels

@@ -24,12 +24,13 @@ struct RegionMap {
   const std::uint8_t* depth_limits = nullptr;
 
   /// Lays out all but `regions`, which outlives the work.
-  RegionMap(Carver& carver, ImageShape shape)
+  RegionMap(BumpAllocator& allocator, ImageShape shape)
       : samples(static_cast<int>(shape.samples)),
         bands(static_cast<int>(shape.bands)),
-        means(carver.take<float>(shape.lines * shape.samples, round_up(shape.bands, kBandGroup))),
-        sizes(carver.take<std::int32_t>(means.rows).data),
-        slots(carver.take<std::int32_t>(means.rows).data) {}
+        means(
+            allocator.take<float>(shape.lines * shape.samples, round_up(shape.bands, kBandGroup))),
+        sizes(allocator.take<std::int32_t>(means.rows).data),
+        slots(allocator.take<std::int32_t>(means.rows).data) {}
 
   SWATHE_HOST_DEVICE bool takes_part(int pixel, int depth) const {
     return regions[pixel] != kNoRegion && (depth_limits == nullptr || depth < depth_limits[pixel]);

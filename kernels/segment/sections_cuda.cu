@@ -69,7 +69,7 @@ void launch_merge(const Executor& exec, const RegionMap& map, const SectionBatch
 
 struct Counter {
   MatrixView<int> value;
-  explicit Counter(Carver& carver) : value(carver.take<int>(1)) {}
+  explicit Counter(BumpAllocator& allocator) : value(allocator.take<int>(1)) {}
 };
 
 }  // namespace

@@ -10,8 +10,8 @@ namespace swathe::kernels {
 namespace {
 
 RegionMap laid_out(std::byte* memory, ImageShape shape, std::int32_t* regions) {
-  Carver carver(memory);
-  RegionMap map(carver, shape);
+  BumpAllocator allocator(memory);
+  RegionMap map(allocator, shape);
   map.regions = regions;
   return map;
 }

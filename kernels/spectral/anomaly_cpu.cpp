@@ -22,8 +22,8 @@ using Totals = std::array<Floats, kTileVectors>;
 struct Workspace {
   MatrixView<float> tiles;  // For each thread, centred pixels with a row for each band.
 
-  Workspace(Carver& carver, std::size_t threads, std::size_t bands)
-      : tiles(carver.take<float>(threads, bands * kTilePixels)) {}
+  Workspace(BumpAllocator& allocator, std::size_t threads, std::size_t bands)
+      : tiles(allocator.take<float>(threads, bands * kTilePixels)) {}
 };
 
 template <std::size_t kComponents>

@@ -18,8 +18,8 @@ constexpr std::size_t kRunPixels = 256;
 struct Panels {
   MatrixView<double> values;
 
-  Panels(Carver& carver, std::size_t bands)
-      : values(carver.take<double>(kRunPixels, round_up(bands + 1, kPanelColumns))) {}
+  Panels(BumpAllocator& allocator, std::size_t bands)
+      : values(allocator.take<double>(kRunPixels, round_up(bands + 1, kPanelColumns))) {}
 };
 
 struct Factors {
@@ -27,10 +27,10 @@ struct Factors {
   MatrixView<double> inverse;
   MatrixView<double> row;
 
-  Factors(Carver& carver, std::size_t bands)
-      : factor(carver.take<double>(bands, bands)),
-        inverse(carver.take<double>(bands, bands)),
-        row(carver.take<double>(bands)) {}
+  Factors(BumpAllocator& allocator, std::size_t bands)
+      : factor(allocator.take<double>(bands, bands)),
+        inverse(allocator.take<double>(bands, bands)),
+        row(allocator.take<double>(bands)) {}
 };
 
 void require_moments(MatrixView<const double> moments, std::size_t bands) {

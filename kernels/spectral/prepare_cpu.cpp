@@ -21,9 +21,9 @@ static_assert(kStrip % kPanel == 0);
 struct Workspace {
   MatrixView<float> strips;  // A row for each thread.
 
-  Workspace(Carver& carver, const Conditioning& conditioning, std::size_t bands,
+  Workspace(BumpAllocator& allocator, const Conditioning& conditioning, std::size_t bands,
             std::size_t threads)
-      : strips(carver.take<float>(threads, strip_rows(conditioning, bands) * kStrip)) {}
+      : strips(allocator.take<float>(threads, strip_rows(conditioning, bands) * kStrip)) {}
 };
 
 /// With nothing to condition, one pass unpacks, masks and centres.

@@ -32,8 +32,8 @@ struct Workspace {
 
   MatrixView<float> strips;
 
-  Workspace(Carver& carver, const Executor& exec, std::size_t bytes)
-      : strips(carver.take<float>(
+  Workspace(BumpAllocator& allocator, const Executor& exec, std::size_t bytes)
+      : strips(allocator.take<float>(
             bytes <= kMostSharedBytes ? 0 : kBlocksPerMultiprocessor * cuda::multiprocessors(exec),
             bytes / sizeof(float))) {}
 };

@@ -24,8 +24,8 @@ struct Differences {
 struct DifferenceRows {
   MatrixView<double> rows;
 
-  DifferenceRows(Carver& carver, const Differences& differences)
-      : rows(carver.take<double>(differences.chosen.size(), differences.pixels.cols + 1)) {}
+  DifferenceRows(BumpAllocator& allocator, const Differences& differences)
+      : rows(allocator.take<double>(differences.chosen.size(), differences.pixels.cols + 1)) {}
 };
 
 /// Adds the rows' outer products to the lower triangle of `moments`.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::pipeline {
@@ -45,8 +45,8 @@ void Announcer::tier(const TierChoice& choice) {
       join_text("flying tier ", tier_names_[tier_], ", ", phrase(choice.reason)));
 }
 
-void Announcer::storage(const Queues& queues, Reason reason, double now_s) {
-  const Queues before = std::exchange(queues_, queues);
+void Announcer::storage(const QueueState& queues, Reason reason, double now_s) {
+  const QueueState before = std::exchange(queues_, queues);
   const bool dropped = queues.ever_dropped > before.ever_dropped;
   const bool deferred =
       queues.ever_set_aside - queues.ever_dropped > before.ever_set_aside - before.ever_dropped;
@@ -62,25 +62,25 @@ void Announcer::storage(const Queues& queues, Reason reason, double now_s) {
   }
 }
 
-void Announcer::limits(const Limits& limits, const Outlook& outlook) {
-  const auto begins = [&outlook](Condition& condition, bool seen) {
-    return condition.update(seen, outlook.now_s) && seen;
+void Announcer::limits(const Limits& limits, const LoadForecast& forecast) {
+  const auto begins = [&forecast](Condition& condition, bool seen) {
+    return condition.update(seen, forecast.now_s) && seen;
   };
-  if (begins(impossible_power_, power_is_impossible(limits, outlook))) {
+  if (begins(impossible_power_, power_is_impossible(limits, forecast))) {
     say("impossible", to_string(Reason::power),
         join_text("budget.power_w is ", hal::format_number(*limits.power_w),
-                  ", but idling alone takes ", tenths(outlook.idle_w),
+                  ", but idling alone takes ", tenths(forecast.idle_w),
                   " W; flying on without rests"));
   }
-  const double fastest_ms = 1000 * std::ranges::min(outlook.tiers, {}, &TierCost::tile_s).tile_s;
+  const double fastest_ms = 1000 * std::ranges::min(forecast.tiers, {}, &TierCost::tile_s).tile_s;
   if (begins(impossible_latency_, fastest_ms > limits.latency_ms.value_or(kNever))) {
     say("impossible", to_string(Reason::latency),
         join_text("budget.latency_ms is ", hal::format_number(*limits.latency_ms),
                   ", but the fastest tier takes ", tenths(fastest_ms), " ms"));
   }
-  if (begins(too_hot_, heat_share(limits, outlook.temperature_c) == 0)) {
+  if (begins(too_hot_, heat_share(limits, forecast.temperature_c) == 0)) {
     say("resting", to_string(Reason::temperature),
-        join_text("at ", tenths(*outlook.temperature_c), " C, and resting until that is under ",
+        join_text("at ", tenths(*forecast.temperature_c), " C, and resting until that is under ",
                   hal::format_number(*limits.temperature_c)));
   }
 }

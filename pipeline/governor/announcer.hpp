@@ -15,8 +15,8 @@ class Announcer {
 
   void tier(const TierChoice& choice);
   /// `reason` is why tiles were last held back.
-  void storage(const Queues& queues, Reason reason, double now_s);
-  void limits(const Limits& limits, const Outlook& outlook);
+  void storage(const QueueState& queues, Reason reason, double now_s);
+  void limits(const Limits& limits, const LoadForecast& forecast);
   void sensors(const hal::MeterReadings& readings);
   void energy_spent(const Limits& limits);
 
@@ -36,7 +36,7 @@ class Announcer {
   Workbench& bench_;
   std::vector<std::string> tier_names_;
   std::size_t tier_ = 0;
-  Queues queues_;
+  QueueState queues_;
   Condition deferring_;
   Condition dropping_;
   Condition impossible_power_;

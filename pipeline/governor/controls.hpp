@@ -10,11 +10,11 @@
 namespace swathe::pipeline {
 
 /// What the governor is told to do.
-struct Orders {
+struct GovernorSettings {
   Limits limits = {};
   std::optional<std::size_t> pinned_tier = {};  ///< One that the model lacks counts as none.
 
-  bool operator==(const Orders&) const = default;
+  bool operator==(const GovernorSettings&) const = default;
 };
 
 /// How the processing stands, for health telemetry.
@@ -33,20 +33,20 @@ struct GovernorStatus {
 /// ten times a second while it rests.
 class Controls {
  public:
-  explicit Controls(const Orders& orders = {}) : orders_(orders) {}
+  explicit Controls(const GovernorSettings& settings = {}) : settings_(settings) {}
 
   void set_limits(const Limits& limits) {
     const std::lock_guard lock(mutex_);
-    orders_.limits = limits;
+    settings_.limits = limits;
   }
   /// Nothing leaves the choice to the governor again.
   void pin_tier(std::optional<std::size_t> tier) {
     const std::lock_guard lock(mutex_);
-    orders_.pinned_tier = tier;
+    settings_.pinned_tier = tier;
   }
-  Orders orders() const {
+  GovernorSettings settings() const {
     const std::lock_guard lock(mutex_);
-    return orders_;
+    return settings_;
   }
 
   GovernorStatus status() const {
@@ -60,7 +60,7 @@ class Controls {
 
  private:
   mutable std::mutex mutex_;
-  Orders orders_;
+  GovernorSettings settings_;
   GovernorStatus status_;
 };
 

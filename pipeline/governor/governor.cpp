@@ -9,8 +9,8 @@ namespace {
 
 /// A queue that is served at exactly its arrival rate never recovers from a hiccup.
 constexpr double kMostLoad = 0.95;
-/// A better tier is tried up to this strain, and any is left above 1.
-constexpr double kEntryStrain = 0.85;
+/// A better tier is tried up to this utilisation, and any is left above 1.
+constexpr double kEntryUtilisation = 0.85;
 /// Work slows down over this many degrees below the limit.
 constexpr double kHeatBandC = 5;
 constexpr double kLongestHoldS = 240;
@@ -29,56 +29,60 @@ double deadline_s(const Limits& limits) {
   return limits.latency_ms.value_or(kNever) / 1000;
 }
 
-double latency_s(const Outlook& outlook, std::size_t tier) {
-  return outlook.tiers[tier].tile_s * (outlook.queue_tiles + outlook.jitter) + outlook.delivery_s;
+double latency_s(const LoadForecast& forecast, std::size_t tier) {
+  return forecast.tiers[tier].tile_s * (forecast.queue_tiles + forecast.jitter) +
+         forecast.delivery_s;
 }
 
 /// How long the sensor will go on; 0 if that is unknown, or if it waits for us.
-double remaining_s(const Limits& limits, const Outlook& outlook) {
-  if (!outlook.period_s) return 0;
-  if (limits.duration_s) return std::max(0.0, *limits.duration_s - outlook.now_s);
-  return outlook.coming_tiles.value_or(0) * *outlook.period_s;
+double remaining_s(const Limits& limits, const LoadForecast& forecast) {
+  if (!forecast.period_s) return 0;
+  if (limits.duration_s) return std::max(0.0, *limits.duration_s - forecast.now_s);
+  return forecast.coming_tiles.value_or(0) * *forecast.period_s;
 }
 
-double energy_strain(const Limits& limits, const Outlook& outlook, const TierCost& cost) {
-  if (outlook.period_s) {
-    const double tiles = remaining_s(limits, outlook) / *outlook.period_s + outlook.deferred_tiles;
-    return ratio(tiles * cost.tile_s * cost.active_w, spare_j(limits, outlook));
+double energy_utilisation(const Limits& limits, const LoadForecast& forecast,
+                          const TierCost& cost) {
+  if (forecast.period_s) {
+    const double tiles =
+        remaining_s(limits, forecast) / *forecast.period_s + forecast.deferred_tiles;
+    return ratio(tiles * cost.tile_s * cost.active_w, spare_j(limits, forecast));
   }
   // The flight lasts as long as its work, and the rests that a power limit puts between.
-  const double tiles = outlook.coming_tiles.value_or(0) + outlook.deferred_tiles;
-  const double headroom_w = limits.power_w.value_or(kNever) - outlook.idle_w;
+  const double tiles = forecast.coming_tiles.value_or(0) + forecast.deferred_tiles;
+  const double headroom_w = limits.power_w.value_or(kNever) - forecast.idle_w;
   const double stretch = headroom_w > 0 ? std::max(1.0, cost.active_w / headroom_w) : 1;
-  return ratio(tiles * cost.tile_s * (cost.active_w + stretch * outlook.idle_w),
-               spare_j(limits, outlook));
+  return ratio(tiles * cost.tile_s * (cost.active_w + stretch * forecast.idle_w),
+               spare_j(limits, forecast));
 }
 
-bool is_better(const Outlook& outlook, std::size_t a, std::size_t b) {
-  const auto rank = [&outlook](std::size_t tier) {
-    return std::tuple(tier == 0, outlook.tiers[tier].accuracy, tier);
+bool is_better(const LoadForecast& forecast, std::size_t a, std::size_t b) {
+  const auto rank = [&forecast](std::size_t tier) {
+    return std::tuple(tier == 0, forecast.tiers[tier].accuracy, tier);
   };
   return rank(a) > rank(b);
 }
 
-std::optional<std::size_t> best_within(const Limits& limits, const Outlook& outlook, double most) {
+std::optional<std::size_t> best_within(const Limits& limits, const LoadForecast& forecast,
+                                       double most) {
   std::optional<std::size_t> best;
-  for (std::size_t tier = 0; tier < outlook.tiers.size(); ++tier) {
-    if (strain_of(limits, outlook, tier).share > most) continue;
-    if (!best || is_better(outlook, tier, *best)) best = tier;
+  for (std::size_t tier = 0; tier < forecast.tiers.size(); ++tier) {
+    if (utilisation_of(limits, forecast, tier).share > most) continue;
+    if (!best || is_better(forecast, tier, *best)) best = tier;
   }
   return best;
 }
 
 /// The tier to fly instead of one that does not fit.
-std::size_t refuge_from(const Limits& limits, const Outlook& outlook, std::size_t tier) {
-  if (const auto best = best_within(limits, outlook, 1)) return *best;
-  const auto cheapest = std::ranges::min_element(outlook.tiers, {}, &TierCost::tile_s);
+std::size_t fallback_from(const Limits& limits, const LoadForecast& forecast, std::size_t tier) {
+  if (const auto best = best_within(limits, forecast, 1)) return *best;
+  const auto cheapest = std::ranges::min_element(forecast.tiers, {}, &TierCost::tile_s);
   // Tiers of nearly equal cost would otherwise take turns.
-  const bool saves = cheapest->tile_s < kEntryStrain * outlook.tiers[tier].tile_s;
-  return saves ? static_cast<std::size_t>(cheapest - outlook.tiers.begin()) : tier;
+  const bool saves = cheapest->tile_s < kEntryUtilisation * forecast.tiers[tier].tile_s;
+  return saves ? static_cast<std::size_t>(cheapest - forecast.tiers.begin()) : tier;
 }
 
-TierChoice retreat(const TierChoice& last, std::size_t tier, Reason reason, double now_s) {
+TierChoice step_down(const TierChoice& last, std::size_t tier, Reason reason, double now_s) {
   TierChoice lower{tier, reason};
   if (last.raised_s == -kNever) {  // Still on the way down.
     lower.hold_s = last.hold_s;
@@ -95,49 +99,51 @@ TierChoice retreat(const TierChoice& last, std::size_t tier, Reason reason, doub
 }
 
 /// A rest that pays off the debts of power and heat.
-Duty rest_for(const Limits& limits, const Outlook& outlook, double credit_j, double credit_s) {
-  Duty rest{.rest_s = 0};
-  if (limits.power_w && credit_j < 0 && !power_is_impossible(limits, outlook)) {
-    rest = {Duty::Action::rest, Reason::power, -credit_j / (*limits.power_w - outlook.idle_w)};
+Decision rest_for(const Limits& limits, const LoadForecast& forecast, double credit_j,
+                  double credit_s) {
+  Decision rest{.rest_s = 0};
+  if (limits.power_w && credit_j < 0 && !power_is_impossible(limits, forecast)) {
+    rest = {Decision::Action::rest, Reason::power, -credit_j / (*limits.power_w - forecast.idle_w)};
   }
-  const double share = heat_share(limits, outlook.temperature_c);
+  const double share = heat_share(limits, forecast.temperature_c);
   const double cooling_s = share < 1 ? ratio(-credit_s, share) : 0;
-  if (cooling_s > rest.rest_s) rest = {Duty::Action::rest, Reason::temperature, cooling_s};
+  if (cooling_s > rest.rest_s) rest = {Decision::Action::rest, Reason::temperature, cooling_s};
   return rest;
 }
 
-Duty live_duty(const Limits& limits, const Outlook& outlook, std::size_t tier,
-               const Workload& workload) {
-  const Duty rest = rest_for(limits, outlook, workload.credit_j, workload.credit_s);
-  const Duty go_on = rest.rest_s > 0 ? rest : Duty{Duty::Action::work};
-  if (!outlook.period_s) return go_on;
+Decision decide_live(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
+                     const Workload& workload) {
+  const Decision rest = rest_for(limits, forecast, workload.credit_j, workload.credit_s);
+  const Decision go_on = rest.rest_s > 0 ? rest : Decision{Decision::Action::work};
+  if (!forecast.period_s) return go_on;
 
   // Deferring cannot help with a deadline that no tile could meet.
-  const double slack_s = deadline_s(limits) - latency_s(outlook, tier);
+  const double slack_s = deadline_s(limits) - latency_s(forecast, tier);
   const double wait_s = *workload.live_age_s + rest.rest_s;
   const bool late = slack_s > 0 && wait_s > slack_s;
-  const bool blocks_ring = rest.rest_s > *outlook.period_s;
+  const bool blocks_ring = rest.rest_s > *forecast.period_s;
   // Without storage a tile is given up only if one must be; after a mere hiccup it is just late.
-  const bool overloaded = rest.rest_s > 0 || outlook.tiers[tier].tile_s > *outlook.period_s;
+  const bool overloaded = rest.rest_s > 0 || forecast.tiers[tier].tile_s > *forecast.period_s;
   if (!(late || blocks_ring) || !(workload.can_defer || overloaded)) return go_on;
-  return {Duty::Action::defer, rest.rest_s > 0 ? rest.reason : Reason::latency};
+  return {Decision::Action::defer, rest.rest_s > 0 ? rest.reason : Reason::latency};
 }
 
-Duty deferred_duty(const Limits& limits, const Outlook& outlook, std::size_t tier,
-                   const Workload& workload) {
-  const Duty rest = rest_for(limits, outlook, workload.credit_j, workload.credit_s);
+Decision decide_deferred(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
+                         const Workload& workload) {
+  const Decision rest = rest_for(limits, forecast, workload.credit_j, workload.credit_s);
   if (rest.rest_s > 0) return rest;
-  if (!outlook.period_s) return {Duty::Action::catch_up};
+  if (!forecast.period_s) return {Decision::Action::catch_up};
 
   // The next live tile must find the processor free, and the debts paid, in time for its deadline.
-  const TierCost& cost = outlook.tiers[tier];
-  const Duty rest_after = rest_for(limits, outlook, workload.credit_j - cost.tile_s * cost.active_w,
-                                   workload.credit_s - cost.tile_s);
-  const double busy_s = workload.fetch_s + cost.tile_s * (1 + outlook.jitter);
+  const TierCost& cost = forecast.tiers[tier];
+  const Decision rest_after =
+      rest_for(limits, forecast, workload.credit_j - cost.tile_s * cost.active_w,
+               workload.credit_s - cost.tile_s);
+  const double busy_s = workload.fetch_s + cost.tile_s * (1 + forecast.jitter);
   const double slack_s =
-      std::clamp(deadline_s(limits) - latency_s(outlook, tier), 0.0, *outlook.period_s);
+      std::clamp(deadline_s(limits) - latency_s(forecast, tier), 0.0, *forecast.period_s);
   if (std::max(busy_s, rest_after.rest_s) > workload.next_tile_s + slack_s) return {};
-  return {Duty::Action::catch_up};
+  return {Decision::Action::catch_up};
 }
 
 }  // namespace
@@ -153,78 +159,79 @@ double heat_share(const Limits& limits, std::optional<double> temperature_c) {
   return std::clamp((*limits.temperature_c - *temperature_c) / kHeatBandC, 0.0, 1.0);
 }
 
-bool power_is_impossible(const Limits& limits, const Outlook& outlook) {
-  return limits.power_w && *limits.power_w <= outlook.idle_w;
+bool power_is_impossible(const Limits& limits, const LoadForecast& forecast) {
+  return limits.power_w && *limits.power_w <= forecast.idle_w;
 }
 
-double spare_j(const Limits& limits, const Outlook& outlook) {
+double spare_j(const Limits& limits, const LoadForecast& forecast) {
   if (!limits.energy_j) return kNever;
-  const double ahead_s = remaining_s(limits, outlook);
+  const double ahead_s = remaining_s(limits, forecast);
   // If the joules could not even last an idle flight, they are better spent on maps.
-  const bool can_last = outlook.idle_w * (outlook.now_s + ahead_s) < *limits.energy_j;
-  return *limits.energy_j - outlook.spent_j - (can_last ? outlook.idle_w * ahead_s : 0);
+  const bool can_last = forecast.idle_w * (forecast.now_s + ahead_s) < *limits.energy_j;
+  return *limits.energy_j - forecast.spent_j - (can_last ? forecast.idle_w * ahead_s : 0);
 }
 
-Strain strain_of(const Limits& limits, const Outlook& outlook, std::size_t tier) {
-  const TierCost& cost = outlook.tiers[tier];
-  Strain worst;
+Utilisation utilisation_of(const Limits& limits, const LoadForecast& forecast, std::size_t tier) {
+  const TierCost& cost = forecast.tiers[tier];
+  Utilisation worst;
   const auto weigh = [&worst](double share, Reason reason) {
     if (share > worst.share) worst = {share, reason};
   };
-  if (power_is_impossible(limits, outlook)) weigh(kNever, Reason::power);
-  if (outlook.period_s) {
-    const double load = cost.tile_s / *outlook.period_s;
+  if (power_is_impossible(limits, forecast)) weigh(kNever, Reason::power);
+  if (forecast.period_s) {
+    const double load = cost.tile_s / *forecast.period_s;
     weigh(load / kMostLoad, Reason::line_rate);
-    weigh(ratio(load, heat_share(limits, outlook.temperature_c)), Reason::temperature);
-    weigh(ratio(load * cost.active_w, limits.power_w.value_or(kNever) - outlook.idle_w),
+    weigh(ratio(load, heat_share(limits, forecast.temperature_c)), Reason::temperature);
+    weigh(ratio(load * cost.active_w, limits.power_w.value_or(kNever) - forecast.idle_w),
           Reason::power);
   }
-  weigh(latency_s(outlook, tier) / deadline_s(limits), Reason::latency);
-  weigh(energy_strain(limits, outlook, cost), Reason::energy);
+  weigh(latency_s(forecast, tier) / deadline_s(limits), Reason::latency);
+  weigh(energy_utilisation(limits, forecast, cost), Reason::energy);
   return worst;
 }
 
-TierChoice first_tier(const Limits& limits, const Outlook& outlook) {
-  const Strain full = strain_of(limits, outlook, 0);
+TierChoice first_tier(const Limits& limits, const LoadForecast& forecast) {
+  const Utilisation full = utilisation_of(limits, forecast, 0);
   if (full.share <= 1) return {};
-  return {refuge_from(limits, outlook, 0), full.reason};
+  return {fallback_from(limits, forecast, 0), full.reason};
 }
 
-TierChoice next_tier(const Limits& limits, const Outlook& outlook, TierChoice last) {
-  const Strain strain = strain_of(limits, outlook, last.tier);
-  if (strain.share > 1) {
-    const std::size_t refuge = refuge_from(limits, outlook, last.tier);
+TierChoice next_tier(const Limits& limits, const LoadForecast& forecast, TierChoice last) {
+  const Utilisation utilisation = utilisation_of(limits, forecast, last.tier);
+  if (utilisation.share > 1) {
+    const std::size_t fallback = fallback_from(limits, forecast, last.tier);
     last.room_since_s = kNever;
-    return refuge == last.tier ? last : retreat(last, refuge, strain.reason, outlook.now_s);
+    return fallback == last.tier ? last
+                                 : step_down(last, fallback, utilisation.reason, forecast.now_s);
   }
 
-  const std::size_t best = best_within(limits, outlook, kEntryStrain).value_or(last.tier);
-  const bool catching_up = outlook.period_s && outlook.deferred_tiles > 0;
-  if (catching_up || outlook.temperature_c > last.retry_below_c ||
-      !is_better(outlook, best, last.tier)) {
+  const std::size_t best = best_within(limits, forecast, kEntryUtilisation).value_or(last.tier);
+  const bool catching_up = forecast.period_s && forecast.deferred_tiles > 0;
+  if (catching_up || forecast.temperature_c > last.retry_below_c ||
+      !is_better(forecast, best, last.tier)) {
     last.room_since_s = kNever;
     return last;
   }
-  last.room_since_s = std::min(last.room_since_s, outlook.now_s);
-  if (outlook.now_s - last.room_since_s < last.hold_s) return last;
+  last.room_since_s = std::min(last.room_since_s, forecast.now_s);
+  if (forecast.now_s - last.room_since_s < last.hold_s) return last;
   return {.tier = best,
           .hold_s = last.hold_s,
-          .raised_s = outlook.now_s,
-          .raised_c = outlook.temperature_c.value_or(kNever)};
+          .raised_s = forecast.now_s,
+          .raised_c = forecast.temperature_c.value_or(kNever)};
 }
 
-Duty choose_duty(const Limits& limits, const Outlook& outlook, std::size_t tier,
-                 const Workload& workload) {
-  const TierCost& cost = outlook.tiers[tier];
-  const double tile_j = cost.tile_s * (1 + outlook.jitter) * (outlook.idle_w + cost.active_w);
-  if (spare_j(limits, outlook) < tile_j) {
+Decision decide(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
+                const Workload& workload) {
+  const TierCost& cost = forecast.tiers[tier];
+  const double tile_j = cost.tile_s * (1 + forecast.jitter) * (forecast.idle_w + cost.active_w);
+  if (spare_j(limits, forecast) < tile_j) {
     // What was set aside for idling lets the rest of the flight be recorded.
-    const bool spent = *limits.energy_j - outlook.spent_j < tile_j;
-    if (spent) return {Duty::Action::stop, Reason::energy};
-    return {workload.live_age_s ? Duty::Action::defer : Duty::Action::rest, Reason::energy};
+    const bool spent = *limits.energy_j - forecast.spent_j < tile_j;
+    if (spent) return {Decision::Action::stop, Reason::energy};
+    return {workload.live_age_s ? Decision::Action::defer : Decision::Action::rest, Reason::energy};
   }
-  if (workload.live_age_s) return live_duty(limits, outlook, tier, workload);
-  if (workload.can_catch_up) return deferred_duty(limits, outlook, tier, workload);
+  if (workload.live_age_s) return decide_live(limits, forecast, tier, workload);
+  if (workload.can_catch_up) return decide_deferred(limits, forecast, tier, workload);
   return {};
 }
 

@@ -27,7 +27,7 @@ struct TierCost {
 };
 
 /// What has been measured, and what follows from it for the near future.
-struct Outlook {
+struct LoadForecast {
   std::span<const TierCost> tiers;
   double now_s = 0;
   double idle_w = 0;
@@ -44,22 +44,22 @@ struct Outlook {
 };
 
 /// The limit that a tier presses hardest, and how hard: it fits up to 1.
-struct Strain {
+struct Utilisation {
   double share = 0;
   Reason reason = Reason::room;
 };
 
-Strain strain_of(const Limits& limits, const Outlook& outlook, std::size_t tier);
+Utilisation utilisation_of(const Limits& limits, const LoadForecast& forecast, std::size_t tier);
 
 /// The share of the time that the temperature lets us work: all of it well below the limit, and
 /// none at it.
 double heat_share(const Limits& limits, std::optional<double> temperature_c);
 
 /// Whether idling alone breaks the power limit, so that resting is of no use.
-bool power_is_impossible(const Limits& limits, const Outlook& outlook);
+bool power_is_impossible(const Limits& limits, const LoadForecast& forecast);
 
 /// The joules left for work, once those for idling until the flight's end are set aside.
-double spare_j(const Limits& limits, const Outlook& outlook);
+double spare_j(const Limits& limits, const LoadForecast& forecast);
 
 /// A tier, and the history that keeps it from flapping.
 struct TierChoice {
@@ -73,11 +73,11 @@ struct TierChoice {
 };
 
 /// Tier 0 if it fits, else the most accurate that fits, else the cheapest.
-TierChoice first_tier(const Limits& limits, const Outlook& outlook);
+TierChoice first_tier(const Limits& limits, const LoadForecast& forecast);
 
 /// Leaves a tier as soon as it does not fit. Goes back up only when nothing is deferred and the
 /// better tier has fitted with a margin for a while, which grows each time that this fails.
-TierChoice next_tier(const Limits& limits, const Outlook& outlook, TierChoice last);
+TierChoice next_tier(const Limits& limits, const LoadForecast& forecast, TierChoice last);
 
 /// What waits, and what may be spent on it.
 struct Workload {
@@ -90,7 +90,7 @@ struct Workload {
   double credit_s = 0;                    ///< Work time that the temperature allows, likewise.
 };
 
-struct Duty {
+struct Decision {
   enum class Action { work, catch_up, defer, rest, stop };
 
   Action action = Action::rest;
@@ -99,7 +99,7 @@ struct Duty {
 };
 
 /// Live tiles come first. Deferred ones get only the time and the power that those leave.
-Duty choose_duty(const Limits& limits, const Outlook& outlook, std::size_t tier,
-                 const Workload& workload);
+Decision decide(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
+                const Workload& workload);
 
 }  // namespace swathe::pipeline

@@ -6,10 +6,10 @@
 namespace swathe::pipeline {
 namespace {
 
-using Action = Duty::Action;
+using Action = Decision::Action;
 using Seconds = std::chrono::duration<double>;
 
-/// How often orders and meters are looked at during a rest.
+/// How often settings and meters are looked at during a rest.
 constexpr double kLongestRestS = 0.1;
 /// The share of a window's joules that may be saved up, and so the most that a window overshoots.
 constexpr double kSavings = 0.02;
@@ -29,17 +29,17 @@ Scheduler::Scheduler(SchedulerOptions options, Workbench& bench, const hal::Cloc
       costs_(options_.self_test_s),
       tiers_(options_.self_test_s.size()),
       zero_(clock.now()),
-      orders_(controls.orders()) {
+      settings_(controls.settings()) {
   started_.reserve(options_.depth);
   power_.advance(0, {}, bench_.read_meters().power_w);
   power_.reset_total();
 }
 
 bool Scheduler::step() {
-  const Queues queues = bench_.look();
+  const QueueState queues = bench_.look();
   account();
   follow_sensor(queues);
-  const Outlook ahead = outlook(queues);
+  const LoadForecast ahead = forecast(queues);
   announcer_.sensors(readings_);
   announcer_.storage(queues, held_back_by_, now_s_);
   const bool all_started =
@@ -50,24 +50,24 @@ bool Scheduler::step() {
     return false;
   }
 
-  choose_tier(controls_.orders(), ahead);
-  Limits limits = orders_.limits;
+  choose_tier(controls_.settings(), ahead);
+  Limits limits = settings_.limits;
   if (!power_.settled() && power_is_impossible(limits, ahead)) limits.power_w.reset();
   announcer_.limits(limits, ahead);
   publish(queues);
-  const Duty duty = choose_duty(limits, ahead, choice_.tier, workload(queues));
-  if (duty.reason != Reason::room) held_back_by_ = duty.reason;
+  const Decision decision = decide(limits, ahead, choice_.tier, workload(queues));
+  if (decision.reason != Reason::room) held_back_by_ = decision.reason;
 
-  const bool starts = duty.action == Action::work || duty.action == Action::catch_up;
+  const bool starts = decision.action == Action::work || decision.action == Action::catch_up;
   if (starts) {
-    start(duty.action == Action::work ? queues.oldest_captured : std::nullopt);
+    start(decision.action == Action::work ? queues.oldest_captured : std::nullopt);
     if (started_.size() == options_.depth) finish();
-  } else if (duty.action == Action::defer) {
+  } else if (decision.action == Action::defer) {
     bench_.defer();
   } else if (!started_.empty()) {
     finish();
-  } else if (duty.action == Action::rest) {
-    const Seconds rest(std::min(duty.rest_s, kLongestRestS));
+  } else if (decision.action == Action::rest) {
+    const Seconds rest(std::min(decision.rest_s, kLongestRestS));
     bench_.rest(std::chrono::ceil<std::chrono::microseconds>(rest));
   } else {
     announcer_.energy_spent(limits);
@@ -88,7 +88,7 @@ double Scheduler::seconds_at(std::chrono::nanoseconds time) const {
 void Scheduler::account() {
   const double before_s = std::exchange(now_s_, seconds_at(clock_.now()));
   const double seconds = now_s_ - before_s;
-  const Limits& limits = orders_.limits;
+  const Limits& limits = settings_.limits;
   readings_ = bench_.read_meters();
   const bool busy = !started_.empty();
   const double used_j = power_.advance(
@@ -113,7 +113,7 @@ void Scheduler::account() {
   credit_s_ = std::min(credit_s_ + earned_s - (busy ? seconds : 0), 2 * tile_s);
 }
 
-void Scheduler::follow_sensor(const Queues& queues) {
+void Scheduler::follow_sensor(const QueueState& queues) {
   if (!options_.paced || !queues.newest_captured) return;
   const double newest_s = seconds_at(*queues.newest_captured);
   if (newest_s_ && queues.newest_line > newest_line_ && newest_s > *newest_s_) {
@@ -129,31 +129,32 @@ void Scheduler::follow_sensor(const Queues& queues) {
   newest_line_ = queues.newest_line;
 }
 
-Outlook Scheduler::outlook(const Queues& queues) {
+LoadForecast Scheduler::forecast(const QueueState& queues) {
   for (std::size_t tier = 0; tier < tiers_.size(); ++tier) {
     tiers_[tier] = {options_.accuracies[tier], costs_.tile_s(tier), power_.active_w(tier)};
   }
-  Outlook outlook{.tiers = tiers_,
-                  .now_s = now_s_,
-                  .idle_w = power_.idle_w(),
-                  .jitter = costs_.jitter(),
-                  .delivery_s = queues.delivery_s,
-                  .period_s = queues.sensor_ended ? std::nullopt : period_s_,
-                  .queue_tiles = options_.paced ? 1 : static_cast<double>(options_.ring_tiles),
-                  .temperature_c = temperature_c_,
-                  .spent_j = options_.spent_j + power_.total().joules,
-                  .deferred_tiles = static_cast<double>(queues.deferred_tiles)};
+  LoadForecast forecast{
+      .tiers = tiers_,
+      .now_s = now_s_,
+      .idle_w = power_.idle_w(),
+      .jitter = costs_.jitter(),
+      .delivery_s = queues.delivery_s,
+      .period_s = queues.sensor_ended ? std::nullopt : period_s_,
+      .queue_tiles = options_.paced ? 1 : static_cast<double>(options_.ring_tiles),
+      .temperature_c = temperature_c_,
+      .spent_j = options_.spent_j + power_.total().joules,
+      .deferred_tiles = static_cast<double>(queues.deferred_tiles)};
   if (options_.lines) {
     const std::uint64_t seen =
         queues.newest_captured ? queues.newest_line + 1 : options_.first_line;
     const std::uint64_t lines = *options_.lines - std::min(*options_.lines, seen);
-    outlook.coming_tiles = static_cast<double>(lines) / static_cast<double>(options_.tile_lines) +
-                           static_cast<double>(queues.waiting_tiles);
+    forecast.coming_tiles = static_cast<double>(lines) / static_cast<double>(options_.tile_lines) +
+                            static_cast<double>(queues.waiting_tiles);
   }
-  return outlook;
+  return forecast;
 }
 
-Workload Scheduler::workload(const Queues& queues) const {
+Workload Scheduler::workload(const QueueState& queues) const {
   Workload workload{.can_catch_up = queues.can_catch_up,
                     .fetch_s = fetch_s_,
                     .can_defer = queues.can_defer,
@@ -168,17 +169,17 @@ Workload Scheduler::workload(const Queues& queues) const {
   return workload;
 }
 
-void Scheduler::choose_tier(const Orders& orders, const Outlook& outlook) {
-  // What was learnt of which tiers fail does not hold under new orders.
-  if (std::exchange(orders_, orders) != orders) choose_afresh_ = true;
-  if (orders.pinned_tier && *orders.pinned_tier < tiers_.size()) {
-    choice_ = {*orders.pinned_tier, Reason::pinned};
-  } else if (options_.paced && !outlook.period_s && outlook.deferred_tiles == 0) {
+void Scheduler::choose_tier(const GovernorSettings& settings, const LoadForecast& forecast) {
+  // What was learnt of which tiers fail does not hold under new settings.
+  if (std::exchange(settings_, settings) != settings) choose_afresh_ = true;
+  if (settings.pinned_tier && *settings.pinned_tier < tiers_.size()) {
+    choice_ = {*settings.pinned_tier, Reason::pinned};
+  } else if (options_.paced && !forecast.period_s && forecast.deferred_tiles == 0) {
     // The rate is not known yet, or these are the last tiles of the ring.
   } else if (std::exchange(choose_afresh_, false)) {
-    choice_ = first_tier(orders.limits, outlook);
+    choice_ = first_tier(settings.limits, forecast);
   } else {
-    choice_ = next_tier(orders.limits, outlook, choice_);
+    choice_ = next_tier(settings.limits, forecast, choice_);
   }
   announcer_.tier(choice_);
 }
@@ -204,7 +205,7 @@ void Scheduler::finish() {
   last_finish_s_ = now_s_;
 }
 
-void Scheduler::publish(const Queues& queues) {
+void Scheduler::publish(const QueueState& queues) {
   GovernorStatus status{.tier = choice_.tier,
                         .power_w = power_.recent_w(),
                         .energy_j = options_.spent_j + power_.total().joules,

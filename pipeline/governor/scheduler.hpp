@@ -56,13 +56,13 @@ class Scheduler {
 
   double seconds_at(std::chrono::nanoseconds time) const;
   void account();
-  void follow_sensor(const Queues& queues);
-  Outlook outlook(const Queues& queues);
-  Workload workload(const Queues& queues) const;
-  void choose_tier(const Orders& orders, const Outlook& outlook);
+  void follow_sensor(const QueueState& queues);
+  LoadForecast forecast(const QueueState& queues);
+  Workload workload(const QueueState& queues) const;
+  void choose_tier(const GovernorSettings& settings, const LoadForecast& forecast);
   void start(std::optional<std::chrono::nanoseconds> captured);
   void finish();
-  void publish(const Queues& queues);
+  void publish(const QueueState& queues);
 
   SchedulerOptions options_;
   Workbench& bench_;
@@ -75,7 +75,7 @@ class Scheduler {
   std::vector<Started> started_;
   std::chrono::nanoseconds zero_;
 
-  Orders orders_;
+  GovernorSettings settings_;
   TierChoice choice_;
   bool choose_afresh_ = true;
   Reason held_back_by_ = Reason::line_rate;

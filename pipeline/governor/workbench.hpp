@@ -12,7 +12,7 @@
 namespace swathe::pipeline {
 
 /// A change that the ground is told of. docs/budget.md lists the kinds and reasons.
-struct GovernorEvent {
+struct FlightEvent {
   std::string_view kind;
   std::string_view reason;
   std::size_t tier = 0;  ///< The one flown from now on.
@@ -20,7 +20,7 @@ struct GovernorEvent {
 };
 
 /// The tiles at one moment.
-struct Queues {
+struct QueueState {
   /// When the last line of the ring's oldest waiting tile was captured, and of its newest tile.
   std::optional<std::chrono::nanoseconds> oldest_captured = {};
   std::optional<std::chrono::nanoseconds> newest_captured = {};
@@ -47,7 +47,7 @@ class Workbench {
  public:
   virtual ~Workbench() = default;
 
-  virtual Queues look() = 0;
+  virtual QueueState look() = 0;
   virtual hal::MeterReadings read_meters() = 0;
 
   /// Each picks up the oldest tile of its kind and gives the share of a full tile that it is, or
@@ -64,7 +64,7 @@ class Workbench {
   /// Sleeps, but not beyond a change since the last look.
   virtual void rest(std::chrono::nanoseconds time) = 0;
 
-  virtual void announce(const GovernorEvent& event) = 0;
+  virtual void announce(const FlightEvent& event) = 0;
 };
 
 }  // namespace swathe::pipeline

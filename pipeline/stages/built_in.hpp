@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "pipeline/stage.hpp"
+#include "pipeline/runtime/stage.hpp"
 
 namespace swathe::pipeline {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "kernels/spectral/conditioning.hpp"
-#include "pipeline/loaded_stage.hpp"
+#include "pipeline/runtime/loaded_stage.hpp"
 
 namespace swathe::pipeline {
 

@@ -8,9 +8,9 @@
 #include "kernels/segment/rhseg.hpp"
 #include "kernels/spectral/anomaly.hpp"
 #include "kernels/spectral/background.hpp"
-#include "pipeline/preview.hpp"
 #include "pipeline/stages/built_in.hpp"
 #include "pipeline/stages/spectra.hpp"
+#include "pipeline/training/preview.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -136,10 +136,10 @@ class Preview final : public Stage {
     std::span<std::uint8_t> mask;
     kernels::NeighborsView nearest;
 
-    Workspace(kernels::Carver& carver, std::size_t pixels, std::size_t width)
-        : components(carver.take<float>(pixels, width)),
-          mask(carver.take<std::uint8_t>(pixels).flat()),
-          nearest{carver.take<std::int32_t>(pixels), carver.take<float>(pixels)} {}
+    Workspace(kernels::BumpAllocator& allocator, std::size_t pixels, std::size_t width)
+        : components(allocator.take<float>(pixels, width)),
+          mask(allocator.take<std::uint8_t>(pixels).flat()),
+          nearest{allocator.take<std::int32_t>(pixels), allocator.take<float>(pixels)} {}
   };
 };
 

@@ -7,10 +7,10 @@ std::size_t SpectraBuffer::scratch_bytes(const TileLayout& layout, std::size_t o
          std::max(layout.prepare_scratch_bytes, other_bytes);
 }
 
-SpectraBuffer::SpectraBuffer(kernels::Carver& carver, std::size_t lines, std::size_t samples,
-                             std::size_t bins)
-    : spectra_(carver.take<float>(std::min(lines, lines_of(samples)) * samples, bins)),
-      mask_(carver.take<std::uint8_t>(spectra_.rows).flat()) {}
+SpectraBuffer::SpectraBuffer(kernels::BumpAllocator& allocator, std::size_t lines,
+                             std::size_t samples, std::size_t bins)
+    : spectra_(allocator.take<float>(std::min(lines, lines_of(samples)) * samples, bins)),
+      mask_(allocator.take<std::uint8_t>(spectra_.rows).flat()) {}
 
 SpectraBuffer::Lines SpectraBuffer::read(kernels::Executor& exec, const kernels::RawLines& raw,
                                          const kernels::Conditioning& conditioning,

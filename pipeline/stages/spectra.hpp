@@ -6,7 +6,7 @@
 #include <span>
 
 #include "kernels/spectral/prepare.hpp"
-#include "pipeline/tile_data.hpp"
+#include "pipeline/runtime/tile_data.hpp"
 
 namespace swathe::pipeline {
 
@@ -35,7 +35,8 @@ class SpectraBuffer {
   /// What it takes, and what `read` borrows besides or else `other_bytes`.
   static std::size_t scratch_bytes(const TileLayout& layout, std::size_t other_bytes);
 
-  SpectraBuffer(kernels::Carver& carver, std::size_t lines, std::size_t samples, std::size_t bins);
+  SpectraBuffer(kernels::BumpAllocator& allocator, std::size_t lines, std::size_t samples,
+                std::size_t bins);
 
   /// Primitive: takes `count` of the tile's lines, `step` apart.
   Lines read(kernels::Executor& exec, const kernels::RawLines& raw,

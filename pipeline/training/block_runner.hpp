@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pipeline/chain.hpp"
+#include "pipeline/runtime/chain.hpp"
 
 namespace swathe::pipeline {
 

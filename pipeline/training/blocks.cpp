@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "kernels/segment/rhseg.hpp"
-#include "pipeline/chain.hpp"
+#include "pipeline/runtime/chain.hpp"
 #include "pipeline/training/scene_reader.hpp"
 
 namespace swathe::pipeline {

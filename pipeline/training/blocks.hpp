@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/core/random.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 #include "pipeline/training/training_set.hpp"
 
 namespace swathe::pipeline {

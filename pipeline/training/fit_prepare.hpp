@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 
 namespace swathe::pipeline {
 

@@ -1,6 +1,6 @@
 #include "pipeline/training/recipe.hpp"
 
-#include "pipeline/stage.hpp"
+#include "pipeline/runtime/stage.hpp"
 
 namespace swathe::pipeline {
 

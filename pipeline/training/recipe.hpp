@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 #include "pipeline/training/training.hpp"
 
 /// Which stages the options call for, and in what order.

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 #include "pipeline/training/training_set.hpp"
 
 namespace swathe::pipeline {

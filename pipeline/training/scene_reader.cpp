@@ -5,7 +5,7 @@
 #include <chrono>
 #include <utility>
 
-#include "pipeline/tile_data.hpp"
+#include "pipeline/runtime/tile_data.hpp"
 
 namespace swathe::pipeline {
 namespace {

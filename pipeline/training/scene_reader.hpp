@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/spectral/raw_lines.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 
 namespace swathe::pipeline {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/core/executor.hpp"
-#include "pipeline/train_options.hpp"
+#include "pipeline/training/train_options.hpp"
 #include "pipeline/training/training_set.hpp"
 
 namespace swathe::pipeline {

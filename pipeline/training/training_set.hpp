@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "kernels/core/matrix.hpp"
-#include "pipeline/fitted_stage.hpp"
-#include "pipeline/tile.hpp"
+#include "pipeline/model/fitted_stage.hpp"
+#include "pipeline/runtime/tile.hpp"
 
 namespace swathe::pipeline {
 

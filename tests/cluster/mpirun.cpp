@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "hal/storage/file.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::test {
 namespace {

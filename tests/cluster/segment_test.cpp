@@ -1,4 +1,4 @@
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/cluster/mpirun.hpp"
 #include "tests/support/backends.hpp"
 

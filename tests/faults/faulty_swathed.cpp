@@ -4,8 +4,8 @@
 
 #include "firmware/swathed/program.hpp"
 #include "kernels/classify/labels.hpp"
-#include "pipeline/model.hpp"
-#include "pipeline/stage.hpp"
+#include "pipeline/model/model.hpp"
+#include "pipeline/runtime/stage.hpp"
 
 namespace {
 

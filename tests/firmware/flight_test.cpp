@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "kernels/core/random.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/data.hpp"
 

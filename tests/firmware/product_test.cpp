@@ -1,8 +1,7 @@
-#include "firmware/product.hpp"
-
 #include <gtest/gtest.h>
 
-#include "firmware/latency_histogram.hpp"
+#include "firmware/downlink/latency_histogram.hpp"
+#include "firmware/outbox/entry.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -15,7 +14,7 @@ std::vector<hal::LineInfo> five_lines_from(std::uint64_t first) {
   return lines;
 }
 
-Product product_of(const std::vector<hal::LineInfo>& lines, Progress& progress) {
+OutboxEntry product_of(const std::vector<hal::LineInfo>& lines, Progress& progress) {
   const kernels::Matrix<kernels::Label> map(lines.size(), 3);
   return tile_product({{}, lines, {}}, {lines[0].sequence, 0, map}, UnixTime(100s), progress);
 }
@@ -24,7 +23,7 @@ TEST(Product, every_line_is_counted_as_processed_or_lost) {
   std::vector<hal::LineInfo> lines = five_lines_from(10);
   lines[4] = {14};
   Progress progress{5, 1};
-  const Product product = product_of(lines, progress);
+  const OutboxEntry product = product_of(lines, progress);
   EXPECT_EQ(product.progress, (Progress{15, 7}));
   EXPECT_EQ(product.captured, 4ms);
   EXPECT_EQ(std::get<ClassTile>(decode_message(product.payload)).lost_lines, std::vector{4U});

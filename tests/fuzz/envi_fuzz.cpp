@@ -1,7 +1,7 @@
 #include <stdexcept>
 
-#include "hal/storage/envi_header.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_header.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {

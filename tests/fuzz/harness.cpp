@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {

@@ -2,7 +2,7 @@
 #include <cstdint>
 
 #include "ground/analysis/libopf.hpp"
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {

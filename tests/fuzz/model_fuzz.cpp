@@ -3,7 +3,7 @@
 
 #include "firmware/wire/packet.hpp"
 #include "hal/storage/file.hpp"
-#include "pipeline/tile_processor.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 

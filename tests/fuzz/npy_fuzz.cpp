@@ -1,4 +1,4 @@
-#include "hal/storage/npy_header.hpp"
+#include "hal/formats/npy_header.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {

@@ -1,4 +1,4 @@
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 
 #include <cmath>
 #include <functional>

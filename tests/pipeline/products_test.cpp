@@ -2,9 +2,9 @@
 #include <cmath>
 #include <map>
 
-#include "pipeline/alerts.hpp"
-#include "pipeline/preview.hpp"
-#include "pipeline/watch.hpp"
+#include "pipeline/products/alerts.hpp"
+#include "pipeline/products/watch.hpp"
+#include "pipeline/training/preview.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
 
@@ -139,7 +139,7 @@ TEST_P(Products, a_band_is_reported_once_when_it_fails_and_once_when_it_is_back)
   Watch watch(0.1);
   const auto events_of = [&](const StripedScene& scene) {
     std::string texts;
-    for (const GovernorEvent& event : watch.see(scene.tile(), make(processor, scene)))
+    for (const FlightEvent& event : watch.see(scene.tile(), make(processor, scene)))
       texts += event.text.substr(0, event.text.find(" in the tile")) + ";";
     return texts;
   };

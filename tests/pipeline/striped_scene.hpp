@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "pipeline/tile_processor.hpp"
-#include "pipeline/train.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/training/train.hpp"
 
 namespace swathe::test {
 

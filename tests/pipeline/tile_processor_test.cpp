@@ -1,4 +1,4 @@
-#include "pipeline/tile_processor.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "pipeline/tile_ring.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
 
 #include <algorithm>
 #include <thread>

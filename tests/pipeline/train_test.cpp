@@ -1,9 +1,9 @@
-#include "pipeline/train.hpp"
+#include "pipeline/training/train.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "pipeline/stage.hpp"
+#include "pipeline/runtime/stage.hpp"
 #include "pipeline/training/sampling.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"

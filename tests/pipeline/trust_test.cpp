@@ -4,7 +4,7 @@
 
 #include "pipeline/training/folds.hpp"
 #include "pipeline/training/sampling.hpp"
-#include "pipeline/tune.hpp"
+#include "pipeline/training/tune.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/refusal.hpp"

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 #include "tests/programs/flawed_camera.hpp"
 #include "tests/programs/rig.hpp"
 #include "tests/support/backends.hpp"

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <optional>
 
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 #include "tests/programs/rig.hpp"
 
 namespace swathe::test {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "sim/scene.hpp"
 
 namespace swathe::test {

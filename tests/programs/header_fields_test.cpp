@@ -1,7 +1,7 @@
 #include <functional>
 
-#include "hal/storage/cube_file.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/cube_file.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/programs/rig.hpp"
 #include "tests/support/backends.hpp"
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "pipeline/model.hpp"
+#include "pipeline/model/model.hpp"
 #include "tests/programs/rig.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/browser.hpp"

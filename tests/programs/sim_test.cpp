@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 #include "tests/programs/rig.hpp"
 #include "tests/support/backends.hpp"
 

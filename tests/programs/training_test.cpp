@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/programs/rig.hpp"
 #include "tests/support/backends.hpp"
 

@@ -56,7 +56,7 @@ double ClosedLoop::mean_w(double from_s, double to_s) const {
 }
 
 std::vector<double> ClosedLoop::window_means(double from_s, double to_s) const {
-  const double window_s = controls.orders().limits.power_window_s;
+  const double window_s = controls.settings().limits.power_window_s;
   std::vector<double> means;
   for (double start_s = from_s; start_s + window_s <= to_s; start_s += 1 / kMomentsPerS) {
     means.push_back(mean_w(start_s, start_s + window_s));
@@ -78,7 +78,7 @@ double ClosedLoop::hottest_c() const {
 }
 
 double ClosedLoop::on_time(double from_s, double to_s) const {
-  const double deadline_s = controls.orders().limits.latency_ms.value() / 1000;
+  const double deadline_s = controls.settings().limits.latency_ms.value() / 1000;
   double live = 0;
   double met = 0;
   for (const sim::PlantLog::Tile& tile : bench.log().mapped) {

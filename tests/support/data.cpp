@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "hal/storage/cube_reader.hpp"
+#include "hal/formats/cube_reader.hpp"
 
 namespace swathe::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <gdal.h>
 
 #include "ground/geo/geotiff.hpp"
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 

@@ -5,8 +5,8 @@
 #include <cpl_vsi.h>
 
 #include "ground/formats/gdal/dataset.hpp"
-#include "hal/storage/envi_header.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_header.hpp"
+#include "hal/formats/envi_writer.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "ground/formats/converter.hpp"
 #include "ground/formats/gdal/dataset.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

@@ -8,8 +8,8 @@
 
 #include <zlib.h>
 
+#include "hal/formats/samples.hpp"
 #include "hal/storage/file.hpp"
-#include "hal/storage/samples.hpp"
 
 namespace swathe::ground {
 namespace {

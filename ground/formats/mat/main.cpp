@@ -11,9 +11,9 @@
 
 #include "ground/formats/converter.hpp"
 #include "ground/formats/mat/integrity.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/samples.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/formats/envi_writer.hpp"
+#include "hal/formats/samples.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {

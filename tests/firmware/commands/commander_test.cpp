@@ -22,7 +22,7 @@ class CommanderTest : public testing::Test {
     };
     commander->on("once", {run});
     commander->on("set", {run});
-    commander->on("errand", {run, true});
+    commander->on("exclusive", {run, true});
     commander->restore();
   }
 
@@ -35,7 +35,7 @@ class CommanderTest : public testing::Test {
   /// Stores the results, and gives their texts.
   Words results() {
     Words texts;
-    for (const Product& product : commander->advance([] { return Health{}; })) {
+    for (const OutboxEntry& product : commander->advance([] { return Health{}; })) {
       texts.push_back(std::get<CommandResult>(decode_message(product.payload)).text);
       product.on_stored();
     }
@@ -60,18 +60,18 @@ TEST_F(CommanderTest, a_replayed_command_is_counted_and_not_run_even_after_a_res
   EXPECT_EQ(commander->repeats(), 1U);
 }
 
-TEST_F(CommanderTest, commands_wait_in_order_behind_an_errand) {
-  give(1, "errand");
+TEST_F(CommanderTest, commands_wait_in_order_behind_an_exclusive_one) {
+  give(1, "exclusive");
   give(2, "once");
   EXPECT_EQ(results(), Words{});
-  commander->run_errand();
+  commander->run_exclusive_task();
   EXPECT_EQ(results().size(), 2U);
-  EXPECT_EQ(ran, (Words{"errand", "once"}));
+  EXPECT_EQ(ran, (Words{"exclusive", "once"}));
   EXPECT_TRUE(commander->idle());
 }
 
 TEST_F(CommanderTest, a_power_cut_fails_the_command_in_work_and_keeps_those_behind_it) {
-  give(1, "errand");
+  give(1, "exclusive");
   give(2, "once");
   results();
   restart();

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 #include "kernels/core/executor.hpp"
 #include "tests/ground/commands/command_fixture.hpp"
 #include "tests/support/samples.hpp"

@@ -6,9 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "hal/formats/envi_writer.hpp"
 #include "hal/process/child_process.hpp"
-#include "hal/storage/envi_writer.hpp"
-#include "hal/storage/text.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 

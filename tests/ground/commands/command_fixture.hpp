@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hal/storage/cube_header.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::ground {

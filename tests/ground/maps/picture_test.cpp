@@ -5,7 +5,7 @@
 #include <png.h>
 
 #include "ground/maps/legend.hpp"
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::ground {

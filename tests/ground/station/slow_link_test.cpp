@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "firmware/sender.hpp"
+#include "firmware/downlink/sender.hpp"
 #include "ground/station/receiver.hpp"
 #include "sim/radio_channel.hpp"
 #include "tests/support/data.hpp"
@@ -81,7 +81,7 @@ struct Pass {
   }
 
   void queue(std::size_t count, std::size_t bytes, Priority priority = Priority::map) {
-    outbox.add(std::vector<firmware::Product>(
+    outbox.add(std::vector<firmware::OutboxEntry>(
         count, {encode_message(firmware::Event{.text = std::string(bytes, 'x')}), priority}));
   }
 

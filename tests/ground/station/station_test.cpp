@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "firmware/wire/label_codec.hpp"
-#include "hal/storage/cube_file.hpp"
+#include "hal/formats/cube_file.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::ground {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hal/storage/envi_writer.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::hal {

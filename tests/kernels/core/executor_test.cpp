@@ -12,8 +12,8 @@ namespace {
 struct TwoArrays {
   MatrixView<float> first;
   MatrixView<double> second;
-  TwoArrays(Carver& carver, std::size_t count)
-      : first(carver.take<float>(count)), second(carver.take<double>(count)) {}
+  TwoArrays(BumpAllocator& allocator, std::size_t count)
+      : first(allocator.take<float>(count)), second(allocator.take<double>(count)) {}
 };
 
 SWATHE_BACKEND_SUITE(ExecutorTest);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+
+#include "firmware/capture/recorder.hpp"
+#include "firmware/supervision/pulse.hpp"
+#include "hal/sensor/line_sensor.hpp"
+#include "pipeline/runtime/tile_ring.hpp"
+
+namespace swathe::firmware {
+
+struct CaptureReport {
+  std::optional<std::chrono::nanoseconds> first_line_time;
+  /// How many lines the sensor had, lost ones included; nothing if it was stopped before its end.
+  std::optional<std::uint64_t> lines;
+};
+
+/// Either may be null.
+struct CaptureTaps {
+  const hal::PoseSource* pose = nullptr;
+  Recorder* recorder = nullptr;
+  Pulse* pulse = nullptr;
+};
+
+/// The capture thread: reads lines straight into the ring, from `first_line` until the sensor ends
+/// or a stop is requested. Line n goes to tile n / (lines of a tile), whatever was lost before it.
+///
+/// A paced sensor is never kept waiting. Lines that find the ring full are marked as not valid in
+/// their tile, and a tile with none left is not published.
+CaptureReport run_capture(hal::LineSensor& sensor, pipeline::TileRing& ring,
+                          std::uint64_t first_line, const std::stop_token& stop,
+                          const CaptureTaps& taps = {});
+
+}  // namespace swathe::firmware

@@ -1,0 +1,36 @@
+#include "firmware/outbox/queue.hpp"
+
+#include <utility>
+
+namespace swathe::firmware {
+
+void OutboxQueue::push(OutboxEntry product) {
+  {
+    std::unique_lock lock(mutex_);
+    emptied_.wait(lock, [this] {
+      return closed_ || (bytes_ < kFullBytes && products_.size() < kFullProducts);
+    });
+    if (closed_) return;
+    bytes_ += product.payload.size();
+    products_.push_back(std::move(product));
+  }
+  wake_();
+}
+
+OutboxQueue::Batch OutboxQueue::take() {
+  const std::lock_guard lock(mutex_);
+  bytes_ = 0;
+  emptied_.notify_all();
+  return {std::exchange(products_, {}), closed_};
+}
+
+void OutboxQueue::close() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  emptied_.notify_all();
+  wake_();
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,241 @@
+#include "hal/formats/csv.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <utility>
+
+#include "hal/storage/file.hpp"
+#include "hal/text/text.hpp"
+
+namespace swathe::hal {
+namespace {
+
+constexpr std::string_view kSeparators = ",;\t|";
+constexpr std::size_t kMostTitleRows = 100;
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  if (text.find(from) == kNowhere) return;
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != kNowhere; done = at + from.size()) {
+    result.append(text, done, at - done).append(to);
+  }
+  text = result.append(text, done);
+}
+
+/// Replaces what looks like a space or a minus sign, or like nothing, by just that.
+std::string plain_text(std::string text) {
+  for (const char* space : {"\u00A0", "\u202F", "\u2009"}) replace_all(text, space, " ");
+  for (const char* nothing : {"\uFEFF", "\u200B", "\x1A"}) replace_all(text, nothing, "");
+  replace_all(text, "\u2212", "-");
+  return text;
+}
+
+std::string letters_of(std::string_view heading) {
+  std::string letters = lower_case(heading);
+  std::erase_if(letters, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return letters;
+}
+
+/// The mark that can only be a decimal one in this number, or 0: "1,234" could be either.
+char evident_mark(std::string_view number) {
+  const std::size_t last = number.find_last_of(".,");
+  if (last == kNowhere || number.find_first_not_of("0123456789+-.,eE") != kNowhere) return 0;
+  const char mark = number[last];
+  if (number.find(mark) != last) return 0;
+  const std::string_view whole = number.substr(0, last).substr(number.find_first_not_of("+-"));
+  const bool like_a_group =
+      number.size() - last == 4 && !whole.empty() && whole.size() <= 3 && whole[0] != '0';
+  return like_a_group ? '\0' : mark;
+}
+
+/// Drops the marks between groups of three digits, and makes the decimal mark a point.
+std::string with_point(std::string_view number, char decimal_mark) {
+  std::string plain;
+  for (std::size_t i = 0; i < number.size(); ++i) {
+    const bool before_a_group =
+        std::min(number.find_first_not_of("0123456789", i + 1), number.size()) == i + 4;
+    const bool groups = i > 0 && before_a_group && plain.find('.') == kNowhere &&
+                        std::string_view("., '").find(number[i]) != kNowhere;
+    if (number[i] == decimal_mark) {
+      plain += '.';
+    } else if (!groups) {
+      plain += number[i];
+    }
+  }
+  return plain;
+}
+
+}  // namespace
+
+CsvReader::CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> columns,
+                     Heading heading)
+    : path_(path),
+      columns_(std::move(columns)),
+      text_(plain_text(decode_text(InputFile(path).contents(kMostBytes)))),
+      places_(columns_.size()),
+      headings_(columns_.size()) {
+  if (text_.starts_with("PK\x03\x04")) refuse_file(path_, "is a workbook; save it as CSV");
+  const bool found = find_heading();
+  if (!found && heading == Heading::optional) assume_order();
+  if (width_ == 0) {
+    std::string names;
+    for (const CsvColumn& column : columns_) {
+      if (column.required) names.append(names.empty() ? "" : ", ").append(column.headings[0]);
+    }
+    refuse_file(path_, "has no row of headings that names the columns " + names);
+  }
+  find_decimal_mark();
+}
+
+/// libcsv cannot do this: it parts ="a,b" in two, and after "Big" field it takes the following rows
+/// into the cell.
+std::string CsvReader::read_cell() {
+  std::size_t& at = cursor_.offset;
+  while (at < text_.size() && text_[at] == ' ') ++at;
+  std::string cell;
+  if (text_.compare(at, 2, "=\"") == 0) ++at;  // How spreadsheets are told to keep text as text.
+  bool quoted = at < text_.size() && text_[at] == '"';
+  for (at += quoted ? 1 : 0; at < text_.size(); ++at) {
+    const char letter = text_[at];
+    if (!quoted && (letter == separator_ || letter == '\n')) break;
+    if (quoted && letter == '"') {
+      quoted = text_[at + 1] == '"';
+      if (!quoted) continue;
+      ++at;
+    }
+    if (letter == '\n') ++cursor_.line;
+    cell += letter;
+  }
+  unclosed_quote_ = quoted;
+  return std::string(trimmed(cell));
+}
+
+bool CsvReader::read_row() {
+  if (cursor_.offset >= text_.size()) return false;
+  row_line_ = cursor_.line;
+  cells_.clear();
+  do {
+    if (cells_.size() == kMostCells) refuse("it has over " + std::to_string(kMostCells) + " cells");
+    cells_.push_back(read_cell());
+  } while (++cursor_.offset <= text_.size() && text_[cursor_.offset - 1] == separator_);
+  ++cursor_.line;
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  return true;
+}
+
+bool CsvReader::find_heading() {
+  for (const char separator : kSeparators) {
+    separator_ = separator;
+    cursor_ = {};
+    for (std::size_t row = 0; row < kMostTitleRows && read_row(); ++row) {
+      if (take_as_heading()) return true;
+    }
+  }
+  return false;
+}
+
+bool CsvReader::take_as_heading() {
+  std::vector<std::string> names(cells_.size());
+  std::ranges::transform(cells_, names.begin(), letters_of);
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const auto found = std::ranges::find_first_of(columns_[column].headings, names);
+    places_[column].reset();
+    if (found == columns_[column].headings.end()) {
+      if (columns_[column].required) return false;
+      continue;
+    }
+    headings_[column] = *found;
+    places_[column] = std::ranges::find(names, *found) - names.begin();
+  }
+  for (const std::string& name : headings_) {
+    if (!name.empty() && std::ranges::count(names, name) > 1) refuse("two columns are " + name);
+  }
+  heading_row_ = cells_;
+  width_ = cells_.size();
+  return true;
+}
+
+void CsvReader::assume_order() {
+  for (std::size_t column = 0; column < columns_.size(); ++column) places_[column] = column;
+  for (const char separator : kSeparators) {
+    separator_ = separator;
+    cursor_ = {};
+    if (next() && cells_.size() == columns_.size() && parse_number(cells_[0])) {
+      width_ = cells_.size();
+      break;
+    }
+  }
+  cursor_ = {};
+}
+
+void CsvReader::find_decimal_mark() {
+  const Cursor first = cursor_;
+  while (decimal_mark_ == 0 && next()) {
+    for (std::size_t column = 0; column < columns_.size() && decimal_mark_ == 0; ++column) {
+      decimal_mark_ = evident_mark(text(column));
+    }
+  }
+  cursor_ = first;
+}
+
+bool CsvReader::next() {
+  while (read_row()) {
+    if (unclosed_quote_) refuse("a quote is never closed");
+    if (cells_.empty() || cells_ == heading_row_) continue;
+    // A full row is no comment: spreadsheets begin their errors so, as in #VALUE!.
+    if (cells_[0].starts_with('#') && cells_.size() != width_) continue;
+    if (width_ == 0 || cells_.size() <= width_) return true;
+    refuse("it has " + std::to_string(cells_.size()) + " cells, but the table has " +
+           std::to_string(width_) + " columns; a cell that holds " + in_quotes({&separator_, 1}) +
+           " needs quotes");
+  }
+  return false;
+}
+
+std::string_view CsvReader::text(std::size_t column) const {
+  const std::size_t place = places_[column].value_or(kNowhere);
+  return place < cells_.size() ? std::string_view(cells_[place]) : std::string_view();
+}
+
+std::optional<double> CsvReader::number(std::size_t column) const {
+  std::string_view cell = text(column);
+  if (cell.starts_with('\'')) cell.remove_prefix(1);
+  if (cell.ends_with("°")) cell.remove_suffix(std::string_view("°").size());
+  const std::string word = letters_of(cell);
+  if (cell.empty() || cell == "-" || word == "nan" || word == "na" || word == "null" ||
+      word == "none")
+    return {};
+
+  char mark = evident_mark(cell);
+  if (mark == 0) mark = decimal_mark_;
+  if (mark == 0 && std::ranges::count(cell, ',') == 1) {
+    refuse(column, "its comma may mark decimals or thousands, so write it with a point or without");
+  }
+  const std::optional<double> value = parse_number(with_point(cell, mark == 0 ? '.' : mark));
+  if (!value || !std::isfinite(*value)) refuse(column, "it must be a number");
+  return value;
+}
+
+std::uint64_t CsvReader::count(std::size_t column, std::uint64_t most) const {
+  const double value = number(column).value_or(-1);
+  if (decimal_mark_ == 0 && value > 0 && text(column).ends_with(".000")) {
+    refuse(column, "its point may mark decimals or thousands, so write it without");
+  }
+  if (value < 0 || value > static_cast<double>(most) || value != std::floor(value)) {
+    refuse(column, "it must be a whole number from 0 to " + std::to_string(most));
+  }
+  return static_cast<std::uint64_t>(value);
+}
+
+void CsvReader::refuse(const std::string& cause) const {
+  refuse_file(path_.string() + ":" + std::to_string(row_line_), cause);
+}
+
+void CsvReader::refuse(std::size_t column, const std::string& rule) const {
+  refuse(columns_[column].headings[0] + " is " + in_quotes(text(column)) + "; " + rule);
+}
+
+}  // namespace swathe::hal

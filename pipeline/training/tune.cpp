@@ -1,0 +1,176 @@
+#include "pipeline/training/tune.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "kernels/core/require.hpp"
+#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/training/recipe.hpp"
+#include "pipeline/training/sampling.hpp"
+#include "pipeline/training/validation.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+using kernels::Executor;
+using Change = std::function<void(TrainOptions&)>;
+
+template <class Field, class Value>
+std::vector<Change> each_of(Field TrainOptions::* field, std::initializer_list<Value> values) {
+  std::vector<Change> changes;
+  for (const Value value : values)
+    changes.emplace_back([=](TrainOptions& options) { options.*field = value; });
+  return changes;
+}
+
+/// The choices, in the order that they are made.
+std::vector<std::vector<Change>> choices() {
+  std::vector<Change> regions;
+  for (const char* pooling : {"none", "regions"}) {
+    for (const std::size_t pixels : {0, 16, 32, 64, 128}) {
+      regions.emplace_back([=](TrainOptions& options) {
+        options.pooling = pixels > 0 ? pooling : "none";
+        options.region_pixels = pixels;
+      });
+    }
+  }
+  const auto smoothing = each_of(&TrainOptions::smoothing, {0, 1, 2});
+  return {smoothing,
+          each_of(&TrainOptions::embedding,
+                  {"none", "mnf", "pca", "landmark-isomap", "isomap", "lle", "laplacian"}),
+          regions, each_of(&TrainOptions::classifier, {"opf", "knn", "dann"}), smoothing};
+}
+
+/// The first lines of a scene, to time each trial on.
+struct SampleTile {
+  TileFormat format;
+  std::vector<std::byte> bytes;
+  std::vector<hal::LineInfo> lines;
+
+  SampleTile(hal::LineSensor& sensor, std::size_t tile_lines)
+      : format{sensor.info().format, tile_lines, sensor.info().no_data},
+        bytes(format.bytes()),
+        lines(tile_lines) {
+    const std::size_t line_bytes = format.line.line_bytes();
+    for (std::size_t i = 0; i < tile_lines; ++i) {
+      sensor.read(std::span(bytes).subspan(i * line_bytes, line_bytes), lines[i],
+                  std::chrono::seconds(1));
+    }
+  }
+};
+
+class Tuner {
+ public:
+  Tuner(Executor& exec, std::span<const TrainingScene> scenes, std::size_t classes,
+        const TuningBudget& budget)
+      : exec_(exec),
+        scenes_(scenes),
+        budget_(budget),
+        model_{common_bands(scenes), std::vector<LegendEntry>(classes), {}},
+        tile_(*scenes.front().open(), budget.tile_lines) {}
+
+  Tuning search(const TrainOptions& given) {
+    trial_of(given);
+    TrainOptions plainest = given;
+    plainest.smoothing = 0;
+    plainest.embedding = "none";
+    std::size_t best = trial_of(plainest);
+    const auto steps = choices();
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      const TrainOptions start = trials_[best].options;
+      for (const Change& change : steps[step]) {
+        TrainOptions options = start;
+        change(options);
+        const std::size_t trial = trial_of(options);
+        if (is_better(trial, best)) best = trial;
+      }
+      exec_.report_progress("tuning",
+                            static_cast<double>(step + 1) / static_cast<double>(steps.size()));
+    }
+    if (trials_[0].within_budget &&
+        (trials_[0].accuracy > trials_[best].accuracy || !trials_[best].within_budget))
+      best = 0;
+    kernels::require(trials_[best].within_budget, "none of the ", trials_.size(),
+                     " chains tried fits the mission's memory, latency and line rate");
+    return {trials_, best};
+  }
+
+ private:
+  /// With so many trials some would win by luck, so a gain must exceed its standard error. Over the
+  /// budget, the search heads for whatever is cheaper.
+  bool is_better(std::size_t trial, std::size_t best) const {
+    if (!trials_[trial].within_budget || !trials_[best].within_budget)
+      return load(trials_[trial]) < load(trials_[best]);
+    return trials_[trial].accuracy - trials_[best].accuracy >
+           validations_[trial].error_against(validations_[best]);
+  }
+
+  /// The largest share of any budget.
+  double load(const Trial& trial) const {
+    const double memory = budget_.memory_bytes ? static_cast<double>(trial.memory_bytes) /
+                                                     static_cast<double>(*budget_.memory_bytes)
+                                               : 0;
+    return std::max(memory, budget_.tile_seconds ? trial.tile_seconds / *budget_.tile_seconds : 0);
+  }
+
+  std::size_t trial_of(const TrainOptions& options) {
+    const auto known = std::ranges::find(trials_, options, &Trial::options);
+    if (known != trials_.end()) return known - trials_.begin();
+    Training training(exec_, set_for(resolved(options)), resolved(options));
+    add_feature_stages(training);
+    const Validation& validation = validations_.emplace_back(validate(training));
+    add_labelling_stages(training);
+    model_.tiers = {{"trial", training.stages()}};
+
+    Trial trial{options, validation.accuracy(), validation.error_against(validations_.front()),
+                plan_memory(exec_, model_, tile_.format).total_bytes(), time_tile()};
+    trial.within_budget = load(trial) <= 1;
+    trials_.push_back(trial);
+    return trials_.size() - 1;
+  }
+
+  /// Sets differ only in their first stage; the seed gives them the same pixels and folds.
+  const TrainingSet& set_for(const TrainOptions& options) {
+    const std::pair key(options.whitening, options.components);
+    if (!sets_.contains(key))
+      sets_.emplace(key, sample_scenes(exec_, scenes_, model_.legend.size(), options));
+    return sets_.at(key);
+  }
+
+  /// The second of two runs, since the first also warms up.
+  double time_tile() {
+    TileProcessor processor(exec_, model_, tile_.format);
+    std::chrono::duration<double> taken{};
+    for (int run = 0; run < 2; ++run) {
+      const auto start = std::chrono::steady_clock::now();
+      processor.start({tile_.format, tile_.lines, tile_.bytes});
+      processor.finish();
+      taken = std::chrono::steady_clock::now() - start;
+    }
+    return taken.count();
+  }
+
+  Executor& exec_;
+  std::span<const TrainingScene> scenes_;
+  TuningBudget budget_;
+  Model model_;
+  SampleTile tile_;
+  std::map<std::pair<std::string, std::size_t>, TrainingSet> sets_;
+  std::vector<Trial> trials_;
+  std::vector<Validation> validations_;
+};
+
+}  // namespace
+
+Tuning tune(Executor& exec, std::span<const TrainingScene> scenes, std::size_t classes,
+            const TrainOptions& options, const TuningBudget& budget) {
+  kernels::require(options.clusters == 0,
+                   "tuning needs labels to judge by, so it cannot be used with clusters");
+  return Tuner(exec, scenes, classes, budget).search(options);
+}
+
+}  // namespace swathe::pipeline
