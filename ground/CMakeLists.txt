@@ -6,10 +6,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
-swathe_library(ground EXCLUDE "^(main\\.cpp$|formats/(gdal|mat)/|cluster/mpi/)"
+swathe_library(ground EXCLUDE "^(main\\.cpp$|converters/|cluster/mpi/)"
                PUBLIC swathe::pipeline swathe::config swathe::sim swathe::wire
                PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::HTTPLIB PkgConfig::UTF8PROC)
-file(GLOB page_files CONFIGURE_DEPENDS station/page/*)
+file(GLOB page_files CONFIGURE_DEPENDS web/page/*)
 swathe_embed(swathe_ground live_page ${page_files})
 swathe_embed(swathe_ground profile_page profile/page/page.html profile/page/style.css
              profile/page/plots.js profile/page/sections.js)
@@ -23,4 +23,4 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(swathe swathed)
 
 add_subdirectory(cluster/mpi)
-add_subdirectory(formats)
+add_subdirectory(converters)

@@ -5,8 +5,8 @@
 
 #include "firmware/wire/cube_codec.hpp"
 #include "ground/cli/console.hpp"
+#include "ground/cli/model_report.hpp"
 #include "ground/cli/report.hpp"
-#include "ground/commands/model_report.hpp"
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"

@@ -6,7 +6,7 @@
 
 #include "firmware/wire/tile_messages.hpp"
 #include "ground/campaign/recipe.hpp"
-#include "ground/cli/memory_limit.hpp"
+#include "ground/system/memory_limit.hpp"
 #include "kernels/core/require.hpp"
 #include "pipeline/runtime/tile_processor.hpp"
 

@@ -10,7 +10,7 @@
 
 #include "config/mission.hpp"
 #include "ground/cluster/cluster.hpp"
-#include "ground/cluster/parcel.hpp"
+#include "ground/cluster/serialization.hpp"
 
 namespace swathe::ground {
 

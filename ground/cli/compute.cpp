@@ -1,7 +1,7 @@
 #include "ground/cli/compute.hpp"
 
 #include "ground/cli/console.hpp"
-#include "ground/cli/memory_limit.hpp"
+#include "ground/system/memory_limit.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::ground {

@@ -6,14 +6,14 @@
 #include <thread>
 #include <tuple>
 
-#include "ground/cluster/parcel.hpp"
-#include "ground/cluster/patience.hpp"
+#include "ground/cluster/backoff.hpp"
+#include "ground/cluster/serialization.hpp"
 
 namespace swathe::ground {
 
-// Each order but the last gets one reply, and a rank has one order at a time. So two ranks never
-// wait to send to each other.
-enum class Cluster::Order : char { prepare, work, leave };
+// Each request but the last gets one reply, and a rank has one request at a time. So two ranks
+// never wait to send to each other.
+enum class Cluster::Request : char { prepare, work, stop };
 
 namespace {
 
@@ -36,60 +36,60 @@ std::string reply_to(const std::function<std::string()>& task) {
 Cluster::Cluster() : transport_(open_transport()) {}
 
 Cluster::~Cluster() {
-  if (!leads()) return;
+  if (!is_leader()) return;
   for (; replies_due_ > 0; --replies_due_) receive();
   for (std::size_t rank = 1; rank < size(); ++rank)
-    transport_->send(rank, pack(Order::leave, std::string()));
+    transport_->send(rank, pack(Request::stop, std::string()));
 }
 
-void Cluster::follow(Worker& worker) {
+void Cluster::serve(Worker& worker) {
   try {
     for (;;) {
-      Order order{};
+      Request request{};
       std::string text;
-      unpack(receive().bytes, order, text);
-      if (order == Order::leave) return;
+      unpack(receive().bytes, request, text);
+      if (request == Request::stop) return;
       transport_->send(0, reply_to([&] {
-                         if (order == Order::work) return worker.work(text);
+                         if (request == Request::work) return worker.work(text);
                          worker.prepare(text);
                          return std::string();
                        }));
     }
   } catch (...) {
-    // The leader cannot be told. A rank that ends without taking leave makes mpirun end them all.
+    // The leader cannot be told. A rank that ends without finalising MPI makes mpirun end them all.
     std::ignore = transport_.release();
     throw;
   }
 }
 
-void Cluster::brief(Worker& own, const std::string& briefing) {
-  for (std::size_t rank = 1; rank < size(); ++rank) order(rank, Order::prepare, briefing);
-  own.prepare(briefing);
+void Cluster::prepare(Worker& own, const std::string& setup) {
+  for (std::size_t rank = 1; rank < size(); ++rank) send_request(rank, Request::prepare, setup);
+  own.prepare(setup);
   while (replies_due_ > 0) result_of(receive());
 }
 
-void Cluster::hand_out(Worker& own, const NextJob& next, const TakeResult& take) {
+void Cluster::distribute(Worker& own, const NextJob& next, const TakeResult& take) {
   std::future<std::string> own_result;
-  const auto employ = [&](std::size_t rank) {
+  const auto assign_job = [&](std::size_t rank) {
     std::optional<std::string> job = next(rank);
-    if (job && rank > 0) order(rank, Order::work, *job);
+    if (job && rank > 0) send_request(rank, Request::work, *job);
     if (job && rank == 0)
       own_result = std::async(std::launch::async, &Worker::work, &own, std::move(*job));
   };
   // The rank goes on working while its result is dealt with.
   const auto finish = [&](std::size_t rank, const std::string& result) {
-    employ(rank);
+    assign_job(rank);
     take(result);
   };
 
-  for (std::size_t rank = 0; rank < size(); ++rank) employ(rank);
-  for (Patience patience; own_result.valid() || replies_due_ > 0;) {
+  for (std::size_t rank = 0; rank < size(); ++rank) assign_job(rank);
+  for (Backoff backoff; own_result.valid() || replies_due_ > 0;) {
     const auto reply = replies_due_ > 0 ? transport_->try_receive() : std::nullopt;
     if (reply) {
       finish(reply->sender, result_of(*reply));
-      patience = {};
+      backoff = {};
     }
-    const auto sleep = reply ? std::chrono::nanoseconds(0) : patience.next_sleep();
+    const auto sleep = reply ? std::chrono::nanoseconds(0) : backoff.next_sleep();
     if (!own_result.valid()) {
       std::this_thread::sleep_for(sleep);
     } else if (replies_due_ == 0 || own_result.wait_for(sleep) == std::future_status::ready) {
@@ -98,13 +98,13 @@ void Cluster::hand_out(Worker& own, const NextJob& next, const TakeResult& take)
   }
 }
 
-void Cluster::order(std::size_t rank, Order order, const std::string& text) {
-  transport_->send(rank, pack(order, text));
+void Cluster::send_request(std::size_t rank, Request request, const std::string& text) {
+  transport_->send(rank, pack(request, text));
   ++replies_due_;
 }
 
 Transport::Message Cluster::receive() {
-  for (const Patience patience;; std::this_thread::sleep_for(patience.next_sleep())) {
+  for (const Backoff backoff;; std::this_thread::sleep_for(backoff.next_sleep())) {
     if (auto message = transport_->try_receive()) return std::move(*message);
   }
 }

@@ -17,7 +17,7 @@ class Worker {
   virtual ~Worker() = default;
 
   /// Comes once, on the main thread.
-  virtual void prepare(std::string_view briefing) = 0;
+  virtual void prepare(std::string_view setup) = 0;
   /// May come on another thread, but never on two at once.
   virtual std::string work(std::string_view job) = 0;
 };
@@ -27,33 +27,33 @@ class Worker {
 class Cluster {
  public:
   Cluster();
-  /// The leader dismisses the others, also when it has failed, so that none waits for ever.
+  /// The leader stops the others, also when it has failed, so that none waits for ever.
   ~Cluster();
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
   std::size_t size() const { return transport_ ? transport_->size() : 1; }
-  bool leads() const { return !transport_ || transport_->rank() == 0; }
+  bool is_leader() const { return !transport_ || transport_->rank() == 0; }
   /// Under mpirun, turns 0 into this rank's share of the cores.
   std::size_t threads(std::size_t wanted) const {
     return wanted == 0 && transport_ ? transport_->cores() : wanted;
   }
 
-  /// For the other ranks. Works until dismissed.
-  void follow(Worker& worker);
+  /// For the other ranks. Works until the leader stops it.
+  void serve(Worker& worker);
 
   /// For the leader. Returns once every rank's worker is prepared.
-  void brief(Worker& own, const std::string& briefing);
+  void prepare(Worker& own, const std::string& setup);
 
   using NextJob = std::function<std::optional<std::string>(std::size_t rank)>;
   using TakeResult = std::function<void(std::string_view result)>;
   /// For the leader. A rank that `next` has no job for is not offered another.
-  void hand_out(Worker& own, const NextJob& next, const TakeResult& take);
+  void distribute(Worker& own, const NextJob& next, const TakeResult& take);
 
  private:
-  enum class Order : char;
+  enum class Request : char;
 
-  void order(std::size_t rank, Order order, const std::string& text);
+  void send_request(std::size_t rank, Request request, const std::string& text);
   Transport::Message receive();
   std::string result_of(const Transport::Message& reply);
 

@@ -4,9 +4,9 @@
 
 #include "ground/analysis/pixels.hpp"
 #include "ground/cli/console.hpp"
-#include "ground/cli/memory_limit.hpp"
-#include "ground/cluster/parcel.hpp"
+#include "ground/cluster/serialization.hpp"
 #include "ground/formats/import.hpp"
+#include "ground/system/memory_limit.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -19,10 +19,10 @@ class SectionWorker final : public Worker {
   SectionWorker(std::filesystem::path cube, std::optional<hal::Crop> window, std::size_t threads)
       : path_(std::move(cube)), window_(window.value_or(hal::Crop{})), threads_(threads) {}
 
-  void prepare(std::string_view briefing) override {
+  void prepare(std::string_view setup) override {
     kernels::ExecutorOptions options{.threads = threads_,
                                      .memory_limit_bytes = memory_limit_bytes()};
-    unpack(briefing, options.backend);
+    unpack(setup, options.backend);
     file_ = open_cube(path_);
     exec_.emplace(options);
   }
@@ -62,7 +62,7 @@ std::unique_ptr<Worker> section_worker(std::filesystem::path cube, std::optional
 }
 
 void brief_sections(Cluster& cluster, Worker& own, kernels::Backend backend) {
-  cluster.brief(own, pack(backend));
+  cluster.prepare(own, pack(backend));
 }
 
 kernels::Hierarchy segment_on(Cluster& cluster, Worker& own, kernels::Executor& exec,
@@ -77,7 +77,7 @@ kernels::Hierarchy segment_on(Cluster& cluster, Worker& own, kernels::Executor& 
     return pack(index, spread.section(index), spread.section_options(),
                 spread.presegmentation_of(index));
   };
-  cluster.hand_out(own, next, [&](std::string_view result) {
+  cluster.distribute(own, next, [&](std::string_view result) {
     std::size_t index = 0;
     kernels::Regions regions;
     unpack(result, index, regions.ids, regions.sizes, regions.means);

@@ -6,8 +6,8 @@
 #include "ground/cli/listening.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
-#include "ground/station/outlets.hpp"
 #include "ground/station/serve.hpp"
+#include "ground/web/live_outputs.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -46,7 +46,7 @@ class GroundCommand final : public Command {
   void declare(Options& options) override {
     listening_.declare(options);
     options.path("-o,--output", folder_, "The folder for the maps").required();
-    outlet_arguments_.declare(options);
+    output_arguments_.declare(options);
     options.json(json_);
   }
 
@@ -55,10 +55,10 @@ class GroundCommand final : public Command {
     std::signal(SIGPIPE, SIG_IGN);
     const hal::StopSignals signals;
     const auto link = listening_.open();
-    Outlets outlets(outlet_arguments_, folder_);
-    Station station({folder_, warn, std::bind_front(&Outlets::show, &outlets)}, *link,
+    LiveOutputs outputs(output_arguments_, folder_);
+    Station station({folder_, warn, std::bind_front(&LiveOutputs::show, &outputs)}, *link,
                     hal::monotonic_clock());
-    std::cerr << outlets.open(station);
+    std::cerr << outputs.open(station);
     std::cerr << "listening on " + link->endpoint() + "\n";
     serve(station, *link, hal::monotonic_clock(), signals.token(), announce);
 
@@ -79,7 +79,7 @@ class GroundCommand final : public Command {
  private:
   ListenArguments listening_;
   std::filesystem::path folder_;
-  OutletArguments outlet_arguments_;
+  LiveOutputArguments output_arguments_;
   bool json_ = false;
 };
 

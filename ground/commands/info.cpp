@@ -3,9 +3,9 @@
 
 #include "config/mission.hpp"
 #include "ground/cli/files.hpp"
+#include "ground/cli/model_report.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
-#include "ground/commands/model_report.hpp"
 #include "ground/maps/labels.hpp"
 #include "hal/formats/samples.hpp"
 #include "hal/text/text.hpp"

@@ -31,10 +31,10 @@ class ProcessCommand final : public Command {
       mission.compute.threads = cluster.threads(mission.compute.threads);
       return mission;
     });
-    if (cluster.leads()) {
+    if (cluster.is_leader()) {
       lead(cluster, *worker);
     } else {
-      cluster.follow(*worker);
+      cluster.serve(*worker);
     }
   }
 
@@ -54,19 +54,19 @@ class ProcessCommand final : public Command {
     kernels::Backend& backend = recipe.mission.compute.backend;
     backend = kernels::Executor(recipe.mission.compute).backend();
     Campaign campaign(recipe, folder_, output_);
-    cluster.brief(worker, pack(backend));
+    cluster.prepare(worker, pack(backend));
 
     const auto next = [&](std::size_t rank) {
       const std::optional<TileJob> job = campaign.next(rank);
       return job ? std::optional(job->packed()) : std::nullopt;
     };
-    const auto take = [&](std::string_view parcel) {
+    const auto take = [&](std::string_view bytes) {
       TileResult result;
-      result.read(parcel);
+      result.read(bytes);
       campaign.take(std::move(result));
     };
     Stopwatch stopwatch;
-    stopwatch.time([&] { cluster.hand_out(worker, next, take); });
+    stopwatch.time([&] { cluster.distribute(worker, next, take); });
     clear_progress();
 
     Report()

@@ -59,10 +59,10 @@ class SegmentCommand final : public Analysis {
     Cluster cluster;
     cluster_ = &cluster;
     worker_ = section_worker(cube_path(), crop(), cluster.threads(threads()));
-    if (cluster.leads()) {
+    if (cluster.is_leader()) {
       Analysis::run();
     } else {
-      cluster.follow(*worker_);
+      cluster.serve(*worker_);
     }
   }
 

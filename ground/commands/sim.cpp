@@ -8,7 +8,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/formats/import.hpp"
-#include "ground/station/simulation.hpp"
+#include "ground/simulation/simulation.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "hal/text/text.hpp"
 

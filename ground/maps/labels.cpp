@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "ground/cli/memory_limit.hpp"
+#include "ground/system/memory_limit.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 

@@ -42,7 +42,7 @@ class Receiver {
   /// Deals with some of the packets that have arrived, and never waits for the link.
   void receive();
   /// How long it can be left alone while nothing arrives.
-  std::chrono::nanoseconds patience() const {
+  std::chrono::nanoseconds poll_interval() const {
     return uplink_.active() ? Uplink::kInterval : hal::kForever;
   }
 

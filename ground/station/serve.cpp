@@ -25,7 +25,7 @@ void serve(Station& station, hal::StationLink& link, const hal::Clock& clock,
     due = end + std::max(kShortestInterval, kIntervalPerCost * (end - start));
   };
   while (!stop.stop_requested()) {
-    link.wait(std::min(station.patience(),
+    link.wait(std::min(station.poll_interval(),
                        station.has_unpublished() ? due - clock.now() : hal::kForever));
     station.receive();
     if (station.has_unpublished() && (clock.now() >= due || station.has_newly_complete()))

@@ -51,7 +51,7 @@ class Station {
   MapFolder map_of(std::uint64_t flight) const;
   const StationCounts& counts() const { return receiver_.counts(); }
   /// How long `receive` can be left uncalled while nothing arrives.
-  std::chrono::nanoseconds patience() const { return receiver_.patience(); }
+  std::chrono::nanoseconds poll_interval() const { return receiver_.poll_interval(); }
   std::vector<Gap> gaps(std::size_t most) { return archive_.gaps(most); }
 
  private:

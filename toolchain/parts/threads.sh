@@ -11,7 +11,7 @@ compile "$folder" "${suites[@]}"
 export OMP_THREAD_LIMIT=1
 export TSAN_OPTIONS="halt_on_error=1 suppressions=$root/toolchain/threads-suppressions.txt"
 threaded='*Link*:*Poller*:*Stream*:Capture*:Flight*:Supervisor*:Sender*:Station*:Commands*'
-threaded+=':Budget*:Outlets*:SimSignal*:Sim.*'
+threaded+=':Budget*:LiveOutputs*:SimSignal*:Sim.*'
 for suite in "${suites[@]}"; do
   # GCC 12's runtime cannot cope with the address randomisation of newer kernels.
   setarch -R "$folder/bin/$suite" --gtest_brief=1 --gtest_filter="$threaded-*/cuda:*peak*"

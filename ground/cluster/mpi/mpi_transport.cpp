@@ -8,7 +8,7 @@
 #include <mpi.h>
 #include <sched.h>
 
-#include "ground/cluster/patience.hpp"
+#include "ground/cluster/backoff.hpp"
 #include "ground/cluster/transport.hpp"
 
 // MPI's default error handler aborts every rank, so no call here returns a failure.
@@ -58,8 +58,8 @@ class MpiTransport final : public Transport {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, static_cast<int>(rank), kTag,
               MPI_COMM_WORLD, &request);
-    for (const Patience patience; !is_done(request);)
-      std::this_thread::sleep_for(patience.next_sleep());
+    for (const Backoff backoff; !is_done(request);)
+      std::this_thread::sleep_for(backoff.next_sleep());
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
 

@@ -1,4 +1,4 @@
-#include "ground/station/live_page.hpp"
+#include "ground/web/live_page.hpp"
 
 #include <algorithm>
 #include <cmath>

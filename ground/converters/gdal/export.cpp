@@ -8,7 +8,7 @@
 #include <ogr_spatialref.h>
 #include <unistd.h>
 
-#include "ground/formats/gdal/dataset.hpp"
+#include "ground/converters/gdal/dataset.hpp"
 #include "ground/geo/projection.hpp"
 #include "ground/maps/labels.hpp"
 

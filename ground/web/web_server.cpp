@@ -1,4 +1,4 @@
-#include "ground/station/web_server.hpp"
+#include "ground/web/web_server.hpp"
 
 #include <future>
 #include <limits>

@@ -11,24 +11,24 @@
 namespace swathe::ground {
 
 template <class Value>
-void pack_into(std::string& parcel, const Value& value) {
+void pack_into(std::string& buffer, const Value& value) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
-    parcel.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    buffer.append(reinterpret_cast<const char*>(&value), sizeof(value));
   } else if constexpr (std::is_trivially_copyable_v<typename Value::value_type>) {
-    pack_into(parcel, value.size());
-    parcel.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(value[0]));
+    pack_into(buffer, value.size());
+    buffer.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(value[0]));
   } else {
-    pack_into(parcel, value.size());
-    for (const auto& item : value) pack_into(parcel, item);
+    pack_into(buffer, value.size());
+    for (const auto& item : value) pack_into(buffer, item);
   }
 }
 
 template <class Value>
-void unpack_from(std::string_view& parcel, Value& value) {
-  const auto take = [&parcel](void* place, std::size_t bytes) {
-    if (bytes > parcel.size()) throw std::runtime_error("the ranks run different programs");
-    parcel.copy(static_cast<char*>(place), bytes);
-    parcel.remove_prefix(bytes);
+void unpack_from(std::string_view& buffer, Value& value) {
+  const auto take = [&buffer](void* place, std::size_t bytes) {
+    if (bytes > buffer.size()) throw std::runtime_error("the ranks run different programs");
+    buffer.copy(static_cast<char*>(place), bytes);
+    buffer.remove_prefix(bytes);
   };
   if constexpr (std::is_trivially_copyable_v<Value>) {
     take(&value, sizeof(value));
@@ -39,19 +39,19 @@ void unpack_from(std::string_view& parcel, Value& value) {
     if constexpr (std::is_trivially_copyable_v<typename Value::value_type>) {
       take(value.data(), count * sizeof(value[0]));
     } else {
-      for (auto& item : value) unpack_from(parcel, item);
+      for (auto& item : value) unpack_from(buffer, item);
     }
   }
 }
 
 std::string pack(const auto&... values) {
-  std::string parcel;
-  (pack_into(parcel, values), ...);
-  return parcel;
+  std::string buffer;
+  (pack_into(buffer, values), ...);
+  return buffer;
 }
 
-void unpack(std::string_view parcel, auto&... values) {
-  (unpack_from(parcel, values), ...);
+void unpack(std::string_view buffer, auto&... values) {
+  (unpack_from(buffer, values), ...);
 }
 
 }  // namespace swathe::ground

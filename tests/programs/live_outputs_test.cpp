@@ -18,7 +18,7 @@ httplib::Response get(const Desk& desk, const std::string& path,
   return result ? *result : httplib::Response();
 }
 
-TEST(Outlets, the_page_answers_only_to_this_machines_own_names) {
+TEST(LiveOutputs, the_page_answers_only_to_this_machines_own_names) {
   const Desk desk;
   for (const char* host : {"localhost:8080", "LOCALHOST", "127.0.0.1:1", "[::1]:8080"}) {
     EXPECT_EQ(get(desk, "/", {{"Host", host}}).status, 200) << host;
@@ -30,7 +30,7 @@ TEST(Outlets, the_page_answers_only_to_this_machines_own_names) {
       get(desk, "/").get_header_value("Content-Security-Policy").starts_with("default-src 'self'"));
 }
 
-TEST(Outlets, the_page_serves_windows_of_maps_and_no_other_file) {
+TEST(LiveOutputs, the_page_serves_windows_of_maps_and_no_other_file) {
   Desk desk;
   desk.send({"kite", 1, 0}, plain_tile(1, 2, 3, 7));
   wait_until([&] { return get(desk, kFlight + "log?from=0").body.ends_with("}\n"); });
@@ -49,7 +49,7 @@ TEST(Outlets, the_page_serves_windows_of_maps_and_no_other_file) {
   }
 }
 
-TEST(Outlets, an_address_that_is_bad_or_in_use_is_refused_before_the_folder_is_made) {
+TEST(LiveOutputs, an_address_that_is_bad_or_in_use_is_refused_before_the_folder_is_made) {
   const Desk desk;
   const Rig other;
   const Words station = other.station("out");
@@ -62,7 +62,7 @@ TEST(Outlets, an_address_that_is_bad_or_in_use_is_refused_before_the_folder_is_m
   EXPECT_FALSE(std::filesystem::exists(other.path("out")));
 }
 
-TEST(Outlets, a_station_with_a_page_stops_on_a_signal) {
+TEST(LiveOutputs, a_station_with_a_page_stops_on_a_signal) {
   const Rig rig;
   Program station(rig.station("out") + Words{"--http", "*"});
   station.wait_for_log("listening on");
@@ -70,7 +70,7 @@ TEST(Outlets, a_station_with_a_page_stops_on_a_signal) {
   EXPECT_EQ(station.number("/packets_stored"), 0);
 }
 
-TEST(Outlets, the_manuals_subscriber_prints_each_new_product_decoded) {
+TEST(LiveOutputs, the_manuals_subscriber_prints_each_new_product_decoded) {
   const std::filesystem::path folder = hal::sibling_program("../share/subscriber");
   if (!std::filesystem::exists(kPython) || !std::filesystem::exists(folder) ||
       Program({kPython, "-c", "import zmq, google.protobuf"}).status() != 0) {

@@ -1,4 +1,4 @@
-#include "ground/formats/mat/integrity.hpp"
+#include "ground/converters/mat/integrity.hpp"
 
 #include <algorithm>
 #include <array>

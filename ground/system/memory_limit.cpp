@@ -1,4 +1,4 @@
-#include "ground/cli/memory_limit.hpp"
+#include "ground/system/memory_limit.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -2,8 +2,8 @@
 #include <array>
 #include <iostream>
 
+#include "ground/converters/gdal/dataset.hpp"
 #include "ground/formats/converter.hpp"
-#include "ground/formats/gdal/dataset.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/text/text.hpp"
 

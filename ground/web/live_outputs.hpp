@@ -5,14 +5,14 @@
 #include <string>
 
 #include "ground/cli/options.hpp"
-#include "ground/station/live_page.hpp"
 #include "ground/station/station.hpp"
+#include "ground/web/live_page.hpp"
 #include "hal/link/publisher.hpp"
 
 namespace swathe::ground {
 
 /// --http and --publish.
-struct OutletArguments {
+struct LiveOutputArguments {
   std::optional<WebAddress> http;
   std::string publish;
 
@@ -20,12 +20,12 @@ struct OutletArguments {
 };
 
 /// Where a station's products go besides its folder: to the live page, and to subscribers.
-class Outlets {
+class LiveOutputs {
  public:
   /// Listens at once, so that a port in use is refused before the folder is touched.
-  Outlets(const OutletArguments& arguments, const std::filesystem::path& folder);
+  LiveOutputs(const LiveOutputArguments& arguments, const std::filesystem::path& folder);
 
-  /// Lists the station's earlier flights, and gives a line for each outlet that says where it is.
+  /// Lists the station's earlier flights, and gives a line for each output that says where it is.
   std::string open(Station& station);
 
   void show(const FlightRecord& flight, const firmware::Packet& packet, const Product& product);

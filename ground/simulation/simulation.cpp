@@ -1,4 +1,4 @@
-#include "ground/station/simulation.hpp"
+#include "ground/simulation/simulation.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "config/mission.hpp"
-#include "ground/station/map_overlay.hpp"
-#include "ground/station/simulated_vehicle.hpp"
+#include "ground/simulation/map_overlay.hpp"
+#include "ground/simulation/simulated_vehicle.hpp"
 #include "ground/station/station.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/file.hpp"
@@ -86,7 +86,7 @@ class Simulation {
       if (stop.stop_requested() || !result.in_time) vehicle_.stop();
       listen();
     }
-    if (!link_->can_reply()) hear_out(stop);
+    if (!link_->can_reply()) drain_link(stop);
     result.outcome = vehicle_.outcome();
     result.last_arrival = station_.counts().last_arrival.value_or(clock_.now());
     const double seconds = Seconds(clock_.now() - start_).count();
@@ -195,7 +195,7 @@ class Simulation {
     }
   }
 
-  void hear_out(const std::stop_token& stop) {
+  void drain_link(const std::stop_token& stop) {
     for (nanoseconds heard = clock_.now();
          clock_.now() - heard < kLastSilence && !stop.stop_requested();) {
       const std::uint64_t bytes = station_.counts().bytes;

@@ -1,8 +1,8 @@
-#include "ground/station/outlets.hpp"
+#include "ground/web/live_outputs.hpp"
 
 namespace swathe::ground {
 
-void OutletArguments::declare(Options& options) {
+void LiveOutputArguments::declare(Options& options) {
   options.custom("--http", "[HOST:]PORT", "Serve the live page, on loopback unless a host is given",
                  "PORT or HOST:PORT, with a port up to 65535, or * for a free one",
                  [this](const std::string& text) {
@@ -13,7 +13,7 @@ void OutletArguments::declare(Options& options) {
       .value_name = "ENDPOINT";
 }
 
-Outlets::Outlets(const OutletArguments& arguments, const std::filesystem::path& folder)
+LiveOutputs::LiveOutputs(const LiveOutputArguments& arguments, const std::filesystem::path& folder)
     : page_(folder, hal::monotonic_clock()) {
   if (!arguments.publish.empty()) publisher_.emplace(arguments.publish);
   if (arguments.http) {
@@ -22,15 +22,15 @@ Outlets::Outlets(const OutletArguments& arguments, const std::filesystem::path& 
   }
 }
 
-std::string Outlets::open(Station& station) {
+std::string LiveOutputs::open(Station& station) {
   for (const FlightRecord& flight : station.latest_flights(LivePage::kMostFlights))
     page_.remember(flight);
   return (server_ ? "live page at " + server_->url() + "\n" : "") +
          (publisher_ ? "publishing on " + publisher_->endpoint() + "\n" : "");
 }
 
-void Outlets::show(const FlightRecord& flight, const firmware::Packet& packet,
-                   const Product& product) {
+void LiveOutputs::show(const FlightRecord& flight, const firmware::Packet& packet,
+                       const Product& product) {
   page_.update(flight);
   if (!publisher_) return;
   const std::string_view pixels = product.raster ? product.raster->bytes : std::string_view("");

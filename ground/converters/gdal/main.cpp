@@ -4,8 +4,8 @@
 #include <cpl_conv.h>
 #include <gdal_frmts.h>
 
+#include "ground/converters/gdal/dataset.hpp"
 #include "ground/formats/converter.hpp"
-#include "ground/formats/gdal/dataset.hpp"
 #include "kernels/core/require.hpp"
 
 int main(int argc, char** argv) {

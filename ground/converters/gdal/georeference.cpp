@@ -4,7 +4,7 @@
 
 #include <cpl_vsi.h>
 
-#include "ground/formats/gdal/dataset.hpp"
+#include "ground/converters/gdal/dataset.hpp"
 #include "hal/formats/envi_header.hpp"
 #include "hal/formats/envi_writer.hpp"
 

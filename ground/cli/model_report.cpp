@@ -1,4 +1,4 @@
-#include "ground/commands/model_report.hpp"
+#include "ground/cli/model_report.hpp"
 
 #include <iomanip>
 #include <sstream>

@@ -1,4 +1,4 @@
-#include "ground/station/simulated_vehicle.hpp"
+#include "ground/simulation/simulated_vehicle.hpp"
 
 #include <csignal>
 #include <stdexcept>

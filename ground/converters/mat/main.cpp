@@ -9,8 +9,8 @@
 
 #include <matio.h>
 
+#include "ground/converters/mat/integrity.hpp"
 #include "ground/formats/converter.hpp"
-#include "ground/formats/mat/integrity.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/formats/samples.hpp"
 #include "hal/text/text.hpp"

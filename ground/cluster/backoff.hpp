@@ -6,7 +6,7 @@
 namespace swathe::ground {
 
 /// Paces a loop that polls. MPI's own waits spin, which takes a core from the ranks that work.
-class Patience {
+class Backoff {
  public:
   /// A small share of the wait so far, so that a prompt answer is seen promptly.
   std::chrono::nanoseconds next_sleep() const {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "ground/station/archive.hpp"
-#include "ground/station/web_server.hpp"
+#include "ground/web/web_server.hpp"
 #include "hal/clock/clock.hpp"
 
 namespace swathe::ground {

@@ -1,4 +1,4 @@
-#include "ground/station/map_overlay.hpp"
+#include "ground/simulation/map_overlay.hpp"
 
 #include <algorithm>
 #include <cstdint>
