@@ -11,8 +11,10 @@ void Analysis::declare(Options& options) {
   options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, .mat or .npy cube").required();
   options.path("-o,--output", output_, "The ENVI header to write").required();
   declare_own(options);
-  std::vector<std::string> backends{"auto", "cpu", "cuda"};
-  if (offers_hybrid()) backends.emplace_back("hybrid");
+  Choices<BackendChoice> backends{{"auto", BackendChoice::automatic},
+                                  {"cpu", BackendChoice::cpu},
+                                  {"cuda", BackendChoice::cuda}};
+  if (offers_hybrid()) backends.emplace_back("hybrid", BackendChoice::hybrid);
   options.choice("--backend", backend_, backends, "Where to compute");
   options.count("--threads", threads_, 0, 1024, "CPU threads; 0: one for each core");
   options.crop(crop_);
@@ -22,8 +24,8 @@ void Analysis::declare(Options& options) {
 void Analysis::run() {
   cube_.emplace(inspect(cube_path_), crop_);
   kernels::Backend backend = kernels::Backend::automatic;
-  if (backend_ != "auto")
-    backend = backend_ == "cpu" ? kernels::Backend::cpu : kernels::Backend::cuda;
+  if (backend_ != BackendChoice::automatic)
+    backend = backend_ == BackendChoice::cpu ? kernels::Backend::cpu : kernels::Backend::cuda;
   exec_.emplace(for_console({.backend = backend, .threads = threads_}));
 
   const Report own = analyse();

@@ -45,7 +45,7 @@ class Analysis : public Command {
   const std::optional<hal::Crop>& crop() const { return crop_; }
   const std::filesystem::path& cube_path() const { return cube_path_; }
   std::size_t threads() const { return threads_; }
-  bool hybrid() const { return backend_ == "hybrid"; }
+  bool hybrid() const { return backend_ == BackendChoice::hybrid; }
 
   /// As -o gave it, and the header's path once it is claimed.
   const std::filesystem::path& output() const { return output_; }
@@ -80,10 +80,12 @@ class Analysis : public Command {
   hal::CubeHeader labels_header(Legend legend, std::string description) const;
 
  private:
+  enum class BackendChoice { automatic, cpu, cuda, hybrid };
+
   std::filesystem::path cube_path_;
   std::filesystem::path output_;
   std::filesystem::path picture_;
-  std::string backend_ = "auto";
+  BackendChoice backend_ = BackendChoice::automatic;
   std::size_t threads_ = 0;
   std::optional<hal::Crop> crop_;
   bool json_ = false;

@@ -86,12 +86,6 @@ Option& Options::number(std::string names, double& value, double least, double m
   return option;
 }
 
-Option& Options::choice(std::string names, std::string& value,
-                        const std::vector<std::string>& choices, std::string help) {
-  return pick(std::move(names), choices, value, std::move(help),
-              [&value, choices](std::size_t index) { value = choices[index]; });
-}
-
 Option& Options::pick(std::string names, const std::vector<std::string>& words, std::string current,
                       std::string help, std::function<void(std::size_t)> store) {
   Option& option =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <filesystem>
@@ -40,6 +41,12 @@ struct Option {
 template <class Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
 
+/// The word that stands for `value`, which must be among the choices.
+template <class Value>
+const std::string& word_for(Value value, const Choices<Value>& choices) {
+  return std::ranges::find(choices, value, &Choices<Value>::value_type::second)->first;
+}
+
 /// Binds a command's arguments to variables, whose present values are the defaults. A bad value
 /// throws std::invalid_argument naming the option, the value and the limit.
 class Options {
@@ -52,8 +59,6 @@ class Options {
   Option& count(std::string names, std::size_t& value, std::size_t least, std::size_t most,
                 std::string help);
   Option& number(std::string names, double& value, double least, double most, std::string help);
-  Option& choice(std::string names, std::string& value, const std::vector<std::string>& choices,
-                 std::string help);
 
   template <class Value>
   Option& choice(std::string names, Value& value, const Choices<Value>& choices, std::string help) {

@@ -19,6 +19,10 @@ using kernels::kNoData;
 using kernels::kUnknown;
 using Spectra = kernels::MatrixView<const float>;
 
+enum class ClassifyMethod { opf, dann, knn };
+const Choices<ClassifyMethod> kClassifyMethods{
+    {"opf", ClassifyMethod::opf}, {"dann", ClassifyMethod::dann}, {"knn", ClassifyMethod::knn}};
+
 struct Examples {
   std::vector<float> values;
   std::vector<Label> labels;
@@ -58,7 +62,7 @@ class ClassifyCommand final : public Analysis {
     options
         .path("--labels", labels_, "The training labels: a map, or a LibOPF file of other samples")
         .required();
-    options.choice("--method", method_, {"opf", "dann", "knn"}, "The classifier");
+    options.choice("--method", method_, kClassifyMethods, "The classifier");
     options.count("-k,--voters", dann_.voters, 1, kernels::kMostVoters,
                   "dann and knn: the nearest samples that vote");
     options.count("--neighborhood", dann_.neighborhood, 1, kernels::kMostDannNeighborhood,
@@ -87,14 +91,15 @@ class ClassifyCommand final : public Analysis {
     const Examples examples =
         gather_examples(exec(), other_cube ? *other_cube : cube(), std::move(labels));
     dann_.epsilon = static_cast<float>(epsilon_);
-    if (method_ == "opf")
+    if (method_ == ClassifyMethod::opf)
       forest_ =
           compute([&] { return kernels::fit_opf(exec(), examples.spectra(), examples.labels); });
 
     const Confusion confusion = write_map(examples, truth);
     draw_labels(output(), picture());
     Report report;
-    report.add("method", method_).add("training_pixels", examples.labels.size());
+    report.add("method", word_for(method_, kClassifyMethods))
+        .add("training_pixels", examples.labels.size());
     if (truth)
       report.add("overall_accuracy", confusion.overall_accuracy()).add("kappa", confusion.kappa());
     return report;
@@ -120,15 +125,17 @@ class ClassifyCommand final : public Analysis {
 
   std::vector<Label> classify(const Examples& examples, Spectra queries) {
     if (queries.rows == 0) return {};
-    if (method_ == "opf") return kernels::classify_opf(exec(), forest_, queries);
-    if (method_ == "dann")
+    if (method_ == ClassifyMethod::opf) return kernels::classify_opf(exec(), forest_, queries);
+    if (method_ == ClassifyMethod::dann)
       return kernels::classify_dann(exec(), examples.spectra(), examples.labels, queries, dann_);
     return kernels::classify_knn(exec(), examples.spectra(), examples.labels, queries,
                                  dann_.voters);
   }
 
   Confusion write_map(const Examples& examples, std::optional<LabelReader>& truth) {
-    hal::EnviWriter writer(output(), labels_header(examples.legend, "Classes by " + method_));
+    hal::EnviWriter writer(
+        output(),
+        labels_header(examples.legend, "Classes by " + word_for(method_, kClassifyMethods)));
     Confusion confusion;
     stream("classifying", [&](Pixels& pixels) {
       const Spectra queries = pixels.pack();
@@ -147,7 +154,7 @@ class ClassifyCommand final : public Analysis {
 
   std::filesystem::path labels_;
   std::filesystem::path truth_path_;
-  std::string method_ = "opf";
+  ClassifyMethod method_ = ClassifyMethod::opf;
   kernels::DannParams dann_;
   double epsilon_ = dann_.epsilon;
   kernels::OpfModel forest_;

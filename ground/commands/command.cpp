@@ -20,15 +20,18 @@ using State = CommandQueue::State;
 /// What a command's envelope and words may take of a message.
 constexpr std::size_t kMostModelBytes = firmware::kMostPacketBytes - 1024;
 
+enum class Action { status, start, stop, budget, tier, model, pixels, result };
+const Choices<Action> kActions{{"status", Action::status}, {"start", Action::start},
+                               {"stop", Action::stop},     {"budget", Action::budget},
+                               {"tier", Action::tier},     {"model", Action::model},
+                               {"pixels", Action::pixels}, {"result", Action::result}};
+
 class CommandCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.path("DIR", folder_, "The station's folder").required();
     options.text("VEHICLE", vehicle_, "As its mission names it").required();
-    options
-        .choice("COMMAND", name_,
-                {"status", "start", "stop", "budget", "tier", "model", "pixels", "result"},
-                "`result` shows what became of an earlier one")
+    options.choice("COMMAND", action_, kActions, "`result` shows what became of an earlier one")
         .required();
     options.text("ARGUMENT", argument_,
                  "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
@@ -43,14 +46,15 @@ class CommandCommand final : public Command {
 
   void run() override {
     require(std::filesystem::is_directory(folder_), folder_.string(), ": there is no such folder");
-    const bool takes_argument = name_ != "status" && name_ != "start" && name_ != "stop";
-    require(takes_argument != argument_.empty(), name_, takes_argument ? " needs an" : " takes no",
-            " argument; see --help");
-    require(name_ == "pixels" || (max_error_.empty() && flight_.empty()),
+    const bool takes_argument =
+        action_ != Action::status && action_ != Action::start && action_ != Action::stop;
+    require(takes_argument != argument_.empty(), word_for(action_, kActions),
+            takes_argument ? " needs an" : " takes no", " argument; see --help");
+    require(action_ == Action::pixels || (max_error_.empty() && flight_.empty()),
             "--max-error and --flight belong to pixels");
     const CommandQueue queue(folder_);
-    const std::uint64_t id = name_ == "result" ? hal::parse_count(argument_).value_or(0)
-                                               : queue.add(vehicle_, command());
+    const std::uint64_t id = action_ == Action::result ? hal::parse_count(argument_).value_or(0)
+                                                       : queue.add(vehicle_, command());
     require(queue.state(id) != State::unknown, folder_.string(), " has no command ",
             hal::in_quotes(argument_));
 
@@ -65,19 +69,20 @@ class CommandCommand final : public Command {
   /// Refuses here what the vehicle would refuse hours later.
   firmware::Command command() const {
     config::load_mission({}, std::vector{"vehicle=" + vehicle_});
-    if (name_ == "model") {
+    const std::string& name = word_for(action_, kActions);
+    if (action_ == Action::model) {
       pipeline::load_model(argument_);
-      return {name_, {}, hal::InputFile(argument_).contents(kMostModelBytes)};
+      return {name, {}, hal::InputFile(argument_).contents(kMostModelBytes)};
     }
-    if (name_ == "pixels") {
-      firmware::Command request{name_, {argument_}};
+    if (action_ == Action::pixels) {
+      firmware::Command request{name, {argument_}};
       if (!max_error_.empty()) request.arguments.push_back("max_error=" + max_error_);
       if (!flight_.empty()) request.arguments.push_back("flight=" + flight_);
       firmware::parse_pixel_request(request);
       return request;
     }
-    if (config::Budget budget; name_ == "budget") config::change_limit(budget, argument_);
-    return {name_, argument_.empty() ? std::vector<std::string>{} : std::vector{argument_}};
+    if (config::Budget budget; action_ == Action::budget) config::change_limit(budget, argument_);
+    return {name, argument_.empty() ? std::vector<std::string>{} : std::vector{argument_}};
   }
 
   void print(const CommandQueue& queue, std::uint64_t id) const {
@@ -96,7 +101,7 @@ class CommandCommand final : public Command {
 
   std::filesystem::path folder_;
   std::string vehicle_;
-  std::string name_;
+  Action action_ = Action::status;
   std::string argument_;
   std::string max_error_;
   std::string flight_;

@@ -19,17 +19,21 @@ using kernels::require;
 /// A smaller cube is read before its job is sized, since many of its pixels may have no data.
 constexpr double kQuickReadBytes = 0x1p27;
 
-GraphMethod graph_method(std::string_view name) {
-  if (name == "isomap") return GraphMethod::isomap;
-  if (name == "lle") return GraphMethod::lle;
-  return name == "laplacian" ? GraphMethod::laplacian : GraphMethod::landmark_isomap;
+enum class EmbedMethod { pca, mnf, isomap, landmark_isomap, lle, laplacian };
+const Choices<EmbedMethod> kEmbedMethods{
+    {"pca", EmbedMethod::pca},       {"mnf", EmbedMethod::mnf},
+    {"isomap", EmbedMethod::isomap}, {"landmark-isomap", EmbedMethod::landmark_isomap},
+    {"lle", EmbedMethod::lle},       {"laplacian", EmbedMethod::laplacian}};
+
+GraphMethod graph_method(EmbedMethod method) {
+  if (method == EmbedMethod::isomap) return GraphMethod::isomap;
+  if (method == EmbedMethod::lle) return GraphMethod::lle;
+  return method == EmbedMethod::laplacian ? GraphMethod::laplacian : GraphMethod::landmark_isomap;
 }
 
 class EmbedCommand final : public Analysis {
   void declare_own(Options& options) override {
-    options.choice("--method", method_,
-                   {"pca", "mnf", "isomap", "landmark-isomap", "lle", "laplacian"},
-                   "The embedding");
+    options.choice("--method", method_, kEmbedMethods, "The embedding");
     options.count("--dims", dimensions_, 1, hal::kMostBands, "Dimensions to keep; 3 by default");
     options.number("--variance", variance_share_, 1e-6, 1,
                    "pca: keep this share of the variance instead");
@@ -46,22 +50,22 @@ class EmbedCommand final : public Analysis {
   }
 
   Report analyse() override {
-    require(variance_share_ == 0 || method_ == "pca", "--variance is for --method pca, not ",
-            method_);
+    require(variance_share_ == 0 || method_ == EmbedMethod::pca,
+            "--variance is for --method pca, not ", method_name());
     require(variance_share_ == 0 || dimensions_ == 0, "give --dims or --variance, not both");
     if (dimensions_ == 0) dimensions_ = graph_.dimensions;
     claim_output_and_picture();
-    if (method_ == "pca" || method_ == "mnf") {
+    if (method_ == EmbedMethod::pca || method_ == EmbedMethod::mnf) {
       embed_linearly();
     } else {
       embed_graph();
     }
     draw_bands(output(), picture());
-    return Report().add("method", method_).add("dimensions", dimensions_);
+    return Report().add("method", method_name()).add("dimensions", dimensions_);
   }
 
   kernels::Projection fit_projection() {
-    const bool mnf = method_ == "mnf";
+    const bool mnf = method_ == EmbedMethod::mnf;
     const auto statistics =
         gather_statistics(mnf ? kernels::Noise::estimate : kernels::Noise::skip);
     return compute([&] {
@@ -75,7 +79,7 @@ class EmbedCommand final : public Analysis {
   void embed_linearly() {
     const kernels::Projection projection = fit_projection();
     dimensions_ = projection.weights.cols();
-    hal::EnviWriter writer(output(), values_header(dimensions_, method_));
+    hal::EnviWriter writer(output(), values_header(dimensions_, method_name()));
     stream("projecting", [&](const Pixels& pixels) {
       auto components =
           compute([&] { return kernels::project(exec(), projection, pixels.values); });
@@ -104,10 +108,13 @@ class EmbedCommand final : public Analysis {
       return kernels::embed(exec(), points, graph_);
     });
     const std::vector<float> all = pixels.spread<float>(coordinates, kNoValue);
-    hal::write_envi(output(), values_header(dimensions_, method_), std::as_bytes(std::span(all)));
+    hal::write_envi(output(), values_header(dimensions_, method_name()),
+                    std::as_bytes(std::span(all)));
   }
 
-  std::string method_ = "landmark-isomap";
+  const std::string& method_name() const { return word_for(method_, kEmbedMethods); }
+
+  EmbedMethod method_ = EmbedMethod::landmark_isomap;
   kernels::EmbedOptions graph_;
   // These three are 0 where not given.
   std::size_t dimensions_ = 0;
