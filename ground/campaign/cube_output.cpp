@@ -119,10 +119,7 @@ bool CubeOutput::add(std::size_t tile, std::vector<std::string> messages) {
 void CubeOutput::draw(std::string message) {
   const firmware::Envelope envelope{.sequence = messages_drawn_++,
                                     .tier = static_cast<std::uint32_t>(recipe_.tier)};
-  const Product product = decode_product({envelope, std::move(message)}).value();
-  if (product.raster) MapFolder(draft_).draw(*product.raster);
-  if (product.store) product.store(draft_);
-  FlightLog(draft_).append(product.record);
+  MapFolder(draft_).store(envelope, firmware::decode_any_message(message));
 }
 
 void CubeOutput::write_track() const {

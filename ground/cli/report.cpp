@@ -1,6 +1,7 @@
 #include "ground/cli/report.hpp"
 
 #include <algorithm>
+#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -121,6 +122,12 @@ std::string Report::json() const {
 
 std::string Report::json_line() const {
   return dump(ToJson()(fields_), -1);
+}
+
+std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value;
+  return text.str();
 }
 
 std::string format_table(const Rows& rows, std::string_view indent) {

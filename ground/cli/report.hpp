@@ -53,6 +53,8 @@ struct Report::Value {
   Value(const std::vector<Item>& items) : held(List(items.begin(), items.end())) {}
 };
 
+std::string fixed(double value, int decimals);
+
 /// Rows of cells in aligned columns: numbers to the right, text to the left.
 std::string format_table(const std::vector<std::vector<std::string>>& rows,
                          std::string_view indent = "");

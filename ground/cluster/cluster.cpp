@@ -6,7 +6,6 @@
 #include <thread>
 #include <tuple>
 
-#include "ground/cluster/backoff.hpp"
 #include "ground/cluster/serialization.hpp"
 
 namespace swathe::ground {

@@ -5,7 +5,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/station/command_queue.hpp"
-#include "ground/station/health.hpp"
+#include "ground/station/product.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"

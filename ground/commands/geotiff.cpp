@@ -13,7 +13,7 @@ namespace {
 class GeotiffCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("MAP", map_, "A label map, such as a flight's classes.hdr").required();
+    options.path("MAP", map_, "A label map, or any raster of a flight").required();
     options.path("-o,--output", job_.output, "The GeoTIFF to write").required();
     options.path("--track", job_.track, "Its lines' poses; by default the track.hdr beside it");
     options.number("--pixel-m", job_.pixel_m, 1e-4, 1e5,

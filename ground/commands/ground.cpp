@@ -6,7 +6,7 @@
 #include "ground/cli/listening.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
-#include "ground/station/serve.hpp"
+#include "ground/station/station.hpp"
 #include "ground/web/live_outputs.hpp"
 #include "hal/process/stop_signals.hpp"
 #include "hal/text/text.hpp"

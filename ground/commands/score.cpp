@@ -1,7 +1,5 @@
-#include <iomanip>
 #include <iostream>
 #include <set>
-#include <sstream>
 
 #include "ground/cli/console.hpp"
 #include "ground/cli/files.hpp"
@@ -16,12 +14,6 @@ namespace {
 // The matrix grows with the square of the labels, and a map of regions can have thousands.
 constexpr std::size_t kMostPrintedLabels = 40;
 constexpr std::size_t kMostJsonLabels = 1024;
-
-std::string fixed(double value, int decimals) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
-}
 
 std::string percent(double share) {
   return fixed(100 * share, 2) + "%";

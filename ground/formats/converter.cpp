@@ -35,11 +35,10 @@ std::vector<std::string> lines_of(const fs::path& log) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder() {
-  std::string name = fs::absolute(fs::temp_directory_path()) / "swathe-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "no temporary folder can be made");
-  }
+ScratchFolder::ScratchFolder(const fs::path& parent, const std::string& prefix) {
+  std::string name = fs::absolute(parent) / (prefix + "XXXXXX");
+  if (mkdtemp(name.data()) == nullptr)
+    hal::refuse_file(parent, "cannot be written: " + std::generic_category().message(errno));
   path_ = name;
 }
 

@@ -10,15 +10,19 @@
 // swathe-gdal and swathe-mat, which hold the libraries that swathe itself goes without.
 namespace swathe::ground {
 
-/// A new folder in the system's temporary one, removed with all that it holds.
+/// A new folder that is removed with all that it holds.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  /// Refuses a `parent` that cannot be written.
+  explicit ScratchFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path(),
+      const std::string& prefix = "swathe-");
   ~ScratchFolder();
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const char* name) const { return path_ / name; }
 
  private:
   std::filesystem::path path_;

@@ -9,8 +9,13 @@
 
 namespace swathe::ground {
 
+/// How the description in the header of a flight's product begins.
+inline constexpr const char* kProductDescription = "Swathe flight product: ";
+/// The field of an ENVI header that has the unit of its values.
+inline constexpr const char* kUnitField = "data units";
+
 struct GeotiffJob {
-  std::filesystem::path map = {};    ///< Of labels, as ENVI.
+  std::filesystem::path map = {};    ///< Of labels or floats, as ENVI.
   std::filesystem::path track = {};  ///< Empty to go by the map's own map info.
   std::filesystem::path output = {};
   double pixel_m = 0;                    ///< 0: small enough to lose no pixel.

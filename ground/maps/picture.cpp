@@ -96,15 +96,21 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
   });
 }
 
-void draw_percentages(const std::filesystem::path& map, const std::filesystem::path& picture) {
+void draw_ramp(const std::filesystem::path& map, const std::filesystem::path& picture,
+               const std::vector<firmware::RasterInfo::RampStop>& ramp) {
   hal::CubeReader reader(map, {}, kMapChunkBytes);
-  draw(reader, picture, [](const float* percent) {
-    if (!(*percent > 0)) return kNoDataColor;
-    const float share = std::min(*percent, 100.0F) / 100;
-    const auto mix = [share](float low, float high) {
-      return static_cast<std::uint8_t>(std::lround(std::lerp(low, high, share)));
+  draw(reader, picture, [&](const float* value) {
+    if (std::isnan(*value)) return kNoDataColor;
+    const auto high = std::ranges::lower_bound(ramp.begin() + 1, ramp.end() - 1, *value, {},
+                                               &firmware::RasterInfo::RampStop::value);
+    const auto low = high - 1;
+    const auto share = static_cast<float>(
+        std::clamp((*value - low->value) / (high->value - low->value), 0.0, 1.0));
+    const auto mix = [&](std::size_t channel) {
+      return static_cast<std::uint8_t>(
+          std::lround(std::lerp(float(low->rgb[channel]), float(high->rgb[channel]), share)));
     };
-    return Rgb{mix(70, 250), mix(20, 230), mix(110, 80)};
+    return Rgb{mix(0), mix(1), mix(2)};
   });
 }
 

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "firmware/wire/described.hpp"
+
 /// PNG pictures of ENVI files, made line by line. No data is black.
 namespace swathe::ground {
 
@@ -15,8 +17,10 @@ inline constexpr std::size_t kMostPicturePixelsASide = 32767;
 /// Shows each label in its class's colour, and unknown as white.
 void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture);
 
-/// Shows values from 1 to 100 as purple to yellow.
-void draw_percentages(const std::filesystem::path& map, const std::filesystem::path& picture);
+/// Shows each value in a colour between those of the stops around it. The stops ascend, and there
+/// are at least two.
+void draw_ramp(const std::filesystem::path& map, const std::filesystem::path& picture,
+               const std::vector<firmware::RasterInfo::RampStop>& ramp);
 
 /// The shares of a band's values that a picture shows as darkest and as brightest.
 struct Stretch {

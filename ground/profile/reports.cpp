@@ -1,8 +1,6 @@
 #include "ground/profile/reports.hpp"
 
 #include <cmath>
-#include <iomanip>
-#include <sstream>
 
 #include "hal/text/text.hpp"
 
@@ -23,10 +21,6 @@ constexpr EmbeddedFile kPageParts[] = {
 
 Value or_null(const std::string& text) {
   return text.empty() ? Value() : Value(text);
-}
-
-Value or_null(std::optional<double> number) {
-  return number ? Value(*number) : Value();
 }
 
 Value unless_absent(EnergySource source, double figure) {
@@ -124,12 +118,6 @@ Report backend_report(const Workload& workload, const BackendProfile& backend) {
                         .add("samples", samples));
 }
 
-std::string fixed(double value, int decimals) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
-}
-
 void replace(std::string& text, const std::string& mark, std::string_view with) {
   text.replace(text.find(mark), mark.size(), with);
 }
@@ -152,8 +140,8 @@ Report profile_report(const Workload& workload, const config::Mission& mission,
                        .add("bands", format.line.bands))
       .add("mission", Report()
                           .add("line_rate_hz", line_rate_hz > 0 ? Value(line_rate_hz) : Value())
-                          .add("latency_ms", or_null(mission.budget.latency_ms))
-                          .add("power_w", or_null(mission.budget.power_w)))
+                          .add("latency_ms", mission.budget.latency_ms)
+                          .add("power_w", mission.budget.power_w))
       .add("backends", reports);
 }
 

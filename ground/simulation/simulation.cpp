@@ -1,15 +1,12 @@
 #include "ground/simulation/simulation.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <stdexcept>
 
 #include <unistd.h>
 
 #include "config/mission.hpp"
-#include "ground/simulation/map_overlay.hpp"
+#include "ground/formats/converter.hpp"
 #include "ground/simulation/simulated_vehicle.hpp"
 #include "ground/station/station.hpp"
 #include "hal/formats/envi_writer.hpp"
@@ -31,29 +28,47 @@ constexpr std::chrono::milliseconds kChildInterval{20};
 constexpr std::chrono::milliseconds kLastSilence{300};
 constexpr std::size_t kMostFlights = 4096;
 
-/// Holds the outbox and the station's files for one run. It lies inside the output folder, so that
-/// the finished map need not be copied.
-class WorkFolder {
- public:
-  explicit WorkFolder(const fs::path& parent) {
-    std::string name = fs::absolute(parent) / ".sim-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-      hal::refuse_file(parent, std::string("cannot be written: ") + std::strerror(errno));
+using Labels = std::vector<std::uint16_t>;
+
+/// Lays two files of labels over each other a piece at a time. `other` has no data beyond its end.
+template <class Visit>
+void for_each_piece(const fs::path& map, const fs::path& other, const Visit& visit) {
+  constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 20U;
+  const hal::InputFile ours(map);
+  const hal::InputFile theirs(other);
+  for (std::uint64_t offset = 0; offset < ours.size_bytes(); offset += kPieceBytes) {
+    Labels first(std::min(kPieceBytes, ours.size_bytes() - offset) / 2);
+    Labels second(first.size());
+    ours.read(offset, as_writable_bytes(std::span(first)));
+    const std::uint64_t left = theirs.size_bytes() - std::min(offset, theirs.size_bytes());
+    theirs.read(offset,
+                as_writable_bytes(std::span(second).first(std::min(second.size(), left / 2))));
+    visit(first, second);
+  }
+}
+
+/// Gives each pixel of `map` that has no data the label of `other`.
+void fill_gaps(const fs::path& map, const fs::path& other) {
+  hal::OutputFile filled(map);
+  for_each_piece(map, other, [&](Labels& ours, const Labels& theirs) {
+    for (std::size_t i = 0; i < ours.size(); ++i) ours[i] = ours[i] == 0 ? theirs[i] : ours[i];
+    filled.write(as_bytes(std::span(ours)));
+  });
+  filled.commit();
+}
+
+/// Of the pixels that `map` has data for, the share that `other` labels alike.
+double agreement(const fs::path& map, const fs::path& other) {
+  double labelled = 0;
+  double alike = 0;
+  for_each_piece(map, other, [&](const Labels& ours, const Labels& theirs) {
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      if (ours[i] != 0) ++labelled;
+      if (ours[i] != 0 && ours[i] == theirs[i]) ++alike;
     }
-    path_ = name;
-  }
-  ~WorkFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
-
-  fs::path operator/(const char* name) const { return path_ / name; }
-
- private:
-  fs::path path_;
-};
+  });
+  return labelled > 0 ? alike / labelled : 0;
+}
 
 hal::LinkOptions loopback(const config::LinkOptions& link) {
   const hal::LinkMode mode = hal::mode_for(link.mode, link.endpoint);
@@ -70,13 +85,13 @@ class Simulation {
         mission_(config::load_mission(
             options.mission.empty() ? std::nullopt : std::optional(options.mission),
             options.overrides)),
-        work_(options.folder),
+        work_(options.folder, ".sim-"),
         link_(hal::listen_link(loopback(mission_.link))),
         station_({work_ / "station", [this](std::string_view cause) { warn(cause); }}, *link_,
                  clock_),
         radio_(make_radio()),
         camera_(make_camera()),
-        vehicle_(vehicle_command(), work_ / "") {}
+        vehicle_(vehicle_command(), work_.path()) {}
 
   SimulationResult run(const std::stop_token& stop) {
     SimulationResult result;
@@ -138,8 +153,7 @@ class Simulation {
 
   /// An abstract socket, since a path may be too long for one.
   std::string local_endpoint(const std::string& name) const {
-    return "ipc://@swathe-" + name + std::to_string(getpid()) +
-           (work_ / "").parent_path().filename().string();
+    return "ipc://@swathe-" + name + std::to_string(getpid()) + work_.path().filename().string();
   }
 
   std::vector<std::string> vehicle_command() const {
@@ -258,7 +272,9 @@ class Simulation {
   const SimulationOptions& options_;
   const hal::Clock& clock_ = hal::monotonic_clock();
   config::Mission mission_;
-  WorkFolder work_;
+  /// Holds the outbox and the station's files. It lies inside the output folder, so that the
+  /// finished map need not be copied.
+  ScratchFolder work_;
   std::string warnings_;
   std::unique_ptr<hal::StationLink> link_;
   Station station_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ground/station/product_folder.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
@@ -30,7 +31,7 @@ void set_samples(FlightRecord& flight, std::size_t samples) {
 
 /// A message of a kind that is not known here is kept all the same, for a later release to read.
 void count(FlightRecord& flight, const firmware::Envelope& envelope,
-           const firmware::Message& message) {
+           const firmware::AnyMessage& message) {
   require(envelope.vehicle == flight.vehicle, "the packet's flight belongs to another vehicle");
   require(!std::holds_alternative<firmware::Ack>(message), "a station takes no acknowledgements");
   if (const auto* manifest = std::get_if<firmware::Manifest>(&message)) {
@@ -43,6 +44,12 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
   } else if (const auto* layer = std::get_if<firmware::LayerTile>(&message)) {
     set_samples(flight, layer->samples);
     flight.lines = std::max(flight.lines, layer->first_line + layer->lines);
+  } else if (const auto* raster = std::get_if<firmware::RasterTile>(&message);
+             raster != nullptr && has_known_type(*raster)) {
+    set_samples(flight, raster->samples);
+    // A tile that the flight's folder may refuse for its gap must not lengthen the other maps.
+    if (raster->first_line <= flight.lines + kMostGapBytes / sizeof(float) / flight.samples)
+      flight.lines = std::max(flight.lines, raster->first_line + raster->lines);
   } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
     flight.lines = std::max(flight.lines, end->lines);
     flight.ended = true;
@@ -62,9 +69,9 @@ bool Archive::has(const firmware::PacketId& message) {
                           message.sequence) != 0;
 }
 
-void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
+std::uint64_t Archive::add(const firmware::Packet& packet, const firmware::AnyMessage& message,
+                           std::string_view bytes) {
   const firmware::Envelope& envelope = packet.envelope;
-  const firmware::Message message = firmware::decode_message(packet.payload);
   const std::optional<FlightRecord> known = flight(envelope.flight);
   FlightRecord record = known ? *known : begin_flight(envelope);
   count(record, envelope, message);
@@ -81,6 +88,7 @@ void Archive::add(const firmware::Packet& packet, std::string_view bytes) {
   if (const auto* notice = std::get_if<firmware::Dropped>(&message)) {
     for (const firmware::Dropped::Run& run : notice->runs) note_dropped(run, envelope.vehicle);
   }
+  return database_.number("SELECT max(number) FROM packets");
 }
 
 /// A later flight's notices may have come before it.

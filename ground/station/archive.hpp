@@ -58,9 +58,10 @@ class Archive {
   }
 
   bool has(const firmware::PacketId& message);
-  /// Adds a whole message that it does not have. Throws std::invalid_argument, and adds nothing, if
-  /// it cannot be decoded or contradicts its flight.
-  void add(const firmware::Packet& packet, std::string_view bytes);
+  /// Adds a whole message that it does not have, and gives its entry's number. Throws
+  /// std::invalid_argument, and adds nothing, if it contradicts its flight.
+  std::uint64_t add(const firmware::Packet& packet, const firmware::AnyMessage& message,
+                    std::string_view bytes);
   /// The latest flight's first.
   std::vector<Gap> gaps(std::size_t most);
 

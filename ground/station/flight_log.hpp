@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <string_view>
 
 namespace swathe::ground {
@@ -14,6 +16,9 @@ class FlightLog {
   const std::filesystem::path& path() const { return path_; }
 
   void append(std::string_view line) const;
+  /// Visits each record that begins with `prefix`.
+  void for_each(std::string_view prefix,
+                const std::function<void(const std::string&)>& visit) const;
   /// Makes it durable, and gives its size.
   std::uint64_t sync() const;
   /// Drops whatever follows a size that `sync` gave.

@@ -1,15 +1,17 @@
 #include "ground/station/map_folder.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <set>
 #include <span>
 #include <system_error>
 
 #include "firmware/wire/fixes.hpp"
 #include "ground/geo/geotiff.hpp"
-#include "ground/maps/picture.hpp"
-#include "ground/station/product_folder.hpp"
-#include "hal/formats/envi_writer.hpp"
+#include "ground/station/flight_log.hpp"
+#include "hal/storage/file.hpp"
 #include "hal/storage/growing_file.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -17,11 +19,40 @@ namespace {
 namespace fs = std::filesystem;
 using hal::GrowingFile;
 
-constexpr const char* kHeader = "classes.hdr";
-constexpr const char* kPicture = "classes.png";
 constexpr const char* kGeotiff = "classes.tif";
 constexpr const char* kTrackData = "track.img";
 constexpr const char* kTrackHeader = "track.hdr";
+constexpr const char* kMirroredList = ".mirrored";
+
+/// Files by name and size. The size shows when a user has put another file in one's place.
+using FileList = std::set<std::pair<std::string, std::uintmax_t>>;
+
+/// An .img grows in place, so it goes by its name alone.
+FileList::value_type list_entry(const fs::path& file) {
+  std::error_code unreadable;
+  return {file.filename(), file.extension() == ".img" ? 0 : fs::file_size(file, unreadable)};
+}
+
+FileList read_list(const fs::path& folder) {
+  FileList files;
+  std::ifstream text(folder / kMirroredList);
+  std::string name;
+  for (std::uintmax_t size = 0; text >> name >> size;)
+    files.emplace(fs::path(name).filename(), size);
+  return files;
+}
+
+void write_list(const fs::path& folder, const FileList& files) {
+  hal::OutputFile text(folder / kMirroredList);
+  for (const auto& [name, size] : files) text.write(kernels::join_text(name, " ", size, "\n"));
+  text.commit();
+}
+
+/// A raster's values and picture are replaced with its header, or not at all.
+fs::path main_file(fs::path name) {
+  if (name.extension() == ".img" || name.extension() == ".png") name.replace_extension(".hdr");
+  return name;
+}
 
 bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code missing;
@@ -39,8 +70,8 @@ void mirror(const fs::path& source, const fs::path& target) {
   fs::rename(draft, target);
 }
 
-void mirror_raster(const fs::path& from, const fs::path& to, std::string_view name) {
-  const auto file = [name](const char* extension) { return std::string(name) + extension; };
+void mirror_raster(const fs::path& from, const fs::path& to, const std::string& name) {
+  const auto file = [&name](const char* extension) { return name + extension; };
   if (!fs::exists(from / file(".hdr"))) return;
   // The header must never describe another flight's values.
   if (!same_file(from / file(".img"), to / file(".img"))) fs::remove(to / file(".hdr"));
@@ -49,16 +80,64 @@ void mirror_raster(const fs::path& from, const fs::path& to, std::string_view na
   }
 }
 
+/// Mirrors those of `files` that exist, and removes the others that an earlier call mirrored. A
+/// hidden list in `to` tells these from a user's files, which are never replaced or removed.
+void mirror_listed(const fs::path& from, const fs::path& to, const std::vector<std::string>& files,
+                   const hal::Warn& warn) {
+  const FileList before = read_list(to);
+  FileList all = before;
+  for (const std::string& name : files) {
+    if (fs::exists(from / name)) all.insert(list_entry(from / name));
+  }
+  std::set<fs::path> blocked;
+  for (const auto& [name, size] : all) {
+    if (!fs::exists(fs::symlink_status(to / name)) || before.contains(list_entry(to / name)))
+      continue;
+    if (blocked.insert(main_file(name)).second && warn && fs::exists(from / name))
+      warn((to / name).string() + " was not written by Swathe, so it is not replaced");
+  }
+  const auto is_blocked = [&](const auto& entry) {
+    return blocked.contains(main_file(entry.first));
+  };
+  std::erase_if(all,
+                [&](const auto& entry) { return is_blocked(entry) && !before.contains(entry); });
+  if (all.empty()) return;
+
+  // Meanwhile the list has both the old files and the new, so that a crash disowns neither.
+  write_list(to, all);
+  FileList after;
+  for (const auto& entry : all) {
+    const fs::path name = entry.first;
+    if (is_blocked(entry)) {
+      after.insert(entry);
+    } else if (!fs::exists(from / name)) {
+      fs::remove(to / name);
+    } else {
+      after.insert(list_entry(from / name));
+      if (name.extension() == ".hdr") mirror_raster(from, to, name.stem());
+      if (name == main_file(name)) mirror(from / name, to / name);
+    }
+  }
+  write_list(to, after);
+}
+
 }  // namespace
 
 fs::path flight_folder(const fs::path& station, std::uint64_t flight) {
   return station / "flights" / firmware::flight_name(flight);
 }
 
-void MapFolder::draw(const Raster& raster) const {
-  GrowingFile(folder_ / raster.layer.file_name())
-      .write(raster.first_line * raster.samples * raster.layer.pixel_bytes,
-             std::as_bytes(std::span(raster.bytes)));
+std::optional<DecodedProduct> MapFolder::store(const firmware::Envelope& envelope,
+                                               const firmware::AnyMessage& message) const {
+  std::optional<DecodedProduct> product = decode_product(envelope, message);
+  if (!product) return {};
+  const ProductFolder files(folder_);
+  if (product->pixels) files.add_lines(*product->pixels);
+  if (product->store) product->store(files);
+  if (const auto* tile = std::get_if<firmware::ClassTile>(&message))
+    draw_track(*tile, {envelope.model_id, envelope.tier});
+  FlightLog(folder_).append(product->record);
+  return product;
 }
 
 void MapFolder::draw_track(const firmware::ClassTile& tile,
@@ -76,21 +155,7 @@ void MapFolder::draw_track(const firmware::ClassTile& tile,
 
 void MapFolder::publish(std::size_t lines, std::size_t samples,
                         const firmware::Manifest& manifest) const {
-  std::vector<hal::ClassEntry> legend;
-  for (const auto& [name, rgb] : manifest.legend) legend.push_back({name, rgb});
-  const hal::CubeHeader header = hal::classification_header(
-      lines, samples, std::move(legend),
-      {manifest.map_info, manifest.coordinate_system, manifest.projection_info});
-
-  for (const Layer& layer : kLayers) {
-    if (layer.name != kClasses.name && !fs::exists(folder_ / layer.file_name())) continue;
-    const GrowingFile file(folder_ / layer.file_name());
-    file.resize(lines * samples * layer.pixel_bytes);
-    file.sync();
-  }
-  hal::write_file(folder_ / kHeader, hal::format_envi_header(header));
-  draw_labels(folder_ / kHeader, folder_ / kPicture);
-  ProductFolder(folder_).publish(header);
+  ProductFolder(folder_).publish(lines, samples, manifest);
   if (!fs::exists(folder_ / kTrackData)) return;
   GrowingFile(folder_ / kTrackData).sync_at_size(lines * sizeof(hal::TrackRecord));
   hal::write_file(folder_ / kTrackHeader, hal::format_track_header(lines, manifest.geometry));
@@ -98,16 +163,21 @@ void MapFolder::publish(std::size_t lines, std::size_t samples,
 
 void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& warn) const {
   if (manifest.geometry.field_of_view_deg <= 0 || !fs::exists(folder_ / kTrackHeader)) return;
-  try {
-    write_geotiff(
-        {.map = folder_ / kHeader, .track = folder_ / kTrackHeader, .output = folder_ / kGeotiff},
-        warn);
-  } catch (const std::exception& failure) {
-    warn(std::string("there is no GeoTIFF: ") + failure.what());
+  std::vector<std::string> names = ProductFolder(folder_).raster_names();
+  names.insert(names.begin(), kClasses.name);
+  for (const std::string& name : names) {
+    try {
+      write_geotiff({.map = folder_ / (name + ".hdr"),
+                     .track = folder_ / kTrackHeader,
+                     .output = folder_ / (name + ".tif")},
+                    warn);
+    } catch (const std::exception& failure) {
+      warn(std::string("there is no GeoTIFF: ") + failure.what());
+    }
   }
 }
 
-void MapFolder::show_in(const fs::path& folder) const {
+void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   // Only what an earlier flight left is removed, and a track marks that.
   const bool had_track = fs::exists(folder / kTrackHeader);
   for (const char* name : {kGeotiff, kTrackData, kTrackHeader}) {
@@ -117,11 +187,22 @@ void MapFolder::show_in(const fs::path& folder) const {
       fs::remove(folder / name);
     }
   }
-  ProductFolder(folder).remove_all_but(ProductFolder(folder_));
-  mirror_raster(folder_, folder, kClasses.name);
-  for (const std::string_view name : ProductFolder::kRasters) mirror_raster(folder_, folder, name);
+  const ProductFolder products(folder_);
+  ProductFolder(folder).remove_all_but(products);
+  for (const Layer& layer : kBuiltInLayers) {
+    mirror_raster(folder_, folder, layer.name);
+    mirror_raster(folder_, folder, layer.name + "_codebook");
+  }
   const std::string_view alerts = ProductFolder::kAlerts;
   if (fs::exists(folder_ / alerts)) mirror(folder_ / alerts, folder / alerts);
+
+  std::vector<std::string> described;
+  for (const std::string& name : products.raster_names()) {
+    for (const char* extension : {".hdr", ".img", ".png", ".tif"})
+      described.push_back(name + extension);
+  }
+  for (const std::string& name : products.detection_names()) described.push_back(name + ".geojson");
+  mirror_listed(folder_, folder, described, warn);
 }
 
 }  // namespace swathe::ground

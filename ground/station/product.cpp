@@ -1,15 +1,32 @@
 #include "ground/station/product.hpp"
 
+#include <algorithm>
+#include <limits>
+#include <memory>
 #include <vector>
 
+#include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
-#include "firmware/wire/message.hpp"
-#include "ground/cli/report.hpp"
-#include "ground/station/extra_products.hpp"
-#include "ground/station/health.hpp"
+#include "firmware/wire/limits.hpp"
+#include "ground/maps/codebook.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
+
+using firmware::LayerTile;
+using kernels::Label;
+using kernels::Matrix;
+using kernels::require;
+
+/// A message on its way to becoming a DecodedProduct.
+struct Description {
+  std::string kind = {};
+  Report fields = {};
+  std::optional<LayerLines> pixels = {};
+  DecodedProduct::Store store = {};
+  std::string name = {};  ///< Of a product that describes itself.
+};
 
 double seconds(firmware::UnixTime time) {
   return std::chrono::duration<double>(time.time_since_epoch()).count();
@@ -19,11 +36,32 @@ Description describe(const auto& /*no_product*/) {
   return {};
 }
 
+Report::List channels(const firmware::RasterInfo::Rgb& rgb) {
+  return {rgb[0], rgb[1], rgb[2]};
+}
+
+std::vector<Report> legend_records(const auto& legend) {
+  std::vector<Report> records;
+  for (const auto& [name, rgb] : legend)
+    records.push_back(Report().add("name", name).add("rgb", channels(rgb)));
+  return records;
+}
+
+template <class Value>
+Description describe_lines(const Layer& layer, const auto& tile, const Matrix<Value>& values) {
+  return {layer.name,
+          Report()
+              .add("first_line", tile.first_line)
+              .add("lines", tile.lines)
+              .add("samples", tile.samples),
+          LayerLines{
+              layer,
+              tile.first_line,
+              tile.samples,
+              {reinterpret_cast<const char*>(values.flat().data()), values.flat().size_bytes()}}};
+}
+
 Description describe(const firmware::Manifest& manifest) {
-  std::vector<Report> legend;
-  for (const auto& [name, rgb] : manifest.legend) {
-    legend.push_back(Report().add("name", name).add("rgb", std::vector(rgb.begin(), rgb.end())));
-  }
   return {"manifest", Report()
                           .add("unix_s", seconds(manifest.start))
                           .add("samples", manifest.samples)
@@ -31,23 +69,36 @@ Description describe(const firmware::Manifest& manifest) {
                           .add("tile_lines", manifest.tile_lines)
                           .add("expected_lines", manifest.expected_lines)
                           .add("tiers", manifest.tiers)
-                          .add("legend", legend)};
+                          .add("legend", legend_records(manifest.legend))};
 }
 
 Description describe(const firmware::ClassTile& tile) {
-  const auto labels = firmware::decode_labels(tile.labels, tile.lines, tile.samples);
-  const std::span bytes = std::as_bytes(labels.flat());
-  return {kClasses.name,
-          Report()
-              .add("first_line", tile.first_line)
-              .add("lines", tile.lines)
-              .add("samples", tile.samples)
-              .add("lost_lines", tile.lost_lines)
-              .add("drift", tile.drift_share),
-          Raster{kClasses,
-                 tile.first_line,
-                 tile.samples,
-                 {reinterpret_cast<const char*>(bytes.data()), bytes.size()}}};
+  Description description = describe_lines(
+      kClasses, tile, firmware::decode_labels(tile.labels, tile.lines, tile.samples));
+  description.fields.add("lost_lines", tile.lost_lines).add("drift", tile.drift_share);
+  return description;
+}
+
+Description describe(const firmware::RasterTile& tile) {
+  if (!has_known_type(tile)) return {};
+  const Layer layer = layer_of(tile);
+  Description description =
+      layer.has_floats()
+          ? describe_lines(layer, tile,
+                           firmware::decode_floats(tile.values, tile.lines, tile.samples))
+          : describe_lines(layer, tile,
+                           firmware::decode_labels(tile.values, tile.lines, tile.samples));
+  description.kind = "raster";
+  description.name = layer.name;
+  std::vector<Report> ramp;
+  for (const auto& [value, rgb] : tile.info.ramp)
+    ramp.push_back(Report().add("value", value).add("rgb", channels(rgb)));
+  description.fields.add("type", layer.has_floats() ? "float32" : "labels")
+      .add("scale", tile.info.scale)
+      .add("unit", tile.info.unit)
+      .add("legend", legend_records(tile.info.legend))
+      .add("ramp", ramp);
+  return description;
 }
 
 Description describe(const firmware::FlightEnd& end) {
@@ -88,23 +139,150 @@ Description describe(const firmware::CommandResult& result) {
                         .add("text", result.text)};
 }
 
+/// The tile's labels as a layer's values.
+template <class Value, class Convert>
+Description describe_layer(const Layer& layer, const LayerTile& tile, const Convert& convert) {
+  const Matrix<Label> labels = firmware::decode_labels(tile.labels, tile.lines, tile.samples);
+  Matrix<Value> values(tile.lines, tile.samples);
+  std::ranges::transform(labels.flat(), values.flat().begin(),
+                         [&](Label label) { return static_cast<Value>(convert(label)); });
+  return describe_lines(layer, tile, values);
+}
+
+Description describe_regions(const LayerTile& tile) {
+  constexpr std::uint64_t kMostValues = std::uint64_t{1} << 40U;
+  Matrix<float> spectra;
+  if (!tile.spectra.empty()) spectra = firmware::decode_spectra(tile.spectra);
+  require(tile.regions_before <= std::numeric_limits<std::uint32_t>::max() - spectra.rows() &&
+              tile.regions_before * spectra.cols() <= kMostValues,
+          "the flight has more regions than can be numbered");
+  Description description = describe_layer<std::uint32_t>(kRegions, tile, [&](Label label) {
+    return label == kernels::kNoData || label > spectra.rows() ? 0 : tile.regions_before + label;
+  });
+  description.fields.add("first_region", tile.regions_before + 1).add("regions", spectra.rows());
+  description.store = [before = tile.regions_before, spectra](const ProductFolder& folder) {
+    folder.add_region_spectra(before, spectra);
+  };
+  return description;
+}
+
+Description describe(const LayerTile& tile) {
+  switch (tile.layer) {
+    case LayerTile::Layer::confidence:
+      return describe_layer<std::uint8_t>(
+          kConfidence, tile, [](Label percent) { return std::min<Label>(percent, 100); });
+    case LayerTile::Layer::preview:
+      return describe_layer<Label>(kPreview, tile, std::identity());
+    case LayerTile::Layer::regions:
+      return describe_regions(tile);
+  }
+  return {};
+}
+
+Description describe(const firmware::Codebook& codebook) {
+  std::vector<Report::List> colors;
+  if (!codebook.spectra.empty()) {
+    const Matrix<float> spectra = firmware::decode_spectra(codebook.spectra);
+    require(spectra.cols() == codebook.bands && spectra.rows() < kernels::kUnknown,
+            "the codebook's spectra do not suit it");
+    const hal::CubeHeader cube{
+        .format = {1, codebook.bands},
+        .wavelengths_nm = {codebook.wavelengths_nm.begin(), codebook.wavelengths_nm.end()}};
+    for (const hal::ClassEntry& code : codebook_legend(spectra, cube))
+      colors.push_back(channels(code.rgb.value()));
+  }
+  return {"codebook",
+          Report().add("bands", codebook.bands).add("colors", colors),
+          {},
+          [codebook](const ProductFolder& folder) { folder.set_codebook(codebook); }};
+}
+
+/// The fields of an alert or a detection. Its `own` come between its place in the map and its
+/// score.
+Report finding_fields(const auto& found, const Report& own = {}) {
+  Report fields;
+  fields.add("unix_s", seconds(found.time))
+      .add("line", found.line)
+      .add("sample", found.sample)
+      .add_all(own)
+      .add("score", double{found.score});
+  if (found.place)
+    fields.add("latitude_deg", found.place->latitude_deg)
+        .add("longitude_deg", found.place->longitude_deg);
+  return fields;
+}
+
+Description describe(const firmware::Alert& alert) {
+  Report fields = finding_fields(alert, Report().add("pixels", alert.pixels));
+  fields.add("spectrum", std::vector<double>(alert.spectrum.begin(), alert.spectrum.end()));
+  return {"alert", fields, {}, &ProductFolder::expect_alerts};
+}
+
+Description describe(const firmware::Detection& detection) {
+  Report properties;
+  for (const auto& [key, value] : detection.properties)
+    properties.add(key, std::visit([](const auto& held) { return Report::Value(held); }, value));
+  return {"detection",
+          finding_fields(detection).add("properties", properties),
+          {},
+          [name = detection.name](const ProductFolder& folder) { folder.expect_detections(name); },
+          detection.name};
+}
+
+Description describe(const firmware::PixelPiece& piece) {
+  const auto cube = std::make_shared<firmware::DecodedCube>(firmware::decode_cube(piece.cube));
+  require(cube->lines <= piece.all_lines - piece.first_line, "the piece runs beyond its window");
+  require(piece.all_lines <= firmware::kMostRequestBytes / cube->format.line_bytes(),
+          "the window is larger than ", firmware::kMostRequestBytes, " bytes");
+  return {"pixels",
+          Report()
+              .add("request", std::to_string(piece.request))
+              .add("first_line", piece.first_line)
+              .add("lines", cube->lines)
+              .add("all_lines", piece.all_lines)
+              .add("coded_bytes", piece.cube.size())
+              .add("missing_lines", piece.missing_lines),
+          {},
+          [piece, cube](const ProductFolder& folder) { folder.add_pixels(piece, *cube); }};
+}
+
 }  // namespace
 
-std::optional<Product> decode_product(const firmware::Packet& packet) {
-  const firmware::Message message = firmware::decode_message(packet.payload);
+Report readings(const firmware::Health& health) {
+  return Report()
+      .add("capturing", health.capturing)
+      .add("lines_seen", health.lines_seen)
+      .add("lines_lost", health.lines_lost)
+      .add("waiting_tiles", health.waiting_tiles)
+      .add("deferred_tiles", health.deferred_tiles)
+      .add("outbox_messages", health.outbox_messages)
+      .add("outbox_bytes", health.outbox_bytes)
+      .add("latency_ms", health.latency_ms)
+      .add("power_w", health.power_w)
+      .add("power_measured", health.power_measured)
+      .add("temperature_c", health.temperature_c)
+      .add("memory_kib", health.memory_kib)
+      .add("disk_free_mib", health.disk_free_mib)
+      .add("bytes_sent", health.bytes_sent)
+      .add("packets_refused", health.packets_refused)
+      .add("commands_repeated", health.commands_repeated);
+}
+
+std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,
+                                             const firmware::AnyMessage& message) {
   Description description = std::visit([](const auto& kind) { return describe(kind); }, message);
-  if (description.name.empty()) return {};
+  auto& [kind, fields, pixels, store, name] = description;
+  if (kind.empty()) return {};
   const auto* health = std::get_if<firmware::Health>(&message);
-  const Report record = Report()
-                            .add("product", description.name)
-                            .add("sequence", packet.envelope.sequence)
-                            .add("tier", health != nullptr ? health->tier : packet.envelope.tier)
-                            .add_all(description.fields);
-  const bool changes_map = description.raster || description.store ||
-                           std::holds_alternative<firmware::Manifest>(message) ||
+  Report record = Report().add("product", kind);
+  if (!name.empty()) record.add("name", name);
+  record.add("sequence", envelope.sequence)
+      .add("tier", health != nullptr ? health->tier : envelope.tier)
+      .add_all(fields);
+  const bool changes_map = pixels || store || std::holds_alternative<firmware::Manifest>(message) ||
                            std::holds_alternative<firmware::FlightEnd>(message);
-  return Product{description.name, record.json_line(), std::move(description.raster), changes_map,
-                 std::move(description.store)};
+  return DecodedProduct{name.empty() ? kind : kind + "/" + name, record.json_line(),
+                        std::move(pixels), std::move(store), changes_map};
 }
 
 }  // namespace swathe::ground

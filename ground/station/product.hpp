@@ -1,55 +1,33 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "firmware/wire/message.hpp"
 #include "firmware/wire/packet.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/station/product_folder.hpp"
 
-// To add a product, describe its message in product.cpp. That logs it, republishes it and hands it
-// to the live page. One with pixels also needs a Layer here, and an entry in page/layers.js.
 namespace swathe::ground {
 
-/// A product with a value for each pixel of the flight, which grows in NAME.img.
-struct Layer {
-  std::string_view name;
-  std::size_t pixel_bytes = 0;
+/// A message, ready to be stored and republished.
+struct DecodedProduct {
+  using Store = std::function<void(const ProductFolder& folder)>;
 
-  std::string file_name() const { return std::string(name) + ".img"; }
-};
-
-inline constexpr Layer kClasses{"classes", 2};
-inline constexpr Layer kConfidence{"confidence", 1};
-inline constexpr Layer kPreview{"preview", 2};
-inline constexpr Layer kRegions{"regions", 4};
-inline constexpr std::array kLayers{kClasses, kConfidence, kPreview, kRegions};
-
-/// Whole lines of a layer.
-struct Raster {
-  Layer layer;
-  std::uint64_t first_line = 0;
-  std::size_t samples = 0;
-  std::string bytes;
-};
-
-/// A message, decoded for those who use it.
-struct Product {
-  using Store = std::function<void(const std::filesystem::path& flight_folder)>;
-
-  std::string_view name;
+  std::string topic;
   std::string record;  ///< One line of JSON, with all but the pixels.
-  std::optional<Raster> raster = {};
-  bool changes_map = false;  ///< Its pixels, size or legend.
-  Store store = {};          ///< Writes what it has besides its record and its raster.
+  std::optional<LayerLines> pixels = {};
+  Store store = {};          ///< Writes what it has besides its record and its pixels.
+  bool changes_map = false;  ///< Whether headers, pictures or lists must be written anew.
 };
 
-/// `packet` holds a whole message. Gives nothing for one that is no product, and throws
+/// Gives nothing for a message that is no product, or that only a later release can read. Throws
 /// std::invalid_argument for one that cannot be decoded.
-std::optional<Product> decode_product(const firmware::Packet& packet);
+std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,
+                                             const firmware::AnyMessage& message);
+
+/// All of a health message but its time and tier, as the station logs it and a status shows it.
+Report readings(const firmware::Health& health);
 
 }  // namespace swathe::ground

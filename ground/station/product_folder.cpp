@@ -1,30 +1,71 @@
 #include "ground/station/product_folder.hpp"
 
-#include <fstream>
+#include <algorithm>
+#include <cmath>
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "firmware/wire/limits.hpp"
-#include "firmware/wire/message.hpp"
+#include "ground/geo/geotiff.hpp"
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
 #include "ground/station/flight_log.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
 
 namespace fs = std::filesystem;
+using kernels::require;
+using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kCodebookMessage = ".codebook";
-constexpr std::string_view kDescription = "Swathe flight product: ";
+/// Has a file for each described product. A raster's holds a tile of it without values.
+constexpr std::string_view kRegistry = ".products";
 constexpr std::string_view kAlertRecord = R"({"product":"alert")";
 
-hal::CubeHeader layer_header(const hal::CubeHeader& map, hal::SampleType type) {
-  return {.lines = map.lines,
-          .format = {map.format.samples, 1, type},
-          .no_data = 0,
-          .georeference = map.georeference};
+firmware::AnyMessage read_message(const fs::path& path) {
+  return firmware::decode_any_message(hal::InputFile(path).contents(firmware::kMostPacketBytes));
+}
+
+/// A hole in a file reads as zeros, which is no data in every layer but one of floats.
+void fill_gap(const hal::GrowingFile& file, const Layer& layer, std::uint64_t end) {
+  constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 18U;
+  if (!layer.has_floats()) return;
+  for (std::uint64_t at = file.size_bytes(); at < end; at += kPieceBytes)
+    file.write(at, std::vector(std::min(kPieceBytes, end - at), std::byte(layer.no_data_byte())));
+}
+
+Json feature_of(const Json& record) {
+  Json geometry;
+  if (record.contains("latitude_deg")) {
+    const double longitude_deg = std::remainder(record.at("longitude_deg").get<double>(), 360);
+    geometry = {{"type", "Point"}, {"coordinates", {longitude_deg, record.at("latitude_deg")}}};
+  }
+  Json properties;
+  for (const char* key : {"line", "sample", "score", "unix_s"}) properties[key] = record.at(key);
+  for (const auto& property : record.at("properties").items()) {
+    std::string key = property.key();
+    while (properties.contains(key)) key += '_';
+    properties[key] = property.value();
+  }
+  return {{"type", "Feature"}, {"geometry", geometry}, {"properties", properties}};
+}
+
+void write_geojson(const FlightLog& log, const std::string& name,
+                   const std::filesystem::path& path) {
+  hal::OutputFile file(path);
+  file.write(R"({"type":"FeatureCollection","features":[)");
+  const char* separator = "\n";
+  log.for_each(R"({"product":"detection","name":")" + name + '"', [&](const std::string& line) {
+    const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (record.is_object()) file.write(std::exchange(separator, ",\n") + feature_of(record).dump());
+  });
+  file.write("\n]}\n");
+  file.commit();
 }
 
 hal::CubeHeader spectra_of(const firmware::Codebook& codebook) {
@@ -44,6 +85,58 @@ fs::path ProductFolder::file(std::string_view name, std::string_view extension) 
   return folder_ / std::string(name).append(extension);
 }
 
+std::vector<std::string> ProductFolder::names_of(std::string_view suffix) const {
+  std::vector<std::string> names;
+  std::error_code none_yet;
+  for (const fs::directory_entry& entry : fs::directory_iterator(file(kRegistry), none_yet)) {
+    if (entry.path().extension() == suffix) names.push_back(entry.path().stem());
+  }
+  return names;
+}
+
+void ProductFolder::register_name(const std::string& name, std::string_view suffix,
+                                  std::string_view contents) const {
+  const fs::path entry = file(kRegistry) / name += suffix;
+  require(fs::exists(entry) || names_of(suffix).size() < kMostNames, "there is no room for ", name,
+          ": a flight may have ", kMostNames, " rasters and ", kMostNames, " names of detections");
+  hal::write_file(entry, contents);
+}
+
+std::optional<Layer> ProductFolder::layer(std::string_view name) const {
+  const auto* built_in = std::ranges::find(kBuiltInLayers, name, &Layer::name);
+  if (built_in != kBuiltInLayers.end()) return *built_in;
+  if (std::ranges::count(raster_names(), name) == 0) return {};
+  const firmware::AnyMessage message = read_message(file(kRegistry) / name += kRasterSuffix);
+  const auto* tile = std::get_if<firmware::RasterTile>(&message);
+  return tile == nullptr ? std::nullopt : std::optional(layer_of(*tile));
+}
+
+/// The first tile fixes a raster's type and width. Its unit and colours are the latest tile's.
+void ProductFolder::admit(const LayerLines& lines) const {
+  const Layer& offered = lines.layer;
+  const std::optional<Layer> known = layer(offered.name);
+  require(!known || (known->type == offered.type && known->samples == offered.samples),
+          "a tile of ", offered.name, " has another type or width than the tiles before it");
+  const fs::path data = file(offered.file_name());
+  require(lines.first_line * lines.samples * hal::sample_bytes(offered.type) <=
+              (fs::exists(data) ? fs::file_size(data) : 0) + kMostGapBytes,
+          "line ", lines.first_line, " of ", offered.name, " would leave a gap of more than ",
+          kMostGapBytes, " bytes");
+  if (known && known->info == offered.info) return;
+  register_name(
+      offered.name, kRasterSuffix,
+      firmware::encode_any_message(firmware::RasterTile{offered.info, 0, 1, offered.samples}));
+}
+
+void ProductFolder::add_lines(const LayerLines& lines) const {
+  if (lines.layer.is_described()) admit(lines);
+  const hal::GrowingFile data(file(lines.layer.file_name()));
+  const std::uint64_t offset =
+      lines.first_line * lines.samples * hal::sample_bytes(lines.layer.type);
+  fill_gap(data, lines.layer, offset);
+  data.write(offset, std::as_bytes(std::span(lines.bytes)));
+}
+
 void ProductFolder::set_codebook(const firmware::Codebook& codebook) const {
   hal::write_file(file(kCodebookMessage), firmware::encode_message(codebook));
   if (codebook.spectra.empty()) return;
@@ -57,8 +150,7 @@ void ProductFolder::set_codebook(const firmware::Codebook& codebook) const {
 
 std::optional<firmware::Codebook> ProductFolder::codebook() const {
   if (!fs::exists(file(kCodebookMessage))) return {};
-  const firmware::Message message = firmware::decode_message(
-      hal::InputFile(file(kCodebookMessage)).contents(firmware::kMostPacketBytes));
+  const firmware::AnyMessage message = read_message(file(kCodebookMessage));
   const auto* found = std::get_if<firmware::Codebook>(&message);
   return found == nullptr ? std::nullopt : std::optional(*found);
 }
@@ -71,6 +163,10 @@ void ProductFolder::add_region_spectra(std::uint64_t regions_before,
 
 void ProductFolder::expect_alerts() const {
   const hal::GrowingFile created(file(kAlerts));
+}
+
+void ProductFolder::expect_detections(const std::string& name) const {
+  if (std::ranges::count(detection_names(), name) == 0) register_name(name, kDetectionSuffix, "");
 }
 
 void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
@@ -99,32 +195,68 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
 
 void ProductFolder::write_header(std::string_view name, hal::CubeHeader header,
                                  std::string_view what) const {
-  header.description = std::string(kDescription).append(what);
+  if (!what.empty()) header.description = std::string(kProductDescription).append(what);
   hal::write_file(file(name, ".hdr"), hal::format_envi_header(header));
 }
 
-void ProductFolder::publish(const hal::CubeHeader& map) const {
-  if (fs::exists(file("confidence", ".img"))) {
-    write_header("confidence", layer_header(map, hal::SampleType::uint8), "confidence in percent");
-    draw_percentages(file("confidence", ".hdr"), file("confidence", ".png"));
+void ProductFolder::publish(std::size_t lines, std::size_t samples,
+                            const firmware::Manifest& manifest) const {
+  for (const Layer& built_in : kBuiltInLayers) {
+    if (built_in.name == kClasses.name || fs::exists(file(built_in.file_name())))
+      publish_layer(built_in, lines, samples, manifest);
   }
-  if (fs::exists(file("preview", ".img"))) publish_preview(map);
-  if (fs::exists(file("regions", ".img"))) publish_regions(map);
+  for (const std::string& name : raster_names()) {
+    if (const auto raster = layer(name)) publish_layer(*raster, lines, raster->samples, manifest);
+  }
+  if (fs::exists(file(kRegions.file_name()))) publish_region_spectra();
   if (fs::exists(file(kAlerts))) publish_alerts();
+  for (const std::string& name : detection_names())
+    write_geojson(FlightLog(folder_), name, file(name, ".geojson"));
 }
 
-void ProductFolder::publish_preview(const hal::CubeHeader& map) const {
+Legend ProductFolder::legend_of(const Layer& layer, const firmware::Manifest& manifest) const {
   Legend legend;
-  if (const auto book = codebook(); book && !book->spectra.empty())
-    legend = codebook_legend(firmware::decode_spectra(book->spectra), spectra_of(*book));
-  write_header("preview",
-               hal::classification_header(map.lines, map.format.samples, legend, map.georeference),
-               "each pixel's code");
-  draw_labels(file("preview", ".hdr"), file("preview", ".png"));
+  for (const auto& [name, rgb] : layer.info.legend) legend.push_back({name, rgb});
+  if (layer.name == kClasses.name) {
+    for (const auto& [name, rgb] : manifest.legend) legend.push_back({name, rgb});
+  } else if (layer.name == kPreview.name) {
+    if (const auto book = codebook(); book && !book->spectra.empty())
+      legend = codebook_legend(firmware::decode_spectra(book->spectra), spectra_of(*book));
+  }
+  return legend;
 }
 
-void ProductFolder::publish_regions(const hal::CubeHeader& map) const {
-  write_header("regions", layer_header(map, hal::SampleType::uint32), "each pixel's region");
+void ProductFolder::publish_layer(const Layer& layer, std::size_t lines, std::size_t samples,
+                                  const firmware::Manifest& manifest) const {
+  const hal::GrowingFile data(file(layer.file_name()));
+  const std::size_t line_bytes = samples * hal::sample_bytes(layer.type);
+  const std::size_t stored_lines = data.size_bytes() / line_bytes;
+  // Rather than leave too long a gap, a raster ends with its last tile.
+  if (layer.is_described() &&
+      (lines < stored_lines || lines - stored_lines > kMostGapBytes / line_bytes))
+    lines = stored_lines;
+  fill_gap(data, layer, lines * line_bytes);
+  data.sync_at_size(lines * line_bytes);
+
+  const hal::Georeference place{manifest.map_info, manifest.coordinate_system,
+                                manifest.projection_info};
+  const bool has_labels = layer.type == hal::SampleType::uint16;
+  hal::CubeHeader header{.lines = lines,
+                         .format = {samples, 1, layer.type},
+                         .no_data = layer.has_floats() ? std::nan("") : 0,
+                         .georeference = place};
+  if (has_labels)
+    header = hal::classification_header(lines, samples, legend_of(layer, manifest), place);
+  if (!layer.info.unit.empty()) header.other_fields[kUnitField] = layer.info.unit;
+  write_header(layer.name, header, layer.description);
+  if (has_labels) {
+    draw_labels(file(layer.name, ".hdr"), file(layer.name, ".png"));
+  } else if (!layer.info.ramp.empty()) {
+    draw_ramp(file(layer.name, ".hdr"), file(layer.name, ".png"), layer.info.ramp);
+  }
+}
+
+void ProductFolder::publish_region_spectra() const {
   const hal::GrowingFile spectra(file("regions_codebook", ".img"));
   spectra.sync();
   const auto book = codebook();
@@ -136,19 +268,20 @@ void ProductFolder::publish_regions(const hal::CubeHeader& map) const {
 
 // The log already has each alert once, however often the station was killed.
 void ProductFolder::publish_alerts() const {
-  std::ifstream log(FlightLog(folder_).path(), std::ios::binary);
   hal::OutputFile alerts(file(kAlerts));
-  for (std::string line; std::getline(log, line);) {
-    if (line.starts_with(kAlertRecord)) alerts.write(line + "\n");
-  }
+  FlightLog(folder_).for_each(kAlertRecord,
+                              [&](const std::string& line) { alerts.write(line + "\n"); });
   alerts.commit();
 }
 
 void ProductFolder::remove_all_but(const ProductFolder& shown) const {
-  for (const std::string_view name : kRasters) {
-    if (fs::exists(shown.file(name, ".hdr")) || !begins_with_ours(file(name, ".hdr"), kDescription))
-      continue;
-    for (const char* extension : {".hdr", ".img", ".png"}) fs::remove(file(name, extension));
+  for (const Layer& built_in : kBuiltInLayers) {
+    for (const std::string& name : {built_in.name, built_in.name + "_codebook"}) {
+      if (fs::exists(shown.file(name, ".hdr")) ||
+          !begins_with_ours(file(name, ".hdr"), kProductDescription))
+        continue;
+      for (const char* extension : {".hdr", ".img", ".png"}) fs::remove(file(name, extension));
+    }
   }
   if (!fs::exists(shown.file(kAlerts)) && begins_with_ours(file(kAlerts), kAlertRecord))
     fs::remove(file(kAlerts));

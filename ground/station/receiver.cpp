@@ -41,7 +41,7 @@ Receiver::Receiver(const std::filesystem::path& folder, Archive& archive, hal::S
       reassembler_(kMostFragmentBytes),
       uplink_(folder, link, warn_) {}
 
-void Receiver::receive() {
+std::vector<StoredMessage> Receiver::receive() {
   const std::vector<hal::StationLink::Incoming> batch = take_batch(link_);
   std::map<std::tuple<std::string, std::string, std::uint64_t>, firmware::Ack> receipts;
   const auto store_batch = [&] {
@@ -68,17 +68,22 @@ void Receiver::receive() {
       link_.reply(peer, packet);
   }
   count_unknown_keys();
+  return std::exchange(stored_, {});
 }
 
 void Receiver::store(firmware::Packet packet, std::string_view bytes, firmware::Ack& receipt) {
   const firmware::Envelope envelope = packet.envelope;
   // Flight 0 is the vehicle's acknowledgement of commands.
-  if (envelope.flight == 0) return uplink_.take(packet);
+  if (envelope.flight == 0)
+    return uplink_.take(envelope, firmware::decode_any_message(packet.payload));
   if (archive_.has({envelope.flight, envelope.sequence})) {
     ++counts_.duplicates;
-  } else if (const std::optional<firmware::Packet> whole = reassembler_.add(std::move(packet))) {
-    uplink_.take(*whole);
-    archive_.add(*whole, envelope.last_fragment == 0 ? std::string(bytes) : firmware::seal(*whole));
+  } else if (std::optional<firmware::Packet> whole = reassembler_.add(std::move(packet))) {
+    firmware::AnyMessage message = firmware::decode_any_message(whole->payload);
+    uplink_.take(whole->envelope, message);
+    const std::uint64_t entry = archive_.add(
+        *whole, message, envelope.last_fragment == 0 ? std::string(bytes) : firmware::seal(*whole));
+    stored_.push_back({entry, std::move(*whole), std::move(message)});
     ++counts_.stored;
     if (envelope.priority != firmware::Priority::event) has_new_product_ = true;
   } else {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include "firmware/wire/fragments.hpp"
 #include "ground/station/archive.hpp"
@@ -29,6 +30,13 @@ struct StationCounts {
   std::optional<std::chrono::nanoseconds> last_arrival = {};
 };
 
+/// A whole message that the archive has taken.
+struct StoredMessage {
+  std::uint64_t entry = 0;
+  firmware::Packet packet;
+  firmware::AnyMessage message;
+};
+
 /// A station's side of the protocol: joins fragments, stores messages, acknowledges them, and sends
 /// commands.
 class Receiver {
@@ -39,8 +47,9 @@ class Receiver {
   Receiver(const std::filesystem::path& folder, Archive& archive, hal::StationLink& link,
            const hal::Clock& clock, Warn warn);
 
-  /// Deals with some of the packets that have arrived, and never waits for the link.
-  void receive();
+  /// Deals with some of the packets that have arrived, and never waits for the link. Gives the new
+  /// messages.
+  std::vector<StoredMessage> receive();
   /// How long it can be left alone while nothing arrives.
   std::chrono::nanoseconds poll_interval() const {
     return uplink_.active() ? Uplink::kInterval : hal::kForever;
@@ -59,6 +68,7 @@ class Receiver {
   Warn warn_;
   firmware::Reassembler reassembler_;
   Uplink uplink_;
+  std::vector<StoredMessage> stored_;
   bool has_new_product_ = false;
   StationCounts counts_;
 };

@@ -10,51 +10,42 @@ namespace swathe::ground {
 Station::Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock)
     : options_(std::move(options)),
       archive_(options_.folder),
-      receiver_(options_.folder, archive_, link, clock,
-                [this](std::string_view message) { warn(message); }),
+      receiver_(options_.folder, archive_, link, clock, options_.on_warning),
       drawn_(archive_.published()) {
-  draw_new_packets();
-  restored_ = true;
-}
-
-void Station::receive() {
-  receiver_.receive();
-  draw_new_packets();
-}
-
-void Station::draw_new_packets() {
   while (const std::optional<Archive::Entry> entry = archive_.entry_after(drawn_)) {
     try {
-      draw(firmware::unseal(entry->bytes));
+      const firmware::Packet packet = firmware::unseal(entry->bytes);
+      draw(packet, firmware::decode_any_message(packet.payload));
     } catch (const std::invalid_argument& fault) {
       receiver_.refuse(fault);
     }
     drawn_ = entry->number;
   }
+  restored_ = true;
 }
 
-void Station::draw(const firmware::Packet& packet) {
+void Station::receive() {
+  for (const auto& [entry, packet, message] : receiver_.receive()) {
+    try {
+      draw(packet, message);
+    } catch (const std::invalid_argument& fault) {
+      receiver_.refuse(fault);
+    }
+    drawn_ = entry;
+  }
+}
+
+void Station::draw(const firmware::Packet& packet, const firmware::AnyMessage& message) {
   const std::uint64_t flight = packet.envelope.flight;
   const FlightLog log = log_of(flight);
   // What a killed station had logged since it last published is about to be logged again.
   if (changed_.insert(flight).second) log.rewind(archive_.published_log_bytes(flight));
-  const std::optional<Product> product = decode_product(packet);
+  const std::optional<DecodedProduct> product = map_of(flight).store(packet.envelope, message);
   if (!product) return;
-  if (product->raster) map_of(flight).draw(*product->raster);
-  const firmware::Message message = firmware::decode_message(packet.payload);
-  if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
-    map_of(flight).draw_track(*tile, {packet.envelope.model_id, packet.envelope.tier});
-  }
-  if (product->store) product->store(flight_folder(options_.folder, flight));
   if (product->changes_map) redrawn_.insert(flight);
-  log.append(product->record);
   if (restored_ && options_.on_product) {
     options_.on_product(archive_.flight(flight).value(), packet, *product);
   }
-}
-
-void Station::warn(std::string_view message) const {
-  if (options_.on_warning) options_.on_warning(message);
 }
 
 std::vector<FlightRecord> Station::publish() {
@@ -79,13 +70,12 @@ void Station::publish_map(const FlightRecord& flight, bool is_latest) {
   const MapFolder map = map_of(flight.id);
   try {
     map.publish(flight.lines, flight.samples, archive_.manifest(flight.id));
-    if (flight.complete())
-      map.project(archive_.manifest(flight.id),
-                  [this](std::string_view message) { warn(message); });
-    if (is_latest) map.show_in(options_.folder);
+    if (flight.complete()) map.project(archive_.manifest(flight.id), options_.on_warning);
+    // Only a complete flight warns, so that a warning is not repeated every few seconds.
+    if (is_latest) map.show_in(options_.folder, flight.complete() ? options_.on_warning : nullptr);
   } catch (const std::invalid_argument& fault) {
     // One flight that ENVI cannot hold must not stop the others, now or at every restart.
-    warn(kernels::join_text("cannot publish a map: ", fault.what()));
+    options_.on_warning(kernels::join_text("cannot publish a map: ", fault.what()));
   }
 }
 
@@ -100,6 +90,31 @@ MapFolder Station::map_of(std::uint64_t flight) const {
 
 FlightLog Station::log_of(std::uint64_t flight) const {
   return FlightLog(flight_folder(options_.folder, flight));
+}
+
+void serve(Station& station, hal::StationLink& link, const hal::Clock& clock,
+           const std::stop_token& stop,
+           const std::function<void(const FlightRecord&)>& on_published) {
+  using std::chrono::nanoseconds;
+  constexpr nanoseconds kShortestInterval = std::chrono::seconds(2);
+  // Long maps are published more rarely, so that their pictures take a small part of the time.
+  constexpr int kIntervalPerCost = 10;
+  const std::stop_callback wake_on_stop(stop, [&link] { link.wake(); });
+  nanoseconds due = clock.now();
+  const auto publish = [&] {
+    const nanoseconds start = clock.now();
+    std::ranges::for_each(station.publish(), on_published);
+    const nanoseconds end = clock.now();
+    due = end + std::max(kShortestInterval, kIntervalPerCost * (end - start));
+  };
+  while (!stop.stop_requested()) {
+    link.wait(std::min(station.poll_interval(),
+                       station.has_unpublished() ? due - clock.now() : hal::kForever));
+    station.receive();
+    if (station.has_unpublished() && (clock.now() >= due || station.has_newly_complete()))
+      publish();
+  }
+  publish();
 }
 
 }  // namespace swathe::ground

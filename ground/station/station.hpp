@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <stop_token>
 #include <string_view>
 #include <vector>
 
@@ -20,9 +21,10 @@ namespace swathe::ground {
 
 struct StationOptions {
   std::filesystem::path folder;
-  std::function<void(std::string_view message)> on_warning = {};
+  hal::Warn on_warning = [](std::string_view /*message*/) {};
   /// Told of each product that arrives, once the flight's folder shows it.
-  std::function<void(const FlightRecord&, const firmware::Packet&, const Product&)> on_product = {};
+  std::function<void(const FlightRecord&, const firmware::Packet&, const DecodedProduct&)>
+      on_product = {};
 };
 
 /// Takes packets from any number of vehicles, in any order, and turns them into maps.
@@ -55,11 +57,9 @@ class Station {
   std::vector<Gap> gaps(std::size_t most) { return archive_.gaps(most); }
 
  private:
-  void draw_new_packets();
-  void draw(const firmware::Packet& packet);
+  void draw(const firmware::Packet& packet, const firmware::AnyMessage& message);
   FlightLog log_of(std::uint64_t flight) const;
   void publish_map(const FlightRecord& flight, bool is_latest);
-  void warn(std::string_view message) const;
 
   StationOptions options_;
   Archive archive_;
@@ -69,5 +69,11 @@ class Station {
   std::set<std::uint64_t> redrawn_;  // Those of them whose map has changed.
   bool restored_ = false;
 };
+
+/// Runs a station until `stop` is requested, sleeping while nothing arrives. Maps are published as
+/// flights complete, every few seconds meanwhile, and at the end; `on_published` is told of each.
+void serve(Station& station, hal::StationLink& link, const hal::Clock& clock,
+           const std::stop_token& stop,
+           const std::function<void(const FlightRecord&)>& on_published);
 
 }  // namespace swathe::ground

@@ -30,11 +30,10 @@ void Uplink::hear(const std::string& vehicle, const std::string& peer) {
   look_due_ = {};
 }
 
-void Uplink::take(const firmware::Packet& packet) {
-  const auto found = routes_.find(packet.envelope.vehicle);
-  if (found == routes_.end() || packet.envelope.priority != firmware::Priority::event) return;
+void Uplink::take(const firmware::Envelope& envelope, const firmware::AnyMessage& message) {
+  const auto found = routes_.find(envelope.vehicle);
+  if (found == routes_.end() || envelope.priority != firmware::Priority::event) return;
   Route& route = found->second;
-  const firmware::Message message = firmware::decode_message(packet.payload);
   if (const auto* health = std::get_if<firmware::Health>(&message)) {
     route.packet_bytes = std::clamp<std::size_t>(
         health->packet_bytes, firmware::kLeastLinkPacketBytes, kLargestPacketBytes);
@@ -43,7 +42,7 @@ void Uplink::take(const firmware::Packet& packet) {
     if (route.window) route.window->acknowledge(0, {{result->id}});
   } else if (const auto* ack = std::get_if<firmware::Ack>(&message);
              ack != nullptr && route.window) {
-    route.window->acknowledge(packet.envelope.flight, *ack);
+    route.window->acknowledge(envelope.flight, *ack);
   }
 }
 

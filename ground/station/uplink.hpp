@@ -27,7 +27,7 @@ class Uplink {
   /// A vehicle has spoken from this peer.
   void hear(const std::string& vehicle, const std::string& peer);
   /// Takes what concerns it of a whole message from a vehicle.
-  void take(const firmware::Packet& packet);
+  void take(const firmware::Envelope& envelope, const firmware::AnyMessage& message);
 
   void advance(std::chrono::nanoseconds now);
   bool active() const { return !routes_.empty(); }

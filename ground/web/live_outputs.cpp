@@ -30,11 +30,11 @@ std::string LiveOutputs::open(Station& station) {
 }
 
 void LiveOutputs::show(const FlightRecord& flight, const firmware::Packet& packet,
-                       const Product& product) {
+                       const DecodedProduct& product) {
   page_.update(flight);
   if (!publisher_) return;
-  const std::string_view pixels = product.raster ? product.raster->bytes : std::string_view("");
-  publisher_->send({product.name, firmware::encode_packet(packet), pixels});
+  const std::string_view pixels = product.pixels ? product.pixels->bytes : std::string_view("");
+  publisher_->send({product.topic, firmware::encode_packet(packet), pixels});
 }
 
 }  // namespace swathe::ground

@@ -28,7 +28,8 @@ class LiveOutputs {
   /// Lists the station's earlier flights, and gives a line for each output that says where it is.
   std::string open(Station& station);
 
-  void show(const FlightRecord& flight, const firmware::Packet& packet, const Product& product);
+  void show(const FlightRecord& flight, const firmware::Packet& packet,
+            const DecodedProduct& product);
 
  private:
   LivePage page_;

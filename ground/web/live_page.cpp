@@ -9,7 +9,7 @@
 #include "ground/cli/report.hpp"
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
-#include "ground/station/product.hpp"
+#include "ground/station/product_folder.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
@@ -62,9 +62,10 @@ WebContent log_part(const fs::path& path, const WebRequest& request) {
   return {kBytes, std::move(bytes)};
 }
 
-/// Every `step`th pixel of every `step`th line. What has not arrived is zeros.
-WebContent window(const fs::path& path, std::size_t samples, std::size_t pixel_bytes,
+/// Every `step`th pixel of every `step`th line. What has not arrived is no data.
+WebContent window(const fs::path& path, std::size_t samples, const Layer& layer,
                   const WebRequest& request) {
+  const std::size_t pixel_bytes = hal::sample_bytes(layer.type);
   const std::uint64_t first = parameter(request, "line", 0, firmware::kMostFlightLines);
   const std::size_t rows = parameter(request, "rows", 1, kMostRows);
   const std::size_t step = parameter(request, "step", 1, firmware::kMostTilePixels);
@@ -76,7 +77,7 @@ WebContent window(const fs::path& path, std::size_t samples, std::size_t pixel_b
   std::string pixels;
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t got = read_some(file, (first + row * step) * line.size(), line);
-    std::fill_n(line.data() + got, line.size() - got, '\0');
+    std::fill_n(line.data() + got, line.size() - got, layer.no_data_byte());
     for (std::size_t sample = 0; sample < samples; sample += step) {
       pixels.append(line, sample * pixel_bytes, pixel_bytes);
     }
@@ -138,9 +139,10 @@ std::optional<WebContent> LivePage::answer(const WebRequest& request) const {
   if (!flight) return {};
   const fs::path folder = flight_folder(folder_, flight->id);
   if (parts[3] == "log") return log_part(FlightLog(folder).path(), request);
-  const auto* layer = std::ranges::find(kLayers, parts[3], &Layer::name);
-  if (layer == kLayers.end()) return {};
-  return window(folder / layer->file_name(), flight->samples, layer->pixel_bytes, request);
+  const std::optional<Layer> layer = ProductFolder(folder).layer(parts[3]);
+  if (!layer) return {};
+  return window(folder / layer->file_name(),
+                layer->is_described() ? layer->samples : flight->samples, *layer, request);
 }
 
 }  // namespace swathe::ground

@@ -20,7 +20,7 @@ void parse(std::string_view input) {
   if (!packet) return;
   const Message message = decode_message(packet->payload);
   decode_message(encode_message(message));
-  ground::decode_product(*packet);
+  ground::decode_product(packet->envelope, decode_any_message(packet->payload));
   if (const auto* tile = std::get_if<ClassTile>(&message)) fix_each_line(*tile);
 }
 

@@ -20,8 +20,8 @@ void Desk::start() {
   link_ = hal::connect_link({"ipc://" + rig.path("radio"), firmware::kMostPacketBytes});
 }
 
-void Desk::send(const firmware::Envelope& envelope, const firmware::Message& message) {
-  const std::string packet = firmware::seal({envelope, firmware::encode_message(message)});
+void Desk::send(const firmware::Envelope& envelope, const firmware::AnyMessage& message) {
+  const std::string packet = firmware::seal({envelope, firmware::encode_any_message(message)});
   wait_until([&] { return link_->connection() != 0 && link_->send(packet); });
   wait_until([&] { return link_->receive().has_value(); });
 }
@@ -30,6 +30,15 @@ firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std:
                                kernels::Label label) {
   return {first_line, lines, samples,
           firmware::encode_labels(kernels::Matrix<kernels::Label>(lines, samples, label))};
+}
+
+firmware::RasterTile depth_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,
+                                float value) {
+  return {{.name = "depth", .unit = "m", .ramp = {{0, {0, 0, 200}}, {10, {200, 100, 0}}}},
+          first_line,
+          lines,
+          samples,
+          firmware::encode_floats(kernels::Matrix<float>(lines, samples, value), 0)};
 }
 
 }  // namespace swathe::test

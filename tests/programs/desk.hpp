@@ -23,7 +23,7 @@ class Desk {
   void start();
 
   /// Returns once the station has acknowledged it.
-  void send(const firmware::Envelope& envelope, const firmware::Message& message);
+  void send(const firmware::Envelope& envelope, const firmware::AnyMessage& message);
 
   int port() const { return port_; }
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/"; }
@@ -40,5 +40,9 @@ class Desk {
 /// A tile with one label all over.
 firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,
                                kernels::Label label);
+
+/// A tile of the raster "depth", in metres, with one value all over. Its ramp runs from 0 to 10.
+firmware::RasterTile depth_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,
+                                float value);
 
 }  // namespace swathe::test

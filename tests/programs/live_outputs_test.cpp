@@ -49,6 +49,16 @@ TEST(LiveOutputs, the_page_serves_windows_of_maps_and_no_other_file) {
   }
 }
 
+TEST(LiveOutputs, the_page_serves_a_described_raster_with_nan_where_nothing_came) {
+  Desk desk;
+  desk.send({"kite", 1, 0}, depth_tile(1, 1, 1, 2));
+  wait_until([&] { return get(desk, kFlight + "log?from=0").body.ends_with("}\n"); });
+  const std::string nan(4, '\xFF');
+  EXPECT_EQ(get(desk, kFlight + "depth?line=0&rows=3&step=1").body,
+            nan + std::string("\0\0\0\x40", 4) + nan);
+  EXPECT_EQ(get(desk, kFlight + "height?line=0&rows=3&step=1").status, 404);
+}
+
 TEST(LiveOutputs, an_address_that_is_bad_or_in_use_is_refused_before_the_folder_is_made) {
   const Desk desk;
   const Rig other;

@@ -8,7 +8,6 @@
 #include <mpi.h>
 #include <sched.h>
 
-#include "ground/cluster/backoff.hpp"
 #include "ground/cluster/transport.hpp"
 
 // MPI's default error handler aborts every rank, so no call here returns a failure.

@@ -23,22 +23,53 @@ void require_done(bool done) {
   if (!done) throw std::runtime_error(std::string("GDAL failed: ") + CPLGetLastErrorMsg());
 }
 
-/// A tiled GeoTIFF of labels, painted in any order with only the blocks in use in memory. It
-/// appears whole or not at all.
+/// The values of a map: labels, which have a legend, or floats, where NaN is no data.
+class MapValues {
+ public:
+  explicit MapValues(const hal::CubeFile& file) : reader_(file), values_(header().format.samples) {
+    // Other programs store labels as floats too.
+    if (header().format.type == hal::SampleType::float32 && header().format.bands == 1 &&
+        header().description.starts_with(kProductDescription))
+      return;
+    LabelReader labels(file);
+    legend_ = completed(stated_legend(header()), highest_label(labels.count()));
+  }
+
+  const hal::CubeHeader& header() const { return reader_.header(); }
+  const std::optional<Legend>& legend() const { return legend_; }
+
+  /// No data is NaN for labels too. Lasts until the next call.
+  std::span<const float> read_line(std::size_t line) {
+    reader_.read_pixels(line, values_);
+    if (legend_) std::ranges::replace(values_, float{kernels::kNoData}, NAN);
+    return values_;
+  }
+
+ private:
+  hal::CubeReader reader_;
+  std::vector<float> values_;
+  std::optional<Legend> legend_;
+};
+
+/// A tiled GeoTIFF of a map's values, painted in any order with only the blocks in use in memory.
+/// It appears whole or not at all.
+template <class Value>
 class Canvas {
  public:
-  Canvas(fs::path path, std::size_t columns, std::size_t rows, const Legend& legend)
+  Canvas(fs::path path, std::size_t columns, std::size_t rows, const MapValues& map)
       : path_(std::move(path)),
         draft_(fs::absolute(path_).parent_path() /
                (".swathe-" + std::to_string(getpid()) + ".tif")) {
     const std::array<const char*, 5> options{"TILED=YES", "COMPRESS=DEFLATE", "SPARSE_OK=TRUE",
                                              "BIGTIFF=IF_SAFER", nullptr};
     dataset_.reset(GDALCreate(GDALGetDriverByName("GTiff"), draft_.c_str(), int(columns), int(rows),
-                              1, GDT_UInt16, options.data()));
+                              1, map.legend() ? GDT_UInt16 : GDT_Float32, options.data()));
     require_done(dataset_ != nullptr);
     band_ = GDALGetRasterBand(dataset_.get(), 1);
-    GDALSetRasterNoDataValue(band_, kernels::kNoData);
-    describe(legend);
+    GDALSetRasterNoDataValue(band_, map.legend() ? double{kernels::kNoData} : std::nan(""));
+    if (map.legend()) describe(*map.legend());
+    const auto& fields = map.header().other_fields;
+    if (fields.contains(kUnitField)) GDALSetRasterUnitType(band_, fields.at(kUnitField).c_str());
   }
   ~Canvas() {
     dataset_.reset();
@@ -50,11 +81,13 @@ class Canvas {
 
   GDALDatasetH dataset() const { return dataset_.get(); }
 
-  void paint(std::size_t column, std::size_t row, Label label) {
+  /// NaN leaves the cell as it is.
+  void paint(std::size_t column, std::size_t row, float value) {
+    if (std::isnan(value)) return;
     const Corner corner{int(column / kBlockSide), int(row / kBlockSide)};
     if (current_ == nullptr || corner != current_corner_)
       current_ = &block_at(current_corner_ = corner);
-    (*current_)[row % kBlockSide * kBlockSide + column % kBlockSide] = label;
+    (*current_)[row % kBlockSide * kBlockSide + column % kBlockSide] = static_cast<Value>(value);
   }
 
   void commit() {
@@ -67,7 +100,7 @@ class Canvas {
 
  private:
   using Corner = std::pair<int, int>;
-  using Block = std::vector<Label>;
+  using Block = std::vector<Value>;
   static constexpr std::size_t kMostBlocks = 512;
 
   void describe(const Legend& legend) {
@@ -109,15 +142,16 @@ class Canvas {
   Block* current_ = nullptr;
 };
 
-void copy_map(LabelReader& map, const GeotiffJob& job, const Legend& legend) {
-  Canvas canvas(job.output, map.header().format.samples, map.header().lines, legend);
+template <class Value>
+void copy_map(MapValues& map, const GeotiffJob& job) {
+  Canvas<Value> canvas(job.output, map.header().format.samples, map.header().lines, map);
   if (!set_georeference(canvas.dataset(), map.header().georeference)) {
     hal::refuse_file(job.map, "has map info that GDAL does not understand");
   }
   for (std::size_t line = 0; line < map.header().lines; ++line) {
-    const std::span<const Label> labels = map.read_line(line);
-    for (std::size_t sample = 0; sample < labels.size(); ++sample)
-      canvas.paint(sample, line, labels[sample]);
+    const std::span<const float> values = map.read_line(line);
+    for (std::size_t sample = 0; sample < values.size(); ++sample)
+      canvas.paint(sample, line, values[sample]);
   }
   canvas.commit();
 }
@@ -129,7 +163,8 @@ OGRSpatialReference system_of(int epsg_code) {
   return system;
 }
 
-void project_map(LabelReader& map, const GeotiffJob& job, const Legend& legend) {
+template <class Value>
+void project_map(MapValues& map, const GeotiffJob& job) {
   const FlightPath path(job, map.header());
   const OGRSpatialReference globe = system_of(4326);
   OGRSpatialReference zone = system_of(utm_epsg_code(path.middle()));
@@ -142,17 +177,17 @@ void project_map(LabelReader& map, const GeotiffJob& job, const Legend& legend) 
   });
 
   const Grid& grid = projection.grid();
-  Canvas canvas(job.output, grid.columns, grid.rows, legend);
+  Canvas<Value> canvas(job.output, grid.columns, grid.rows, map);
   std::array<double, 6> place{grid.corner.x, grid.pixel_m, 0, grid.corner.y, 0, -grid.pixel_m};
   GDALSetGeoTransform(canvas.dataset(), place.data());
   GDALSetSpatialRef(canvas.dataset(), OGRSpatialReference::ToHandle(&zone));
   std::size_t left_out = 0;
   for (std::size_t line = 0; line < map.header().lines; ++line) {
-    const std::span<const Label> labels = map.read_line(line);
-    if (std::ranges::count(labels, kernels::kNoData) == std::ssize(labels)) continue;
+    const std::span<const float> values = map.read_line(line);
+    if (std::ranges::all_of(values, [](float value) { return std::isnan(value); })) continue;
     const bool drawn =
         projection.draw(line, [&](std::size_t column, std::size_t row, std::size_t sample) {
-          if (labels[sample] != kernels::kNoData) canvas.paint(column, row, labels[sample]);
+          canvas.paint(column, row, values[sample]);
         });
     if (!drawn) ++left_out;
   }
@@ -166,9 +201,10 @@ void project_map(LabelReader& map, const GeotiffJob& job, const Legend& legend) 
 
 void export_geotiff(const GeotiffJob& job) {
   CPLSetConfigOption("GDAL_PAM_ENABLED", "NO");
-  LabelReader map(hal::inspect_cube(job.map));
-  const Legend legend = completed(stated_legend(map.header()), highest_label(map.count()));
-  (job.track.empty() ? copy_map : project_map)(map, job, legend);
+  MapValues map(hal::inspect_cube(job.map));
+  if (job.track.empty())
+    return map.legend() ? copy_map<Label>(map, job) : copy_map<float>(map, job);
+  return map.legend() ? project_map<Label>(map, job) : project_map<float>(map, job);
 }
 
 }  // namespace swathe::ground

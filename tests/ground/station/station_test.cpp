@@ -1,13 +1,14 @@
 #include "ground/station/station.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
 #include <gtest/gtest.h>
 
 #include "firmware/wire/label_codec.hpp"
-#include "hal/formats/cube_file.hpp"
+#include "hal/formats/cube_reader.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::ground {
@@ -36,9 +37,9 @@ struct FakeLink final : hal::StationLink {
   Sequences acknowledged;
 };
 
-std::string packet(std::uint64_t sequence, const firmware::Message& message,
+std::string packet(std::uint64_t sequence, const firmware::AnyMessage& message,
                    std::uint64_t flight = 1, const std::string& vehicle = "kite") {
-  return firmware::seal({{vehicle, flight, sequence}, firmware::encode_message(message)});
+  return firmware::seal({{vehicle, flight, sequence}, firmware::encode_any_message(message)});
 }
 
 /// One line of two samples.
@@ -57,7 +58,13 @@ class StationTest : public testing::Test {
  protected:
   StationTest() { restart(); }
 
-  void restart() { station.emplace(StationOptions{folder.path()}, link, hal::monotonic_clock()); }
+  void restart() {
+    const auto warn = [this](std::string_view message) { warnings.emplace_back(message); };
+    const auto note = [this](const auto&, const auto&, const DecodedProduct& product) {
+      topics.push_back(product.topic);
+    };
+    station.emplace(StationOptions{folder.path(), warn, note}, link, hal::monotonic_clock());
+  }
 
   /// Gives the sequence numbers acknowledged.
   Sequences deliver(std::deque<std::string> packets) {
@@ -73,6 +80,8 @@ class StationTest : public testing::Test {
 
   test::TemporaryFolder folder;
   FakeLink link;
+  std::vector<std::string> warnings;
+  std::vector<std::string> topics;
   std::optional<Station> station;
 };
 
@@ -229,6 +238,177 @@ TEST_F(StationTest, a_very_long_map_gets_a_picture_that_viewers_open) {
   EXPECT_EQ(map().size(), 240'000U);
   // The width and the height, big-endian, in the first chunk: 2 by 30,000.
   EXPECT_EQ(folder.read("classes.png").substr(16, 8), std::string("\0\0\0\2\0\0\x75\x30", 8));
+}
+
+using firmware::RasterInfo;
+using Floats = std::vector<float>;
+
+/// Stands for NaN, which equals nothing.
+constexpr float kMissing = -999;
+const std::string kFirstFlight = "flights/0000000000000001/";
+
+firmware::RasterTile floats(std::uint64_t line, float value, const std::string& name = "depth",
+                            std::size_t samples = 2) {
+  return {{.name = name, .unit = "m", .ramp = {{0, {0, 0, 0}}, {10, {200, 100, 0}}}},
+          line,
+          1,
+          samples,
+          firmware::encode_floats(kernels::Matrix<float>(1, samples, value), 0)};
+}
+
+firmware::RasterTile labels(std::uint64_t line, kernels::Label label, const std::string& name) {
+  return {{.name = name, .type = RasterInfo::Type::labels, .legend = {{"Thistle", {1, 2, 3}}}},
+          line,
+          1,
+          2,
+          tile(line, label).labels};
+}
+
+class DescribedProducts : public StationTest {
+ protected:
+  Floats values(const std::string& header = "depth.hdr") {
+    station->publish();
+    hal::CubeReader reader(folder / header);
+    const std::size_t samples = reader.header().format.samples;
+    Floats all(reader.header().pixels());
+    for (std::size_t line = 0; line < reader.header().lines; ++line)
+      reader.read_pixels(line, std::span(all).subspan(line * samples, samples));
+    std::ranges::replace_if(all, [](float value) { return std::isnan(value); }, kMissing);
+    return all;
+  }
+
+  bool has(const std::string& name) const { return std::filesystem::exists(folder / name); }
+};
+
+TEST_F(DescribedProducts, floats_come_in_any_order_and_missing_lines_are_nan) {
+  deliver({packet(3, floats(2, 2.5F)), packet(1, floats(0, 0)), packet(3, floats(2, 2.5F)),
+           packet(4, firmware::FlightEnd{4})});
+  EXPECT_EQ(values(), (Floats{0, 0, kMissing, kMissing, 2.5F, 2.5F, kMissing, kMissing}));
+  deliver({packet(2, floats(1, -1))});
+  EXPECT_EQ(values(), (Floats{0, 0, -1, -1, 2.5F, 2.5F, kMissing, kMissing}));
+  EXPECT_EQ(hal::inspect_cube(folder / "depth.hdr").header.other_fields.at("data units"), "m");
+  EXPECT_TRUE(folder.read("depth.png").starts_with("\x89PNG"));
+  EXPECT_TRUE(folder.read(kFirstFlight + "log.jsonl")
+                  .starts_with(R"({"product":"raster","name":"depth","sequence":3,)"));
+  EXPECT_EQ(topics,
+            (std::vector<std::string>{"raster/depth", "raster/depth", "end", "raster/depth"}));
+}
+
+TEST_F(DescribedProducts, labels_keep_their_legend_and_the_flights_map_info) {
+  deliver({packet(1, labels(1, 1, "weeds")), packet(0, kManifest)});
+  EXPECT_EQ(map("weeds.hdr"), (Labels{0, 0, 1, 1}));
+  const hal::CubeHeader header = hal::inspect_cube(folder / "weeds.hdr").header;
+  EXPECT_EQ(header.classes.at(1), (hal::ClassEntry{"Thistle", {{1, 2, 3}}}));
+  EXPECT_EQ(header.georeference.map_info, kManifest.map_info);
+}
+
+TEST_F(DescribedProducts, a_unit_stays_text) {
+  firmware::RasterTile odd = floats(0, 1);
+  odd.info.unit = "{m\nlines = 9\n\"\xff";
+  deliver({packet(0, odd)});
+  EXPECT_EQ(values(), (Floats{1, 1}));
+  EXPECT_EQ(std::ranges::count(folder.read(kFirstFlight + "log.jsonl"), '\n'), 1);
+}
+
+TEST_F(DescribedProducts, a_tile_of_another_type_or_width_is_refused_also_after_a_restart) {
+  deliver({packet(0, floats(0, 1))});
+  station->publish();
+  restart();
+  deliver({packet(1, labels(0, 1, "depth")), packet(2, floats(0, 2, "depth", 3))});
+  EXPECT_EQ(station->counts().refused, 2U);
+  EXPECT_EQ(values(), (Floats{1, 1}));
+}
+
+TEST_F(DescribedProducts, an_odd_line_number_does_not_fill_the_disk) {
+  deliver({packet(0, floats(0, 1)), packet(1, floats(2'000'000'000, 1))});
+  EXPECT_EQ(station->counts().refused, 1U);
+  EXPECT_EQ(map().size(), 2U);
+  deliver({packet(2, firmware::FlightEnd{200'000'000})});
+  EXPECT_EQ(values(), (Floats{1, 1}));
+}
+
+TEST_F(DescribedProducts, a_flight_has_a_limited_number_of_names) {
+  std::uint64_t sequence = 0;
+  for (std::size_t i = 0; i <= ProductFolder::kMostNames; ++i) {
+    const std::string name = "p" + std::to_string(i);
+    deliver(
+        {packet(sequence, floats(0, 1, name)), packet(sequence + 1, firmware::Detection{name})});
+    sequence += 2;
+  }
+  deliver({packet(sequence, floats(1, 2, "p0"))});
+  EXPECT_EQ(station->counts().refused, 2U);
+  EXPECT_EQ(values("p0.hdr"), (Floats{1, 1, 2, 2}));
+  EXPECT_TRUE(has("p31.geojson"));
+  EXPECT_FALSE(has(kFirstFlight + "p32.img") || has(kFirstFlight + "p32.geojson"));
+}
+
+TEST_F(DescribedProducts, a_type_from_a_later_release_is_kept_and_passed_over) {
+  firmware::RasterTile later = floats(5, 1, "depth", 7);
+  later.info.type = RasterInfo::Type{9};
+  EXPECT_EQ(deliver({packet(0, later), packet(1, tile(0, 1))}), (Sequences{0, 1}));
+  EXPECT_EQ(map(), (Labels{1, 1}));
+  EXPECT_EQ(station->counts().refused, 0U);
+  EXPECT_FALSE(has(kFirstFlight + "depth.img"));
+}
+
+TEST_F(DescribedProducts, an_archive_that_holds_them_as_unknown_messages_opens) {
+  station.reset();
+  {
+    // As the first release stored them: unchecked, and not counted into their flight.
+    Archive archive(folder.path());
+    for (const std::string& bytes : {packet(0, floats(0, 1)), packet(1, floats(1, 1, "depth", 3)),
+                                     packet(2, firmware::Detection{"boat"})})
+      archive.add(firmware::unseal(bytes), firmware::UnknownMessage{}, bytes);
+  }
+  restart();
+  deliver({packet(3, tile(1, 1))});
+  EXPECT_EQ(values(), (Floats{1, 1, kMissing, kMissing}));
+  EXPECT_TRUE(has("boat.geojson"));
+}
+
+TEST_F(DescribedProducts, detections_are_listed_once_whenever_the_station_dies) {
+  const firmware::Detection placed{.name = "boat",
+                                   .line = 1,
+                                   .score = 2,
+                                   .place = {{47, 350}},
+                                   .properties = {{"line", "\"a\"\n"}, {"length_m", 4.5}}};
+  deliver({packet(0, tile(0, 1)), packet(2, placed), packet(3, firmware::Detection{"boats"})});
+  restart();
+  deliver({packet(2, placed), packet(1, firmware::Detection{"boat"})});
+  station->publish();
+  EXPECT_EQ(folder.read("boat.geojson"),
+            R"({"type":"FeatureCollection","features":[)"
+            "\n"
+            R"({"type":"Feature","geometry":{"type":"Point","coordinates":[-10.0,47.0]},)"
+            R"("properties":{"line":1,"sample":0,"score":2.0,"unix_s":0.0,)"
+            R"("line_":"\"a\"\n","length_m":4.5}},)"
+            "\n"
+            R"({"type":"Feature","geometry":null,)"
+            R"("properties":{"line":0,"sample":0,"score":0.0,"unix_s":0.0}})"
+            "\n]}\n");
+  EXPECT_EQ(topics.back(), "detection/boat");
+}
+
+TEST_F(DescribedProducts, the_next_flight_replaces_those_of_the_last_but_no_file_of_a_user) {
+  folder.write("mine.png", "a photograph");
+  deliver({packet(0, floats(0, 1)), packet(1, floats(0, 1, "mine")), packet(2, floats(0, 1, "old")),
+           packet(3, firmware::Detection{"boat"}), packet(4, firmware::Detection{"buoy"}),
+           packet(5, firmware::FlightEnd{1})});
+  EXPECT_EQ(values(kFirstFlight + "mine.hdr"), (Floats{1, 1}));
+  EXPECT_FALSE(has("mine.hdr"));
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_NE(warnings[0].find("mine.png"), std::string::npos);
+
+  std::filesystem::copy_file(folder / "old.hdr", folder / "copy.hdr");
+  std::filesystem::remove(folder / "buoy.geojson");
+  folder.write("buoy.geojson", "edited");
+  folder.write("old.tif", "exported");
+  deliver({packet(0, floats(0, 2), 2)});
+  EXPECT_EQ(values(), (Floats{2, 2}));
+  EXPECT_FALSE(has("old.hdr") || has("old.img") || has("old.png") || has("boat.geojson"));
+  EXPECT_TRUE(has("copy.hdr") && has("old.tif"));
+  EXPECT_EQ(folder.read("mine.png"), "a photograph");
+  EXPECT_EQ(folder.read("buoy.geojson"), "edited");
 }
 
 }  // namespace
