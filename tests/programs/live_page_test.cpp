@@ -96,6 +96,61 @@ TEST(LivePage, shows_the_preview_in_the_codebooks_colours) {
   EXPECT_EQ(page.errors(), "");
 }
 
+std::string pointed_at_tile(int tile) {
+  return "(c => { const box = c.getBoundingClientRect(); c.dispatchEvent(new PointerEvent("
+         "'pointermove', {clientX: box.x + 300, clientY: box.y + " +
+         std::to_string(75 * tile + 45) +
+         "})); return document.getElementById('pointed').textContent.split(' · ')[0]; })"
+         "(document.getElementById('map'))";
+}
+
+TEST(LivePage, offers_rasters_that_it_has_never_heard_of_and_marks_detections) {
+  SWATHE_NEED_BROWSER();
+  const std::string text = "<img src=x>";
+  Desk desk;
+  Browser page(desk.url());
+  desk.send({"kite", 1, 0}, kManifest);
+  desk.send({"kite", 1, 1}, plain_tile(0, 60, 100, 1));
+  desk.send({"kite", 1, 2}, depth_tile(10, 10, 100, 2.5F));
+  desk.send({"kite", 1, 3}, firmware::RasterTile{{.name = "weeds",
+                                                  .type = firmware::RasterInfo::Type::labels,
+                                                  .legend = {{text, {9, 99, 9}}}},
+                                                 0,
+                                                 10,
+                                                 100,
+                                                 plain_tile(0, 10, 100, 1).labels});
+  ASSERT_TRUE(page.comes_to(text_of("#layers button"), "Classes|depth|weeds"));
+
+  page.evaluate("document.querySelectorAll('#layers button')[1].click()");
+  EXPECT_TRUE(page.comes_to(tile_color(1), "50,25,150"));
+  EXPECT_EQ(page.evaluate(text_of("#legend li")), "0 m|10 m|Missing lines|Lower tier");
+  EXPECT_EQ(page.evaluate(pointed_at_tile(0)), "No data");
+  EXPECT_EQ(page.evaluate(pointed_at_tile(1)), "2.5 m");
+  EXPECT_EQ(page.evaluate(pointed_at_tile(2)), "No data");
+  desk.send({"kite", 1, 4}, depth_tile(0, 10, 100, 0));
+  EXPECT_TRUE(page.comes_to(tile_color(0), "0,0,200"));
+
+  page.evaluate("document.querySelectorAll('#layers button')[2].click()");
+  EXPECT_TRUE(page.comes_to(tile_color(0), "9,99,9"));
+  EXPECT_EQ(page.evaluate(pointed_at_tile(0)), text);
+
+  desk.send({"kite", 1, 5}, firmware::Detection{.name = "boat",
+                                                .line = 40,
+                                                .sample = 0,
+                                                .score = 3,
+                                                .properties = {{text, text}, {"length_m", 4.5}}});
+  EXPECT_TRUE(
+      page.comes_to(text_of("#events li:first-child span"),
+                    "boatline 40, sample 0: score 3, " + text + " " + text + ", length_m 4.5"));
+  EXPECT_TRUE(
+      page.comes_to("(c => c.getContext('2d').getImageData(76, 0, 1, "
+                    "c.height).data.join().includes('64,255,255'))"
+                    "(document.getElementById('map'))",
+                    "true"));
+  EXPECT_EQ(page.evaluate("document.images.length"), "0");
+  EXPECT_EQ(page.errors(), "");
+}
+
 TEST(LivePage, plots_health_lists_events_and_keeps_names_as_text) {
   SWATHE_NEED_BROWSER();
   const std::string name = "<img src=x onerror=document.title=1>&amp;../";
@@ -118,6 +173,7 @@ TEST(LivePage, plots_health_lists_events_and_keeps_names_as_text) {
 
   Browser page(desk.url());
   ASSERT_TRUE(page.comes_to(text_of("#plots output"), "9.5 W|250 ms|9.6 kbit/s"));
+  EXPECT_EQ(page.evaluate("document.querySelectorAll('#plots .curve').length"), "3");
   EXPECT_EQ(page.evaluate(text_of("#figures dd")), "10|0|0|" + name + "|2 KiB|61 °C");
   EXPECT_EQ(page.evaluate(text_of("#events span")), name + name + "|start100 samples, 30 bands");
   EXPECT_TRUE(page.evaluate(text_of("#legend li")).starts_with(name + "|caf\uFFFD|"));

@@ -1,4 +1,4 @@
-"use strict";
+// The report. It is embedded after web/page/plots.js, in the same module.
 
 const profile = JSON.parse(document.getElementById("figures").textContent);
 const mebibytes = (bytes) => (bytes / 2 ** 20).toFixed(2);
@@ -49,8 +49,7 @@ function powerPlot({ samples }, tiers) {
   const end = samples.at(-1).seconds;
   return plane("Power while idle, and then on each tier in turn", { name: "seconds", least: 0, most: end },
     { name: "watts, measured", least: 0, most }, (x, y) => [
-      svg("polyline", { points: samples.map((sample) => `${x(sample.seconds)},${y(sample.watts)}`).join(" "),
-                        fill: "none", stroke: colour(0), "stroke-width": 1.5 }),
+      curve(samples.map(({ seconds, watts }) => [seconds, watts]), x, y),
       budget === null ? [] : rule(x(0), y(budget), x(end), y(budget), "limit")]);
 }
 

@@ -1,13 +1,11 @@
 // Helpers for elements, canvases and numbers.
 
+import { html } from "./plots.js";
+
 export const byId = (id) => document.getElementById(id);
 
 // Strings among the children become text, never markup. All names reach the page this way.
-export function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
+export const element = (tag, ...children) => html(tag, {}, children);
 
 export const color = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
@@ -23,12 +21,6 @@ export function fresh(canvas) {
   pen.font = "11px system-ui, sans-serif";
   pen.textBaseline = "middle";
   return { pen, width, height };
-}
-
-// The smallest of 1, 2, 5, 10, 20 and so on that is at least `value`.
-export function roundUp(value) {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((factor) => factor * power >= value) ?? 10);
 }
 
 export const count = (value) => value.toLocaleString("en");

@@ -58,7 +58,7 @@ export class Flight {
 
   #survey() {
     const tiles = [...this.all("classes")].sort((a, b) => a.first_line - b.first_line);
-    this.samples = tiles[0]?.samples ?? 0;
+    this.samples = (tiles[0] ?? this.all("raster")[0])?.samples ?? 0;
     this.gaps = [];
     this.degraded = [];
     let covered = 0;
@@ -70,5 +70,6 @@ export class Flight {
     }
     this.lines = Math.max(covered, this.all("end").at(-1)?.lines ?? 0);
     extend(this.gaps, covered, this.lines);
+    for (const { first_line: first, lines } of this.all("raster")) this.lines = Math.max(this.lines, first + lines);
   }
 }

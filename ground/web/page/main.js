@@ -2,17 +2,16 @@
 
 import { byId, element } from "./draw.js";
 import { Flight, request } from "./flight.js";
-import { LAYERS } from "./layers.js";
+import { showHealth } from "./health.js";
+import { layersOf } from "./layers.js";
 import { MapView } from "./map.js";
 import { showEvents, showFigures, showFlightState, showLegend, showState } from "./panels.js";
-import { Plots } from "./plots.js";
 
 const PAUSE_MS = 500;
 
 const map = new MapView();
-const plots = new Plots();
 let flight = null;
-let chosenLayer = LAYERS[0];
+let chosenLayer = "classes";
 
 // The address names the flight that the user chose. Without one, the page follows the latest.
 const chosenFlight = () => location.hash.slice(1);
@@ -37,18 +36,18 @@ function layerButton(layer, pressed) {
   const button = element("button", layer.title);
   button.setAttribute("aria-pressed", pressed);
   button.onclick = () => {
-    chosenLayer = layer;
+    chosenLayer = layer.name;
     showMap([]);
   };
   return button;
 }
 
 function showMap(records) {
-  const layers = LAYERS.filter((layer) => layer.Values && flight.all(layer.product).length > 0);
-  const layer = layers.includes(chosenLayer) ? chosenLayer : layers[0];
+  const layers = layersOf(flight);
+  const layer = layers.find(({ name }) => name === chosenLayer) ?? layers[0];
   const buttons = layers.length > 1 ? layers.map((each) => layerButton(each, each === layer)) : [];
   byId("layers").replaceChildren(...buttons);
-  showLegend(layer?.legend(flight) ?? []);
+  showLegend(layer?.legend ?? []);
   map.show(flight, flight.samples > 0 ? layer : null, records);
 }
 
@@ -56,7 +55,7 @@ function showFlight(records) {
   const health = flight.all("health").sort((a, b) => a.unix_s - b.unix_s);
   showMap(records);
   showFigures(flight, health.at(-1));
-  plots.show(health);
+  showHealth(health);
   showEvents(flight);
 }
 
@@ -73,6 +72,7 @@ async function update() {
 
 byId("flights").onchange = (event) => (location.hash = event.target.value);
 
+showHealth([]);
 for (;;) {
   try {
     await update();

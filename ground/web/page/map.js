@@ -1,7 +1,8 @@
 // The map, which scrolls as lines arrive, and the overview of the whole flight beside it.
 
-import { byId, clamp, color, count, fresh, roundUp } from "./draw.js";
-import { LAYERS } from "./layers.js";
+import { byId, clamp, color, count, fresh } from "./draw.js";
+import { markFindings } from "./layers.js";
+import { roundUp } from "./plots.js";
 import { Strips } from "./strips.js";
 
 const MARGIN = 72;
@@ -42,12 +43,17 @@ export class MapView {
       this.#follow.checked = true;
       this.#top = Infinity;
     }
-    if (this.#strips?.flight !== flight || this.#strips.layer !== layer) {
+    if (this.#strips?.flight !== flight || this.#strips.layer.name !== layer?.name) {
       this.#strips = layer ? new Strips(flight, layer, () => this.redraw()) : null;
     }
-    for (const { product, first_line: first, lines } of records) {
-      if (product === "manifest" || product === "codebook") this.#strips?.refresh(0, Infinity);
-      if (product === layer?.product) this.#strips.refresh(first, first + lines);
+    // Its legend or ramp may have changed.
+    if (layer && JSON.stringify(layer.legend) !== JSON.stringify(this.#strips.layer.legend)) {
+      this.#strips.refresh(0, Infinity);
+    }
+    if (layer) this.#strips.layer = layer;
+    for (const { product, name = product, first_line: first, lines } of records) {
+      if (product === "codebook") this.#strips?.refresh(0, Infinity);
+      if (name === layer?.name) this.#strips.refresh(first, first + lines);
     }
     this.redraw();
   }
@@ -131,7 +137,7 @@ export class MapView {
     this.#drawPixels(view);
     this.#drawMarks(view);
     this.#drawLineNumbers(view);
-    for (const layer of LAYERS) layer.mark?.(pen, this.#flight, place);
+    markFindings(pen, this.#flight, place);
     this.#drawOverview(overview, top, bottom);
   }
 

@@ -58,6 +58,11 @@ const EVENTS = {
     "alert",
     `line ${count(line)}, sample ${count(sample)}: score ${measure(score)}, ${count(pixels)} px`,
   ],
+  detection: ({ name, line, sample, score, properties }) => [
+    name,
+    [`line ${count(line)}, sample ${count(sample)}: score ${measure(score)}`,
+     ...Object.entries(properties).map(([key, value]) => `${key} ${value}`)].join(", "),
+  ],
   dropped: ({ reason, runs }) => ["dropped", `${count(sum(runs, (run) => run.messages))} messages (${reason})`],
   result: ({ done, text }) => [done ? "command" : "command failed", text],
   end: ({ lines, lines_lost: lost }) => ["end", `${count(lines)} lines, ${count(lost)} lost`],

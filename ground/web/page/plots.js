@@ -1,98 +1,115 @@
-// Plots of the vehicle's health over its last ten minutes.
+// Tables and SVG plots, for the live page and the profile report. The report embeds this file, so it
+// imports nothing. Names come from users' files, so they only ever become text nodes.
 
-import { byId, clock, color, element, fresh, measure, roundUp } from "./draw.js";
+const COLOURS = ["#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#ee7733",
+                 "#009988", "#999999", "#8866cc", "#996644", "#bbcc77"];
+const colour = (index) => COLOURS[index % COLOURS.length];
 
-const WINDOW_S = 600;
-const RATE_SPAN = 3;
+function build(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat(2));
+  return node;
+}
+export const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const label = (x, y, anchor, text, kind = "") =>
+  svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
+const rule = (x1, y1, x2, y2, kind = "grid") => svg("line", { x1, y1, x2, y2, class: kind });
+const canvas = (width, height, title, ...parts) =>
+  svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title }, ...parts);
 
-// Averaged over a few records, since tiles leave in bursts. A restart begins the count anew.
-function kilobitsPerSecond(health, i) {
-  const [before, now] = [health[Math.max(i - RATE_SPAN, 0)], health[i]];
-  const [bytes, seconds] = [now.bytes_sent - before.bytes_sent, now.unix_s - before.unix_s];
-  return bytes >= 0 && seconds > 0 ? bytes / seconds / 125 : null;
+function figure(value) {
+  if (value === null) return "–";
+  const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+  return value.toLocaleString("en", digits);
 }
 
-const PLOTS = [
-  {
-    title: "Power",
-    value: (health, i) => health[i].power_w,
-    unit: (latest) => (latest.power_measured ? "W" : "W, modelled"),
-  },
-  { title: "Latency", value: (health, i) => health[i].latency_ms, unit: () => "ms" },
-  { title: "Link", value: kilobitsPerSecond, unit: () => "kbit/s" },
-];
-
-// Runs of points between the readings that are missing.
-function runsOf(health, plot) {
-  const runs = [[]];
-  health.forEach(({ unix_s: time }, i) => {
-    const value = plot.value(health, i);
-    if (value === null) runs.push([]);
-    else runs.at(-1).push({ time, value });
-  });
-  return runs.filter((run) => run.length > 0);
+function table(heads, rows) {
+  const row = (tag) => (cells) =>
+    html("tr", {}, cells.map((cell) => html(tag, {}, typeof cell === "string" ? cell : figure(cell))));
+  return html("div", { class: "scrolls" }, html("table", {}, row("th")(heads), rows.map(row("td"))));
 }
 
-function drawRun(pen, points, floor) {
-  pen.beginPath();
-  pen.moveTo(...points[0]);
-  for (const point of points) pen.lineTo(...point);
-  pen.stroke();
-  pen.lineTo(points.at(-1)[0], floor);
-  pen.lineTo(points[0][0], floor);
-  pen.fill();
+function legend(names) {
+  return html("div", { class: "legend" }, names.flatMap((name, index) =>
+    [html("span", {}, html("i", { style: `background: ${colour(index)}` }), name), " "]));
 }
 
-function draw(canvas, runs, start, end) {
-  const { pen, width, height } = fresh(canvas);
-  if (runs.length === 0) return;
-  const [left, right, ceiling, floor] = [48, width - 12, 10, height - 20];
-  const most = roundUp(runs.flat().reduce((high, { value }) => Math.max(high, value), 0) || 1);
-  const x = (time) => left + ((right - left) * (time - start)) / (end - start || 1);
-  const y = (value) => floor - ((floor - ceiling) * value) / most;
-
-  pen.textAlign = "right";
-  for (const value of [0, most / 2, most]) {
-    pen.fillStyle = color("rule");
-    pen.fillRect(left, Math.round(y(value)), right - left, 1);
-    pen.fillStyle = color("quiet");
-    pen.fillText(measure(value), left - 6, y(value), left - 8);
-  }
-  pen.fillText(`${clock(end)} UTC`, right, floor + 12);
-  pen.textAlign = "left";
-  pen.fillText(clock(start), left, floor + 12);
-
-  Object.assign(pen, { lineWidth: 1.5, lineCap: "round", lineJoin: "round" });
-  Object.assign(pen, { strokeStyle: color("accent"), fillStyle: `${color("accent")}22` });
-  for (const run of runs) drawRun(pen, run.map(({ time, value }) => [x(time), y(value)]), floor);
+// The smallest of 1, 2, 5, 10, 20 and so on that is at least `value`.
+export function roundUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([1, 2, 5].find((factor) => factor * power >= value) ?? 10);
 }
 
-export class Plots {
-  #health = [];
-  #views = PLOTS.map((plot) => ({ plot, latest: element("output"), canvas: element("canvas") }));
+// Maps the values from `least` to `most`, widened to round ticks, onto the pixels `from` to `to`.
+function scale({ least, most, steps = 5 }, from, to) {
+  const step = roundUp((most - least || 1) / steps);
+  const first = Math.floor(least / step);
+  const last = Math.max(Math.ceil(most / step), first + 1);
+  const place = (value) => from + ((value / step - first) / (last - first)) * (to - from);
+  place.ticks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
+  return place;
+}
 
-  constructor() {
-    for (const { plot, latest, canvas } of this.#views) {
-      const bar = element("div", element("h2", plot.title), latest);
-      bar.className = "bar";
-      byId("plots").append(bar, canvas);
-    }
-    new ResizeObserver(() => this.#draw()).observe(byId("plots"));
-  }
+// Each row is {name, parts: [{name, value, colour}]}, and `limit` is {name, value} or null.
+function bars(title, rows, limit = null, width = 500) {
+  const [left, top, pitch] = [110, 18, 28];
+  const bottom = top + rows.length * pitch;
+  const total = (row) => row.parts.reduce((sum, part) => sum + part.value, 0);
+  const x = scale({ least: 0, most: Math.max(...rows.map(total), limit?.value ?? 0) }, left, width - 50);
+  const drawRow = (row, index) => {
+    const y = top + index * pitch;
+    let end = 0;
+    const boxes = row.parts.map((part) =>
+      svg("rect", { x: x(end), width: x((end += part.value)) - x(end - part.value), y: y + 4,
+                    height: pitch - 8, fill: part.colour },
+          svg("title", {}, `${part.name}: ${figure(part.value)}`)));
+    return [label(left - 8, y + 18, "end", row.name), ...boxes,
+            label(x(end) + 6, y + 18, "start", figure(end))];
+  };
+  return html("div", {}, html("h3", {}, title), canvas(width, bottom + 22, title,
+    x.ticks.map((tick) => [rule(x(tick), top, x(tick), bottom),
+                           label(x(tick), bottom + 16, "middle", figure(tick), "axis")]),
+    rows.map(drawRow),
+    limit ? [rule(x(limit.value), top - 2, x(limit.value), bottom, "limit"),
+             label(x(limit.value), top - 6, "middle", limit.name, "axis")] : []));
+}
 
-  // `health` is in order of time.
-  show(health) {
-    this.#health = health.filter(({ unix_s: time }) => time >= health.at(-1).unix_s - WINDOW_S);
-    this.#draw();
-  }
+// `draw(x, y)` gives what lies on the grid. Each axis is {least, most}, and may have a `name`, a
+// number of `steps`, and across a `format` for its ticks.
+export function grid(title, across, up, draw, width = 500, height = 270) {
+  const [left, right, top, bottom] = [48, width - 50, up.name ? 26 : 10, height - (across.name ? 40 : 20)];
+  const x = scale(across, left, right);
+  const y = scale(up, bottom, top);
+  return canvas(width, height, title,
+    x.ticks.map((tick) => [rule(x(tick), top, x(tick), bottom),
+                           label(x(tick), bottom + 16, "middle", (across.format ?? figure)(tick), "axis")]),
+    y.ticks.map((tick) => [rule(left, y(tick), right, y(tick)),
+                           label(left - 6, y(tick) + 4, "end", figure(tick), "axis")]),
+    label((left + right) / 2, height - 4, "middle", across.name ?? "", "axis"),
+    label(left, top - 12, "start", up.name ?? "", "axis"),
+    draw(x, y));
+}
+const plane = (title, ...rest) => html("div", {}, html("h3", {}, title), grid(title, ...rest));
 
-  #draw() {
-    const health = this.#health;
-    for (const { plot, latest, canvas } of this.#views) {
-      const runs = runsOf(health, plot);
-      const value = runs.at(-1)?.at(-1).value;
-      latest.value = value === undefined ? "no reading" : `${measure(value)} ${plot.unit(health.at(-1))}`;
-      draw(canvas, runs, health[0]?.unix_s, health.at(-1)?.unix_s);
-    }
-  }
+// A line through `points`, each of which is [across, up].
+export const curve = (points, x, y) =>
+  svg("polyline", { points: points.map(([across, up]) => `${x(across)},${y(up)}`).join(" "), class: "curve" });
+
+// Each point is {name, x, y, colour}. A name moves down until it covers no other.
+function scatter(title, xName, yName, points) {
+  const ys = points.map((point) => point.y);
+  const across = { name: xName, least: 0, most: Math.max(...points.map((point) => point.x)) };
+  const up = { name: yName, least: Math.max(0, Math.min(...ys) - 1), most: Math.min(100, Math.max(...ys) + 1) };
+  const taken = [];
+  return plane(title, across, up, (x, y) => points.map((point) => {
+    const spot = { x: x(point.x) + 9, y: y(point.y) + 4 };
+    const covers = (other) => Math.abs(other.x - spot.x) < 60 && Math.abs(other.y - spot.y) < 13;
+    while (taken.some(covers)) spot.y += 4;
+    taken.push(spot);
+    return [svg("circle", { cx: x(point.x), cy: y(point.y), r: 5, fill: point.colour },
+                svg("title", {}, `${point.name}: ${figure(point.x)}, ${figure(point.y)}`)),
+            label(spot.x, spot.y, "start", point.name)];
+  }));
 }

@@ -40,14 +40,14 @@ export class Strips {
     if (!strip?.values) return "";
     const row = Math.floor((line - strip.first) / this.step);
     const pixel = row * this.columns + Math.floor(sample / this.step);
-    return this.layer.describe(this.flight, strip.values, pixel);
+    return this.layer.describe(strip.values[pixel]);
   }
 
   async #load(strip) {
     Object.assign(strip, { stale: false, loading: true });
     try {
       const window = `line=${strip.first}&rows=${ROWS}&step=${this.step}`;
-      const response = await request(`flights/${this.flight.id}/${this.layer.product}?${window}`);
+      const response = await request(`flights/${this.flight.id}/${this.layer.name}?${window}`);
       strip.values = new this.layer.Values(await response.arrayBuffer());
       strip.picture = await createImageBitmap(this.#paint(strip.values));
       this.onLoaded();
@@ -61,7 +61,7 @@ export class Strips {
   #paint(values) {
     const image = new ImageData(this.columns, ROWS);
     for (let i = 0; i < this.columns * ROWS; ++i) {
-      const rgb = this.layer.color(this.flight, values, i);
+      const rgb = this.layer.color(values[i]);
       if (!rgb) continue;
       image.data.set(rgb, 4 * i);
       image.data[4 * i + 3] = 255;
