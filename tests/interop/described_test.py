@@ -5,6 +5,7 @@ import math
 import sys
 import zlib
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,12 @@ UNKNOWN_LABELS = bytes(5)
 MAP_INFO = b"UTM, 1, 1, 500000, 4000000, 20, 20, 16, North, WGS-84"
 
 
-def protocol() -> Any:
+def protocol() -> ModuleType:
     sys.path.append(str(rig.BUILD / "share/subscriber"))
     return importlib.import_module("wire_pb2")
 
 
-def depth_tile(wire: Any, first_line: int, value: float) -> Any:
+def depth_tile(wire: ModuleType, first_line: int, value: float) -> object:
     """Ten lines of one value, coded exactly, in a Zstandard frame of one raw block."""
     planes = np.full(10 * SAMPLES, 2 * int(np.float32(value).view("u4")), "<u4").view("u1")
     raw = planes.reshape(-1, 4).T.tobytes()
@@ -36,7 +37,7 @@ def depth_tile(wire: Any, first_line: int, value: float) -> Any:
     return wire.Message(raster_tile=tile)
 
 
-def deliver(wire: Any, messages: list[Any]) -> None:
+def deliver(wire: ModuleType, messages: list[Any]) -> None:
     """Sends a flight, last message first, to a station whose folder is `heard`."""
     import zmq
 
