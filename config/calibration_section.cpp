@@ -8,7 +8,6 @@ namespace {
 
 /// Reads "3, 104-108, 220".
 bool parse_bands(std::string_view text, std::vector<std::size_t>& bands) {
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   std::vector<bool> listed(hal::kMostBands + 1);
   while (!hal::trimmed(text).empty()) {
     const std::string_view item = text.substr(0, text.find(','));
@@ -26,13 +25,6 @@ bool parse_bands(std::string_view text, std::vector<std::size_t>& bands) {
     if (listed[band]) bands.push_back(band);
   }
   return true;
-}
-
-std::string bands_text(const std::vector<std::size_t>& bands) {
-  std::string text;
-  for (const std::size_t band : bands)
-    text.append(text.empty() ? "" : ",").append(std::to_string(band));
-  return text;
 }
 
 void read_level(Settings& settings, std::string_view key, std::optional<double>& level) {
@@ -53,9 +45,10 @@ void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibrat
   settings.path("calibration.bad_elements", calibration.bad_elements);
   settings.path("calibration.wavelengths", calibration.wavelengths);
   settings.custom(
-      "calibration.bad_bands", bands_text(calibration.bad_bands),
-      "a list of bands from 1, or of ranges such as 104-108",
-      [&](const Setting& setting) { return parse_bands(setting.text, calibration.bad_bands); });
+      "calibration.bad_bands", list_of(calibration.bad_bands, kernels::join_text<std::size_t>),
+      "a list of bands from 1, or of ranges such as 104-108", [&](const Setting& setting) {
+        return parse_bands(items_of(setting.text), calibration.bad_bands);
+      });
   settings.custom("calibration.binning",
                   calibration.binning ? std::to_string(*calibration.binning) : "",
                   "a whole number from 1 to 256", [&](const Setting& setting) {

@@ -20,20 +20,8 @@ constexpr auto kPixelFormats = std::to_array<std::pair<std::string_view, SampleT
      {"Mono12p", SampleType::mono12p},
      {"Mono12Packed", SampleType::mono12packed}});
 
-/// A list may come with its brackets, as --set leaves them.
-std::string_view items_of(std::string_view text) {
-  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
-}
-
 std::vector<double> numbers_of(const Setting& setting) {
   return hal::parse_number_list(items_of(setting.text)).value_or(std::vector<double>{});
-}
-
-template <class Items, class Format>
-std::string list_of(const Items& items, const Format& format) {
-  std::string text;
-  for (const auto& item : items) text.append(text.empty() ? "" : ",").append(format(item));
-  return text;
 }
 
 bool parse_pixel_format(const std::string& word, hal::CameraOptions& camera) {

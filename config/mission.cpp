@@ -1,6 +1,7 @@
 #include "config/mission.hpp"
 
 #include "config/sections.hpp"
+#include "pipeline/products/product_module.hpp"
 
 namespace swathe::config {
 namespace {
@@ -32,7 +33,8 @@ void read_mission(Settings& settings, Mission& mission) {
   read_power(settings, mission.power);
   read_compute(settings, mission.compute);
   read_tile(settings, mission.tile);
-  read_products(settings, mission.products);
+  for (const pipeline::ProductType& product : pipeline::product_types())
+    product.read_options(settings, mission.products);
   read_calibration(settings, mission.calibration);
   if (mission.sensor.crop) mission.calibration.crop_sample = mission.sensor.crop->sample;
   read_train(settings, mission.train);

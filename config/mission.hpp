@@ -19,7 +19,7 @@
 #include "kernels/core/executor.hpp"
 #include "pipeline/governor/limits.hpp"
 #include "pipeline/model/calibration.hpp"
-#include "pipeline/runtime/products.hpp"
+#include "pipeline/runtime/product_options.hpp"
 #include "pipeline/runtime/tile.hpp"
 #include "pipeline/training/train_options.hpp"
 

@@ -17,11 +17,22 @@ void read_budget(Settings& settings, Budget& budget);
 void read_power(Settings& settings, PowerOptions& power);
 void read_compute(Settings& settings, kernels::ExecutorOptions& compute);
 void read_tile(Settings& settings, TileOptions& tile);
-void read_products(Settings& settings, pipeline::ProductOptions& products);
 void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibration);
 void read_train(Settings& settings, pipeline::TrainOptions& train);
 
 void read_timetable(Settings& settings, const std::string& key, const std::string& period_key,
                     hal::Timetable& timetable);
+
+/// A list may come with its brackets, as --set leaves them.
+inline std::string_view items_of(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
+template <class Items, class Format>
+std::string list_of(const Items& items, const Format& format) {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : ",").append(format(item));
+  return text;
+}
 
 }  // namespace swathe::config

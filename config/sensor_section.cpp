@@ -14,10 +14,7 @@ void read_sensor(Settings& settings, hal::ReplayOptions& sensor) {
   settings.custom("sensor.crop", sensor.crop ? to_string(*sensor.crop) : "",
                   "four whole numbers, LINE,SAMPLE,LINES,SAMPLES, the last two from 1",
                   [&](const Setting& setting) {
-                    std::string_view text = setting.text;
-                    if (text.starts_with('[') && text.ends_with(']'))
-                      text = text.substr(1, text.size() - 2);
-                    sensor.crop = hal::parse_crop(text);
+                    sensor.crop = hal::parse_crop(items_of(setting.text));
                     return sensor.crop.has_value();
                   });
 }

@@ -12,6 +12,7 @@
 
 #include "config/yaml_file.hpp"
 #include "hal/text/enum_setting.hpp"
+#include "pipeline/products/option_reader.hpp"
 
 namespace swathe::config {
 
@@ -19,7 +20,7 @@ namespace swathe::config {
 ///
 /// Each call declares one key. Where the key has no value, `value` stays as it is: the default.
 /// A bad value throws std::invalid_argument naming its place, the key, the value and the limit.
-class Settings {
+class Settings : public pipeline::OptionReader {
  public:
   Settings() = default;
   explicit Settings(SettingMap given) : given_(std::move(given)) {}
@@ -30,9 +31,10 @@ class Settings {
            std::span<const std::string> overrides);
 
   /// true or false; also yes or no, and on or off.
-  void flag(std::string_view key, bool& value);
-  void count(std::string_view key, std::size_t& value, std::size_t least, std::size_t most);
-  void number(std::string_view key, double& value, double least, double most);
+  void flag(std::string_view key, bool& value) override;
+  void count(std::string_view key, std::size_t& value, std::size_t least,
+             std::size_t most) override;
+  void number(std::string_view key, double& value, double least, double most) override;
   /// A number, or "unlimited" for none.
   void limit(std::string_view key, std::optional<double>& value, double least, double most);
   void choice(std::string_view key, std::string& value,
@@ -43,9 +45,9 @@ class Settings {
   }
   void choice_among(std::string_view key, std::string& value,
                     std::span<const std::string_view> names);
-  void text(std::string_view key, std::string& value);
+  void text(std::string_view key, std::string& value) override;
   /// Makes the path absolute. A relative default starts at the file's folder too.
-  void path(std::string_view key, std::filesystem::path& value);
+  void path(std::string_view key, std::filesystem::path& value) override;
 
   /// A path, unless it is "-" or begins like tcp://.
   void place(std::string_view key, std::string& value);

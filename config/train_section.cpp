@@ -1,23 +1,73 @@
+#include <algorithm>
+
 #include "config/sections.hpp"
+#include "hal/text/text.hpp"
+#include "pipeline/runtime/stage_type.hpp"
 
 namespace swathe::config {
+namespace {
+
+/// `usual` are the names that a refusal suggests. Some of them may be no stage's.
+void read_stage(Settings& settings, std::string_view key, std::string& name,
+                std::initializer_list<std::string_view> usual) {
+  std::string rule = "one of ";
+  for (const std::string_view word : usual) rule.append(word).append(", ");
+  settings.custom(key, name, rule + "or another stage of this program",
+                  [&](const Setting& setting) {
+                    name = hal::trimmed(setting.text);
+                    if (pipeline::stage_types().contains(name)) return true;
+                    name = hal::lower_case(name);
+                    return std::ranges::count(usual, name) > 0;
+                  });
+}
+
+void read_stage_list(Settings& settings, std::string_view key, std::vector<std::string>& names) {
+  std::string known;
+  for (const auto& entry : pipeline::stage_types()) known += " " + entry.first;
+  settings.custom(key, list_of(names, std::identity()), "a list of this program's stages:" + known,
+                  [&](const Setting& setting) {
+                    for (const std::string_view name : hal::split(items_of(setting.text), ",")) {
+                      if (!pipeline::stage_types().contains(name)) return false;
+                      names.emplace_back(name);
+                    }
+                    return true;
+                  });
+}
+
+void read_stage_options(Settings& settings, pipeline::TrainOptions& train) {
+  for (const auto& [stage, type] : pipeline::stage_types()) {
+    for (const auto& [name, fallback, least, most, kind] : type.options) {
+      const std::string key = kernels::join_text("train.", stage, ".", name);
+      double& value = train.stage_options[stage].try_emplace(name, fallback).first->second;
+      if (kind == pipeline::StageOption::Kind::real) {
+        settings.number(key, value, least, most);
+        continue;
+      }
+      auto whole = static_cast<std::size_t>(value);
+      settings.count(key, whole, static_cast<std::size_t>(least), static_cast<std::size_t>(most));
+      value = static_cast<double>(whole);
+    }
+  }
+}
+
+}  // namespace
 
 void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.count("train.seed", train.seed, 0, UINT64_MAX);
   settings.flag("train.cheaper_tiers", train.cheaper_tiers);
 
-  settings.choice("train.normalisation", train.normalisation, {"none", "brightness", "slope"});
+  settings.choice("train.normalisation", train.normalisation);
   settings.flag("train.repair_bands", train.repair_bands);
 
-  settings.choice("train.whitening", train.whitening, {"mnf", "pca"});
+  settings.choice("train.whitening", train.whitening);
   settings.count("train.components", train.components, 1, hal::kMostBands);
 
   settings.count("train.smoothing", train.smoothing, 0, 8);
-  settings.choice("train.pooling", train.pooling, {"none", "regions", "bins"});
+  settings.choice("train.pooling", train.pooling);
   settings.count("train.bin_side", train.bin_side, 1, 64);
 
-  settings.choice("train.embedding", train.embedding,
-                  {"landmark-isomap", "isomap", "lle", "laplacian", "pca", "mnf", "none"});
+  read_stage(settings, "train.embedding", train.embedding,
+             {"landmark-isomap", "isomap", "lle", "laplacian", "pca", "mnf", "none"});
   settings.count("train.anchors", train.anchors, 4, 32768);
   settings.count("train.landmarks", train.landmarks, 2, 4096);
   settings.count("train.neighbors", train.neighbors, 1, 1024);
@@ -25,7 +75,7 @@ void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.number("train.heat_width", train.heat_width, 0, 1e30);
 
   settings.count("train.clusters", train.clusters, 0, 4096);
-  settings.choice("train.classifier", train.classifier, {"opf", "dann", "knn"});
+  read_stage(settings, "train.classifier", train.classifier, {"opf", "dann", "knn"});
   settings.count("train.samples", train.samples, 1, 1U << 24U);
   settings.count("train.voters", train.voters, 1, 256);
   settings.count("train.neighborhood", train.neighborhood, 1, 1024);
@@ -36,6 +86,10 @@ void read_train(Settings& settings, pipeline::TrainOptions& train) {
 
   settings.count("train.region_pixels", train.region_pixels, 0, 4096);
   settings.number("train.spectral_weight", train.spectral_weight, 0, 1);
+
+  read_stage_list(settings, "train.first_stages", train.first_stages);
+  read_stage_list(settings, "train.last_stages", train.last_stages);
+  read_stage_options(settings, train);
 }
 
 }  // namespace swathe::config

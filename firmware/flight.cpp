@@ -6,6 +6,7 @@
 
 #include "firmware/capture/capture.hpp"
 #include "firmware/processing/self_test.hpp"
+#include "firmware/processing/tile_loop.hpp"
 #include "firmware/supervision/log.hpp"
 #include "kernels/core/require.hpp"
 
@@ -75,7 +76,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
       outbox_(options_.storage_dir, options_.downlink.quota_bytes),
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
-      processor_(std::in_place, hardware.exec, model, plan_.format, options_.products),
+      products_(product_context(model)),
+      processor_(std::in_place, hardware.exec, model, plan_.format, products_->request()),
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
       controls_(options_.governor),
       power_(hardware.meters.info().prior, model.tiers.size()),
@@ -121,24 +123,24 @@ FlightReport Flight::run(const std::stop_token& stop) {
       supervise(hardware_.watchdog, pulses_, [this] { hardware_.link.wake(); });
   std::stop_source halt;
   const std::stop_callback halt_on_stop(stop, [&halt] { halt.request_stop(); });
-  OutboxQueue products([this] { hardware_.link.wake(); });
+  OutboxQueue queue([this] { hardware_.link.wake(); });
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
-    const Closer closer(products);
+    const Closer closer(queue);
     return or_stop(halt, [&] {
-      return run_downlink({products, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
+      return run_downlink({queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
                            [this] { return health(); }},
                           options_.downlink, halt.get_token());
     });
   });
   {
-    const Closer closer(products);
-    report_notices(products, before.lines, report);
-    if (!before.ended) or_stop(halt, [&] { observe(products, before, halt, report); });
+    const Closer closer(queue);
+    report_notices(queue, before.lines, report);
+    if (!before.ended) or_stop(halt, [&] { observe(queue, before, halt, report); });
   }
   observing_ = false;
   while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
     pulses_.processing.beat();
-    if (!halt.stop_requested()) or_stop(halt, [&] { run_exclusive_task(products, report); });
+    if (!halt.stop_requested()) or_stop(halt, [&] { run_exclusive_task(queue, report); });
   }
   report.downlink = downlink.get();
 
@@ -152,6 +154,10 @@ FlightReport Flight::run(const std::stop_token& stop) {
   return report;
 }
 
+pipeline::ProductContext Flight::product_context(const pipeline::Model& model) const {
+  return {options_.products, model, hardware_.sensor.info(), options_.tile_lines};
+}
+
 void Flight::take_off(FlightReport& report) {
   const hal::SensorInfo& sensor = hardware_.sensor.info();
   report.resumed = outbox_.resume_or_begin(
@@ -159,33 +165,33 @@ void Flight::take_off(FlightReport& report) {
   has_taken_off_ = true;
   report.flight = outbox_.flight();
   const std::uint64_t line = outbox_.progress().lines;
-  if (report.resumed) hardware_.sensor.seek(line);
+  if (report.resumed) hardware_.sensor.seek(plan_.format.halo_start(line));
   log_info(join_text("flight ", flight_name(report.flight),
                      report.resumed ? join_text(" resumes at line ", line) : " begins", " on ",
                      to_string(hardware_.exec.backend())));
 }
 
-void Flight::report_notices(OutboxQueue& products, std::uint64_t line, FlightReport& report) const {
+void Flight::report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport& report) const {
   for (const pipeline::FlightEvent& notice : options_.notices) {
     report.processing.events.push_back({hardware_.clock.now(), line, notice});
-    products.push(event_product(
+    queue.push(event_entry(
         {date_now(), line, std::string(notice.kind), std::string(notice.reason), notice.text}, 0));
   }
 }
 
 OutboxEntry Flight::manifest() const {
-  return manifest_product(sensor_.info(), *model_, options_.tile_lines, start_);
+  return manifest_entry(sensor_.info(), *model_, options_.tile_lines, start_);
 }
 
-pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) const {
-  pipeline::SchedulerOptions options{.self_test_s = self_test_s_,
-                                     .depth = processor_.value().depth(),
-                                     .tile_lines = plan_.format.lines,
-                                     .ring_tiles = plan_.ring_tiles,
-                                     .paced = hardware_.sensor.info().paced,
-                                     .first_line = progress.lines,
-                                     .lines = hardware_.sensor.info().lines,
-                                     .spent_j = static_cast<double>(progress.spent_mj) / 1000};
+pipeline::GovernorOptions Flight::governor_options(const Progress& progress) const {
+  pipeline::GovernorOptions options{.self_test_s = self_test_s_,
+                                    .depth = processor_.value().depth(),
+                                    .tile_lines = plan_.format.lines,
+                                    .ring_tiles = plan_.ring_tiles,
+                                    .paced = hardware_.sensor.info().paced,
+                                    .first_line = progress.lines,
+                                    .lines = hardware_.sensor.info().lines,
+                                    .spent_j = static_cast<double>(progress.spent_mj) / 1000};
   for (const pipeline::Tier& tier : model_->tiers) {
     options.tier_names.push_back(tier.name);
     options.accuracies.push_back(tier.accuracy);
@@ -195,21 +201,19 @@ pipeline::SchedulerOptions Flight::scheduler_options(const Progress& progress) c
 
 std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
   if (options_.recording.dir.empty()) return nullptr;
-  return std::make_unique<Recorder>(
-      options_.recording, flight_name(flight), hardware_.sensor.info(), options_.tile_lines,
-      hardware_.pose, date_now() - std::chrono::floor<UnixTime::duration>(hardware_.clock.now()));
+  return std::make_unique<Recorder>(options_.recording, flight_name(flight),
+                                    hardware_.sensor.info(), options_.tile_lines, hardware_.pose,
+                                    date_of_zero(hardware_.clock.now()));
 }
 
-void Flight::observe(OutboxQueue& products, const Progress& progress, const std::stop_source& stop,
+void Flight::observe(OutboxQueue& queue, const Progress& progress, const std::stop_source& stop,
                      FlightReport& report) {
   const std::unique_ptr<Recorder> recorder = start_recorder(report.flight);
-  ProductMaker maker(options_.products, *model_, hardware_.sensor.info(), options_.tile_lines,
-                     options_.storage_dir);
-  for (OutboxEntry& product : maker.begin(*model_, report.resumed))
-    products.push(std::move(product));
-  FlightBench bench({ring_, *processor_, store_, maker, products, hardware_.meters, controls_,
-                     hardware_.clock, report.processing, recorder.get()},
-                    report.flight, progress, hardware_.sensor.info().paced);
+  for (OutboxEntry& entry : product_entries(products_.value().begin().others, 0))
+    queue.push(std::move(entry));
+  SavedState state(options_.storage_dir, hardware_.sensor.info().source, report.resumed);
+  Backlog backlog({ring_, store_, queue, controls_, hardware_.clock, report.processing},
+                  report.flight, progress, hardware_.sensor.info().paced);
 
   // Spent joules end the capture, but not the downlink.
   std::stop_source cut_short;
@@ -221,53 +225,60 @@ void Flight::observe(OutboxQueue& products, const Progress& progress, const std:
                        {hardware_.pose, recorder.get(), &pulses_.capture});
   });
 
-  if (!or_stop(stop, [&] { return process(bench, progress, products, report); }))
+  if (!or_stop(stop,
+               [&] { return process(backlog, state, recorder.get(), progress, queue, report); }))
     cut_short.request_stop();
 
   const CaptureReport captured = capture.get();
   if (recorder) report.recording = recorder->finish();
   report.first_line_time = captured.first_line_time;
-  if (captured.lines && !cut_short.stop_requested()) {
-    bench.close(captured.lines);
-    log_info("the sensor has ended; waiting for the ground's acknowledgements");
-  } else {
-    bench.close({});
-  }
+  const bool has_ended = captured.lines && !cut_short.stop_requested();
+  queue.push(state.close(has_ended));
+  backlog.close(has_ended ? captured.lines : std::nullopt);
+  if (has_ended) log_info("the sensor has ended; waiting for the ground's acknowledgements");
 }
 
-/// Returns false if the joules ran out. Each errand ends a scheduler, as it may change the tiers.
-bool Flight::process(FlightBench& bench, Progress progress, OutboxQueue& products,
-                     FlightReport& report) {
+/// Returns false if the joules ran out. An exclusive task ends a loop, as it may change the model.
+bool Flight::process(Backlog& backlog, SavedState& state, Recorder* recorder, Progress progress,
+                     OutboxQueue& queue, FlightReport& report) {
+  const auto read_meters = [&] {
+    const hal::MeterReadings readings = hardware_.meters.read();
+    report.processing.hottest_c = std::max(report.processing.hottest_c, readings.temperature_c);
+    return readings;
+  };
   for (;;) {
     if (std::exchange(model_changes_, 0) > 0) {
       power_ = pipeline::PowerFit(hardware_.meters.info().prior, model_->tiers.size());
     }
-    bench.adopt(pipeline::model_id(*model_));
-    pipeline::Scheduler scheduler(scheduler_options(progress), bench, hardware_.clock, controls_,
-                                  power_);
+    pipeline::Governor governor(governor_options(progress), hardware_.clock, controls_, power_,
+                                read_meters, std::bind_front(&Backlog::report, &backlog));
+    TileLoop loop(
+        {backlog, governor, processor_.value(), products_.value(), state, queue, hardware_.clock,
+         report.processing, std::bind_front(&Backlog::wait, &backlog), recorder},
+        pipeline::model_id(*model_));
     bool goes_on = true;
     while (goes_on && !commander_.has_exclusive_task()) {
       pulses_.processing.beat();
-      goes_on = scheduler.step();
+      goes_on = loop.step();
     }
-    scheduler.drain();
+    loop.drain();
     const pipeline::Energy spent = power_.total();
     report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds,
                      spent.source};
-    if (!goes_on) return !scheduler.out_of_energy();
+    if (!goes_on) return !loop.out_of_energy();
     progress.spent_mj += static_cast<std::uint64_t>(1000 * spent.joules);
-    run_exclusive_task(products, report);
+    run_exclusive_task(queue, report);
   }
 }
 
-void Flight::run_exclusive_task(OutboxQueue& products, FlightReport& report) {
+void Flight::run_exclusive_task(OutboxQueue& queue, FlightReport& report) {
   if (!commander_.has_exclusive_task()) return;
   const std::size_t changes_before = model_changes_;
   commander_.run_exclusive_task();
   if (processor_fault_) std::rethrow_exception(processor_fault_);
   hardware_.link.wake();
   if (model_changes_ == changes_before) return;
-  products.push(manifest());
+  queue.push(manifest());
   renumber_tiers(report, *model_);
 }
 

@@ -15,13 +15,17 @@
 #include "firmware/capture/recorder.hpp"
 #include "firmware/flight_forecast.hpp"
 #include "firmware/flight_plan.hpp"
-#include "firmware/processing/flight_bench.hpp"
+#include "firmware/processing/deferred_store.hpp"
+#include "firmware/processing/processing_report.hpp"
 #include "firmware/supervision/supervisor.hpp"
-#include "pipeline/governor/scheduler.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/governor/governor.hpp"
+#include "pipeline/runtime/processor.hpp"
 #include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
+
+class Backlog;
+class SavedState;
 
 /// What a flight runs on. All of it must outlive the flight.
 struct Hardware {
@@ -54,7 +58,7 @@ struct FlightReport {
 };
 
 /// The firmware: capture, processing and downlink, each on a thread, joined by the tile ring and
-/// the product queue.
+/// the outbox's queue.
 class Flight {
  public:
   /// Opens the outbox, allocates what plan_flight lists, and runs the self-test. `model` must
@@ -75,14 +79,16 @@ class Flight {
   FlightReport run(const std::stop_token& stop = {});
 
  private:
+  pipeline::ProductContext product_context(const pipeline::Model& model) const;
   void take_off(FlightReport& report);
-  void report_notices(OutboxQueue& products, std::uint64_t line, FlightReport& report) const;
-  pipeline::SchedulerOptions scheduler_options(const Progress& progress) const;
+  void report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport& report) const;
+  pipeline::GovernorOptions governor_options(const Progress& progress) const;
   std::unique_ptr<Recorder> start_recorder(std::uint64_t flight) const;
-  void observe(OutboxQueue& products, const Progress& progress, const std::stop_source& stop,
+  void observe(OutboxQueue& queue, const Progress& progress, const std::stop_source& stop,
                FlightReport& report);
-  bool process(FlightBench& bench, Progress progress, OutboxQueue& products, FlightReport& report);
-  void run_exclusive_task(OutboxQueue& products, FlightReport& report);
+  bool process(Backlog& backlog, SavedState& state, Recorder* recorder, Progress progress,
+               OutboxQueue& queue, FlightReport& report);
+  void run_exclusive_task(OutboxQueue& queue, FlightReport& report);
   OutboxEntry manifest() const;
 
   // In flight_commands.cpp.
@@ -101,7 +107,8 @@ class Flight {
   FlightPlan plan_;
   Outbox outbox_;
   pipeline::TileRing ring_;
-  std::optional<pipeline::TileProcessor> processor_;  ///< Made anew, in place, for a new model.
+  std::optional<pipeline::ProductSet> products_;  ///< Of the model that the flight takes off with.
+  std::optional<pipeline::Processor> processor_;  ///< Made anew, in place, for a new model.
   DeferredStore store_;
   pipeline::Controls controls_;
   pipeline::PowerFit power_;

@@ -11,7 +11,6 @@
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/training/preview.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -44,19 +43,6 @@ void require_same_labels(const pipeline::Model& next, const pipeline::Model& flo
             " of this flight is ", hal::in_quotes(flown.legend[i].name),
             "; a new model may add classes, but must keep those being flown");
   }
-}
-
-/// The ground rebuilds all of a flight's spectra from one codebook.
-void require_same_codebook(const pipeline::Model& next, const pipeline::Model& flown,
-                           const pipeline::ProductOptions& products) {
-  if (products.preview || products.regions) {
-    require(pipeline::binned_bands(next) == pipeline::binned_bands(flown),
-            "the new model bins the bands differently, and this flight sends spectra");
-  }
-  if (!products.preview) return;
-  require(std::ranges::equal(pipeline::preview_codebook(next).flat(),
-                             pipeline::preview_codebook(flown).flat()),
-          "the new model has another codebook, and this flight sends a preview");
 }
 
 std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipeline::Model& flown,
@@ -137,24 +123,27 @@ void Flight::offer_commands() {
 void Flight::change_model(std::string_view file) {
   pipeline::Model parsed = parse_model(file, options_.storage_dir / "uploaded.model");
   // The self-test's tile, and the file as it came, as it is stored and as it is read.
-  const std::size_t extra_bytes = plan_.format.bytes() + 3 * file.size();
+  const std::size_t extra_bytes = plan_.format.bytes_with_halo() + 3 * file.size();
   if (options_.admit_model) parsed = options_.admit_model(std::move(parsed), extra_bytes);
   auto next = std::make_unique<const pipeline::Model>(std::move(parsed));
-  plan_flight(hardware_.exec, *next, sensor_.info(), options_);
+  const std::size_t halo_lines =
+      plan_flight(hardware_.exec, *next, sensor_.info(), options_).format.halo_lines;
+  require(halo_lines <= plan_.format.halo_lines, "the new model needs a halo of ", halo_lines,
+          " lines, and this flight's tiles carry ", plan_.format.halo_lines);
   if (has_taken_off_) {
     require_same_labels(*next, *model_);
-    require_same_codebook(*next, *model_, options_.products);
+    products_.value().require_compatible(*next);
   }
   const auto pinned = same_tier(controls_.settings().pinned_tier, *model_, *next);
 
   try {
     // The old stages go first, so that the budget need not hold both.
-    processor_.emplace(hardware_.exec, *next, plan_.format, options_.products);
-    pipeline::TileRing bench(hardware_.exec, plan_.format, 1);
-    self_test_s_ = SelfTest(bench, *processor_, *next, hardware_.clock).time_tiers(2);
+    processor_.emplace(hardware_.exec, *next, plan_.format, products_.value().request());
+    pipeline::TileRing test_ring(hardware_.exec, plan_.format, 1);
+    self_test_s_ = SelfTest(test_ring, *processor_, *next, hardware_.clock).time_tiers(2);
   } catch (const std::exception& fault) {
     try {
-      processor_.emplace(hardware_.exec, *model_, plan_.format, options_.products);
+      processor_.emplace(hardware_.exec, *model_, plan_.format, products_.value().request());
     } catch (...) {
       processor_fault_ = std::current_exception();
       throw;
@@ -163,6 +152,7 @@ void Flight::change_model(std::string_view file) {
   }
   uploaded_model_ = std::move(next);
   model_ = uploaded_model_.get();
+  if (!has_taken_off_) products_.emplace(product_context(*model_));
   controls_.pin_tier(pinned);
   ++model_changes_;
 }

@@ -8,7 +8,7 @@
 
 #include "firmware/flight_plan.hpp"
 #include "pipeline/governor/controls.hpp"
-#include "pipeline/governor/governor.hpp"
+#include "pipeline/governor/policy.hpp"
 
 namespace swathe::firmware {
 
@@ -30,7 +30,7 @@ struct TierForecast {
   double tile_ms = 0;
   double lines_per_second = 0;  ///< The most that it sustains.
   double power_w = 0;           ///< At the sensor's rate, or flat out if there is none.
-  pipeline::Utilisation utilisation;
+  pipeline::Utilisation utilisation = {};
 };
 
 struct Forecast {

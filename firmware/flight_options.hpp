@@ -9,8 +9,8 @@
 #include "firmware/downlink/downlink.hpp"
 #include "hal/recording/recording.hpp"
 #include "pipeline/governor/controls.hpp"
-#include "pipeline/governor/workbench.hpp"
-#include "pipeline/runtime/products.hpp"
+#include "pipeline/runtime/flight_event.hpp"
+#include "pipeline/runtime/product_options.hpp"
 #include "pipeline/runtime/tile.hpp"
 
 namespace swathe::firmware {

@@ -4,8 +4,8 @@
 
 #include "firmware/capture/recorder.hpp"
 #include "firmware/commands/pixel_sender.hpp"
-#include "firmware/processing/product_maker.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/products/product_set.hpp"
+#include "pipeline/runtime/processor.hpp"
 #include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
@@ -25,9 +25,10 @@ std::size_t suitable_ring_tiles(bool on_gpu, bool paced, std::size_t tile_bytes)
 std::size_t queue_bytes(const pipeline::TileFormat& format, const SenderOptions& sender) {
   // The codec's grid, and the few copies of a tile of pure noise on its way to the link.
   const std::size_t tile_bytes = 6 * format.pixels() * sizeof(pipeline::Label);
+  // Capture has a spare line, and carries a halo over.
+  const std::size_t capture_bytes = (1 + 2 * format.halo_lines) * format.line.line_bytes();
   // One batch is stored while the next one fills.
-  return 2 * OutboxQueue::kFullBytes + sender.window_bytes() + tile_bytes +
-         format.line.line_bytes();
+  return 2 * OutboxQueue::kFullBytes + sender.window_bytes() + tile_bytes + capture_bytes;
 }
 
 }  // namespace
@@ -38,23 +39,25 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   check_tile_size(options.tile_lines, sensor.format.samples);
   check_flight_size(sensor.lines.value_or(0), sensor.format.samples);
 
-  const pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
-  FlightPlan plan{format, options.ring_tiles,
-                  pipeline::plan_memory(exec, model, format, options.products)};
+  pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
+  const pipeline::ProductSet products({options.products, model, sensor, options.tile_lines});
+  const auto processing = pipeline::Processor::plan(exec, model, format, products.request());
+  format.halo_lines = processing.halo_lines;
+  FlightPlan plan{format, options.ring_tiles, processing.memory, processing.stages};
   if (plan.ring_tiles == 0) {
-    plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes());
+    plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes_with_halo());
   }
   plan.memory.items.push_back(pipeline::TileRing::plan(format, plan.ring_tiles));
-  plan.memory.items.push_back(ProductMaker::plan(options.products, format));
+  plan.memory.items.push_back(products.plan(format));
+  // State is also held on the host, on its way to the disk, and as a file is put together.
+  for (const auto& [name, bytes] : processing.state_bytes)
+    plan.memory.items.back().host_bytes += 3 * bytes;
   if (!options.recording.dir.empty()) {
     plan.memory.items.push_back(Recorder::plan(options.recording, sensor.format));
     plan.memory.items.push_back(PixelSender::plan(sensor.format));
   }
   plan.memory.items.push_back({"queues", queue_bytes(format, options.downlink.sender)});
   plan.memory.items.push_back({"outbox cache", 2 * hal::Database::kCacheBytes});
-  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
-    plan.stages.push_back(pipeline::plan_stages(exec, model, format, tier, options.products));
-  }
   return plan;
 }
 

@@ -6,7 +6,6 @@
 #include "firmware/flight_options.hpp"
 #include "kernels/core/executor.hpp"
 #include "pipeline/model/model.hpp"
-#include "pipeline/runtime/chain.hpp"
 #include "pipeline/runtime/memory_plan.hpp"
 
 namespace swathe::firmware {
@@ -18,7 +17,7 @@ struct FlightPlan {
   std::vector<std::vector<pipeline::StageMemory>> stages = {};  ///< Of each tier.
 };
 
-/// Allocates nothing. Throws std::invalid_argument if the model does not suit the sensor, or the
+/// Throws std::invalid_argument if the model does not suit the sensor, or the
 /// tiles could not be sent.
 FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& model,
                        const hal::SensorInfo& sensor, const FlightOptions& options);

@@ -152,3 +152,6 @@ train:
 
   region_pixels: 64           # One region votes for about this many pixels; 0 skips the vote.
   spectral_weight: 0          # Above 0, regions that do not touch may merge too.
+
+  first_stages:               # More stages by name, which follow the whitening,
+  last_stages:                # and the vote. A stage's own options are train.STAGE.OPTION.

@@ -1,4 +1,4 @@
-# A project of its own, which flies its own camera and stage on an installed Swathe.
+# A project of its own, which flies its own camera, stages and product on an installed Swathe.
 cmake_minimum_required(VERSION 3.22)
 project(survey LANGUAGES CXX)
 

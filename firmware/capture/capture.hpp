@@ -27,6 +27,7 @@ struct CaptureTaps {
 
 /// The capture thread: reads lines straight into the ring, from `first_line` until the sensor ends
 /// or a stop is requested. Line n goes to tile n / (lines of a tile), whatever was lost before it.
+/// A tile is published once its halo has come too.
 ///
 /// A paced sensor is never kept waiting. Lines that find the ring full are marked as not valid in
 /// their tile, and a tile with none left is not published.

@@ -5,33 +5,14 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "firmware/outbox/progress.hpp"
 #include "firmware/wire/message.hpp"
 #include "firmware/wire/packet.hpp"
-#include "pipeline/model/model.hpp"
-#include "pipeline/runtime/products.hpp"
-#include "pipeline/runtime/tile.hpp"
+#include "pipeline/products/product_set.hpp"
 
 namespace swathe::firmware {
-
-/// How far a flight has come.
-struct Progress {
-  std::uint64_t lines = 0;  ///< Every line before this one was processed, lost or deferred.
-  std::uint64_t lines_lost = 0;
-  bool ended = false;
-  std::uint64_t lines_deferred = 0;  ///< Waiting in storage.
-  std::uint64_t caught_up = 0;       ///< No deferred tile that begins before this line still waits.
-  std::uint64_t spent_mj = 0;
-
-  std::uint64_t lines_processed() const { return lines - lines_lost - lines_deferred; }
-
-  /// Counts the lines up to `line` as lost.
-  void skip_to(std::uint64_t line) {
-    lines_lost += line - lines;
-    lines = line;
-  }
-  bool operator==(const Progress&) const = default;
-};
 
 /// A message on its way to the outbox.
 struct OutboxEntry {
@@ -54,17 +35,22 @@ struct OutboxEntry {
 
 UnixTime date_now();
 
-OutboxEntry manifest_product(const hal::SensorInfo& sensor, const pipeline::Model& model,
-                             std::size_t tile_lines, UnixTime start);
+/// The date at which a monotonic clock that reads `now` read 0.
+UnixTime date_of_zero(std::chrono::nanoseconds now);
 
-/// Moves `progress` past the tile. `clock_zero` is the date at which the lines' clock read 0.
-OutboxEntry tile_product(const pipeline::Tile& tile, const pipeline::TileProducts& products,
-                         UnixTime clock_zero, Progress& progress);
+OutboxEntry manifest_entry(const hal::SensorInfo& sensor, const pipeline::Model& model,
+                           std::size_t tile_lines, UnixTime start);
+
+OutboxEntry map_entry(const pipeline::Tile& tile, ClassTile map, std::size_t tier);
+
+/// All but the map and the events.
+std::vector<OutboxEntry> product_entries(std::vector<pipeline::ProductMessages::Encoded> messages,
+                                         std::size_t tier);
 
 /// `tier` is the one being flown.
-OutboxEntry event_product(Event event, std::size_t tier);
+OutboxEntry event_entry(Event event, std::size_t tier);
 
-/// Ends a flight of this many lines.
-OutboxEntry end_product(std::uint64_t lines, Progress& progress);
+/// For a flight that has ended.
+OutboxEntry end_entry(const Progress& progress);
 
 }  // namespace swathe::firmware

@@ -23,14 +23,15 @@ constexpr std::uintmax_t kDiskReserveBytes = std::uintmax_t{64} << 20U;
 constexpr std::size_t kBlockBytes = 4096;
 constexpr std::array<char, 4> kMagic{'S', 'W', 'D', 'T'};
 
-// A file is a Header, a Line for each line, and the raw bytes. It never leaves the vehicle, so it
-// has the machine's byte order.
+// A file is a Header, a Line for each line, and the raw bytes, both with the halo. It never leaves
+// the vehicle, so it has the machine's byte order. Version 1 had no halo, and zeros in that field.
 struct Header {
   std::array<char, 4> magic = kMagic;
   std::uint32_t version = DeferredStore::kFormatVersion;
   std::uint32_t lines_checksum = 0;
   std::uint32_t bytes_checksum = 0;
-  std::uint64_t lines = 0;
+  std::uint32_t lines = 0;
+  std::uint32_t halo_lines = 0;
 };
 
 struct Line {
@@ -67,7 +68,8 @@ std::uint32_t checksum_of(std::span<T> values) {
 }
 
 std::size_t file_bytes(const pipeline::TileFormat& format) {
-  const std::size_t bytes = sizeof(Header) + format.lines * sizeof(Line) + format.bytes();
+  const std::size_t bytes =
+      sizeof(Header) + format.lines_with_halo() * sizeof(Line) + format.bytes_with_halo();
   return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
 }
 
@@ -127,8 +129,7 @@ std::vector<DeferredTile> DeferredStore::open(std::uint64_t flight, Progress& pr
   if (lines < progress.lines_deferred) {
     log_warning(join_text(progress.lines_deferred - lines, " deferred lines have gone from ",
                           folder_.string(), ", and are lost"));
-    progress.lines_lost += progress.lines_deferred - lines;
-    progress.lines_deferred = lines;
+    progress.count_lost_in_storage(progress.lines_deferred - lines);
   }
 
   held_ = tiles.size();
@@ -146,13 +147,15 @@ bool DeferredStore::reserve() {
 
 bool DeferredStore::write(const DeferredTile& name, const pipeline::Tile& tile,
                           UnixTime clock_zero) {
+  const pipeline::Tile whole = tile.widened(tile.halo_lines);
   std::vector<Line> lines;
-  for (const hal::LineInfo& line : tile.lines) lines.push_back(to_stored(line, clock_zero));
+  for (const hal::LineInfo& line : whole.lines) lines.push_back(to_stored(line, clock_zero));
   const Header header{.lines_checksum = checksum_of(std::span(lines)),
-                      .bytes_checksum = checksum_of(tile.bytes),
-                      .lines = lines.size()};
+                      .bytes_checksum = checksum_of(whole.bytes),
+                      .lines = static_cast<std::uint32_t>(tile.lines.size()),
+                      .halo_lines = static_cast<std::uint32_t>(tile.halo_lines)};
   const bool written = write_parts(
-      path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), tile.bytes});
+      path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), whole.bytes});
   if (!written) remove(name);
   return written;
 }
@@ -163,22 +166,30 @@ std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
   const hal::InputFile file(path_of(name));
   Header header;
   file.read(0, as_writable_bytes(std::span(&header, 1)));
-  if (header.magic != kMagic || header.version != kFormatVersion || header.lines == 0 ||
-      header.lines > format_.lines) {
+  if (header.magic != kMagic || header.version == 0 || header.version > kFormatVersion ||
+      header.lines == 0 || header.lines > format_.lines ||
+      header.halo_lines > pipeline::Halo::kMostLines) {
     hal::refuse_file(file.path(), "it is damaged, or of another version");
   }
-  std::vector<Line> lines(header.lines);
-  const std::span<std::byte> bytes = slot.bytes.first(lines.size() * format_.line.line_bytes());
+  std::vector<Line> lines(header.lines + std::size_t{2} * header.halo_lines);
+  const std::size_t line_bytes = format_.line.line_bytes();
+  // The mission may have asked for a deeper halo when the tile was stored.
+  const std::size_t halo_lines = std::min<std::size_t>(header.halo_lines, format_.halo_lines);
+  const std::size_t surplus = header.halo_lines - halo_lines;
+  std::vector<std::byte> oversized(surplus > 0 ? lines.size() * line_bytes : 0);
+  const std::span<std::byte> bytes =
+      surplus > 0 ? std::span(oversized) : slot.bytes.first(lines.size() * line_bytes);
   file.read(sizeof(Header), as_writable_bytes(std::span(lines)));
   file.read(sizeof(Header) + lines.size() * sizeof(Line), bytes);
   if (checksum_of(std::span(lines)) != header.lines_checksum ||
       checksum_of(bytes) != header.bytes_checksum) {
     hal::refuse_file(file.path(), "it is damaged");
   }
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    slot.lines[i] = from_stored(lines[i], name.first_line + i, clock_zero);
-  }
-  return pipeline::Tile{format_, slot.lines.first(lines.size()), bytes};
+  const std::size_t kept = header.lines + 2 * halo_lines;
+  if (surplus > 0) std::copy_n(&bytes[surplus * line_bytes], kept * line_bytes, slot.bytes.begin());
+  for (std::size_t i = 0; i < kept; ++i)
+    slot.lines[i] = from_stored(lines[surplus + i], name.first_line + i - halo_lines, clock_zero);
+  return pipeline::Tile::amid(format_, slot.lines, slot.bytes, header.lines, halo_lines);
 } catch (const std::exception& fault) {
   log_warning(join_text("a deferred tile is lost: ", fault.what()));
   return {};

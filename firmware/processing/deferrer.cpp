@@ -1,7 +1,5 @@
 #include "firmware/processing/deferrer.hpp"
 
-#include <algorithm>
-
 namespace swathe::firmware {
 
 // In a smaller ring every tile would find it nearly full.
@@ -46,11 +44,21 @@ Deferrer::Counts Deferrer::counts() {
   return {entries_.size(), counts_.taken, counts_.dropped};
 }
 
+void Deferrer::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  written_.wait(lock,
+                [this] { return finished_ == entries_.size() && !must_make_room(ring_.state()); });
+}
+
+bool Deferrer::must_make_room(const pipeline::TileRing::State& ring) const {
+  return watching_ && !ring.closed && !ring.cancelled && ring.waiting > 0 && ring.free <= 1 &&
+         store_.has_room();
+}
+
 void Deferrer::take_oldest() {
   const std::optional<pipeline::Tile> tile = ring_.try_take();
   if (!tile) return;
-  const auto valid = std::ranges::count(tile->lines, true, &hal::LineInfo::valid);
-  const DeferredTile name{tile->lines.front().sequence, static_cast<std::uint64_t>(valid)};
+  const DeferredTile name{tile->lines.front().sequence, tile->valid_lines()};
   entries_.push_back({*tile, {name, tile->lines.size(), store_.reserve()}});
   ++counts_.taken;
   if (!entries_.back().outcome.stored) ++counts_.dropped;
@@ -60,8 +68,7 @@ void Deferrer::run(const std::stop_token& stop) {
   for (;;) {
     std::unique_lock lock(mutex_);
     const pipeline::TileRing::State ring = ring_.state();
-    const bool overflows = watching_ && !ring.closed && ring.free <= 1 && store_.has_room();
-    if (finished_ == entries_.size() && overflows) take_oldest();
+    if (finished_ == entries_.size() && must_make_room(ring)) take_oldest();
     if (finished_ == entries_.size()) {
       lock.unlock();
       if (stop.stop_requested()) return;

@@ -41,6 +41,8 @@ class Deferrer {
   /// The oldest outcome, if its tile begins before `line`. With `wait` it waits for the disk.
   std::optional<Outcome> claim(std::uint64_t line, bool wait);
   Counts counts();
+  /// Waits until it has nothing to do for the ring as it stands.
+  void wait_until_idle();
 
  private:
   struct Entry {
@@ -49,6 +51,7 @@ class Deferrer {
   };
 
   void run(const std::stop_token& stop);
+  bool must_make_room(const pipeline::TileRing::State& ring) const;
   void take_oldest();
 
   pipeline::TileRing& ring_;

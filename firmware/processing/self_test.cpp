@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "firmware/wire/label_codec.hpp"
+#include "pipeline/products/product_module.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -28,13 +29,14 @@ void expect(bool condition, const char* fault) {
 
 }  // namespace
 
-SelfTest::SelfTest(pipeline::TileRing& ring, pipeline::TileProcessor& processor,
+SelfTest::SelfTest(pipeline::TileRing& ring, pipeline::Processor& processor,
                    const pipeline::Model& model, hal::Clock& clock)
     : processor_(processor), model_(model), clock_(clock) {
   const std::optional<pipeline::TileRing::Slot> slot = ring.try_acquire();
   if (!slot) throw std::logic_error("the self-test needs a free slot");
   fill_with_noise(*slot);
-  tile_ = {ring.format(), slot->lines, slot->bytes};
+  const pipeline::TileFormat& format = ring.format();
+  tile_ = pipeline::Tile::amid(format, slot->lines, slot->bytes, format.lines, format.halo_lines);
 }
 
 std::vector<double> SelfTest::time_tiers(int rounds) {
@@ -72,7 +74,7 @@ void SelfTest::fit_power(pipeline::PowerFit& power, const hal::Meters& meters,
 double SelfTest::run(std::size_t tier) {
   const std::chrono::nanoseconds start = clock_.now();
   processor_.start(tile_, tier);
-  const kernels::MatrixView<const pipeline::Label> map = processor_.finish().classes;
+  const kernels::MatrixView<const pipeline::Label> map = class_labels(processor_.finish());
   const std::string encoded = encode_labels(map);
   const Seconds elapsed = clock_.now() - start;
 

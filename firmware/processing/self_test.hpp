@@ -5,7 +5,7 @@
 
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/power_fit.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/processor.hpp"
 #include "pipeline/runtime/tile_ring.hpp"
 
 namespace swathe::firmware {
@@ -15,8 +15,8 @@ namespace swathe::firmware {
 class SelfTest {
  public:
   /// The ring must stay unused for as long as this is.
-  SelfTest(pipeline::TileRing& ring, pipeline::TileProcessor& processor,
-           const pipeline::Model& model, hal::Clock& clock);
+  SelfTest(pipeline::TileRing& ring, pipeline::Processor& processor, const pipeline::Model& model,
+           hal::Clock& clock);
 
   /// The seconds that a tile takes on each tier: the best of `rounds`.
   std::vector<double> time_tiers(int rounds);
@@ -28,7 +28,7 @@ class SelfTest {
  private:
   double run(std::size_t tier);
 
-  pipeline::TileProcessor& processor_;
+  pipeline::Processor& processor_;
   const pipeline::Model& model_;
   hal::Clock& clock_;
   pipeline::Tile tile_;

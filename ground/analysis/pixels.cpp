@@ -4,7 +4,7 @@
 
 #include "ground/cli/console.hpp"
 #include "kernels/spectral/prepare.hpp"
-#include "pipeline/runtime/tile_data.hpp"
+#include "pipeline/runtime/tile.hpp"
 
 namespace swathe::ground {
 namespace {

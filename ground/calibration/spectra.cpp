@@ -7,9 +7,8 @@
 
 #include "hal/formats/envi_writer.hpp"
 #include "kernels/spectral/prepare.hpp"
-#include "pipeline/runtime/loaded_stage.hpp"
-#include "pipeline/runtime/tile_data.hpp"
-#include "pipeline/stages/prepare.hpp"
+#include "pipeline/model/conditioning.hpp"
+#include "pipeline/runtime/stage_chain.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -46,8 +45,9 @@ class Preparer {
            const pipeline::TileFormat& format)
       : exec_(exec),
         format_(format),
-        stage_(exec, prepare),
-        how_(pipeline::conditioning_of(stage_)),
+        arrays_(exec),
+        how_(pipeline::pipeline::loaded(
+            conditioning_of(prepare, format_.line.samples, format_.line.bands), std::ref(arrays_))),
         faults_(exec.allocate<std::uint8_t>(format.lines, format.line.bands)),
         spectra_(exec.allocate<float>(format.pixels(), how_.bins(format.line.bands))),
         mask_(exec.allocate<std::uint8_t>(format.pixels())) {}
@@ -80,7 +80,7 @@ class Preparer {
  private:
   kernels::Executor& exec_;
   pipeline::TileFormat format_;
-  pipeline::LoadedStage stage_;
+  pipeline::ArrayStore arrays_;
   Conditioning how_;
   kernels::Buffer<std::uint8_t> faults_;
   kernels::Buffer<float> spectra_;

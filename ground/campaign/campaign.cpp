@@ -41,13 +41,15 @@ Campaign::Campaign(const Recipe& recipe, fs::path folder, fs::path output)
       lock_(lock_folder(output_)) {}
 
 std::optional<TileJob> Campaign::next(std::size_t rank) {
-  Cursor& cursor = cursors_[recipe_.mission.products.alerts ? rank : 0];
-  while (!has_tile(cursor)) {
+  while (!has_tile(own_cursors_[rank]) && !has_tile(shared_cursor_)) {
     if (cubes_opened_ == cubes_.size()) return {};
-    cursor = {cubes_opened_++, 0};
-    open(cursor.cube);
+    const std::size_t cube = cubes_opened_++;
+    open(cube);
+    const bool is_for_one_rank = open_.contains(cube) && open_.at(cube).cube().keeps_state();
+    (is_for_one_rank ? own_cursors_[rank] : shared_cursor_) = {cube, 0};
     show_share_done();
   }
+  Cursor& cursor = has_tile(own_cursors_[rank]) ? own_cursors_[rank] : shared_cursor_;
   return TileJob{cursor.cube, cursor.tile++, folder_ / cubes_[cursor.cube].name,
                  open_.at(cursor.cube).cube().model_id()};
 }

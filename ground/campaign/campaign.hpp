@@ -22,7 +22,7 @@ class Campaign {
   /// Throws std::invalid_argument if the folders will not do, or another run has the output.
   Campaign(const Recipe& recipe, std::filesystem::path folder, std::filesystem::path output);
 
-  /// Alerts compare each tile with those before it, so for them a rank gets all of a cube's tiles.
+  /// Where the stages keep state, as for alerts, one rank gets all of a cube's tiles in order.
   std::optional<TileJob> next(std::size_t rank);
   void take(TileResult result);
 
@@ -47,7 +47,8 @@ class Campaign {
   std::vector<CubeEntry> cubes_;
   hal::Descriptor lock_;
   std::map<std::size_t, CubeOutput> open_;
-  std::map<std::size_t, Cursor> cursors_;  // By rank, or one for all.
+  Cursor shared_cursor_;
+  std::map<std::size_t, Cursor> own_cursors_;  // By rank.
   std::size_t cubes_opened_ = 0;
   std::uint64_t lines_mapped_ = 0;
 };

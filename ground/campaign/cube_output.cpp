@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/wire/cube_codec.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cli/model_report.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"
-#include "pipeline/training/preview.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -43,24 +41,6 @@ std::string provenance_of(RecordedCube& cube, const Recipe& recipe) {
                             cube.sensor().geometry)));
   }
   return report.json();
-}
-
-firmware::Manifest manifest_of(const RecordedCube& cube) {
-  const hal::SensorInfo& sensor = cube.sensor();
-  firmware::Manifest manifest{.map_info = sensor.map_info,
-                              .coordinate_system = sensor.coordinate_system,
-                              .projection_info = sensor.projection_info,
-                              .geometry = sensor.geometry};
-  for (const auto& [name, rgb] : cube.model().legend) manifest.legend.push_back({name, rgb});
-  return manifest;
-}
-
-firmware::Codebook codebook_of(const pipeline::Model& model, bool with_preview) {
-  const std::vector<double> wavelengths_nm = pipeline::binned_wavelengths_nm(model);
-  firmware::Codebook codebook{pipeline::binned_bands(model),
-                              {wavelengths_nm.begin(), wavelengths_nm.end()}};
-  if (with_preview) codebook.spectra = firmware::encode_spectra(pipeline::preview_codebook(model));
-  return codebook;
 }
 
 }  // namespace
@@ -104,8 +84,7 @@ void CubeOutput::begin() {
   fs::remove_all(draft_);
   const pipeline::ProductOptions& products = recipe_.mission.products;
   if (products.alerts) ProductFolder(draft_).expect_alerts();
-  if (products.preview || products.regions)
-    draw(firmware::encode_message(codebook_of(cube_.model(), products.preview)));
+  for (auto& [payload, priority] : cube_.products().begin().others) draw(std::move(payload));
 }
 
 bool CubeOutput::add(std::size_t tile, std::vector<std::string> messages) {
@@ -137,7 +116,8 @@ void CubeOutput::write_track() const {
 
 void CubeOutput::publish() const {
   if (cube_.has_track()) write_track();
-  const firmware::Manifest manifest = manifest_of(cube_);
+  const firmware::Manifest manifest =
+      pipeline::flight_manifest(cube_.sensor(), cube_.model(), recipe_.mission.tile.lines, {});
   const MapFolder map(draft_);
   map.publish(cube_.lines(), cube_.sensor().format.samples, manifest);
   map.project(manifest, [this](std::string_view message) {

@@ -6,6 +6,7 @@
 #include "firmware/wire/message.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/runtime/processor.hpp"
 
 namespace swathe::ground {
 
@@ -15,7 +16,8 @@ Recipe::Recipe(config::Mission mission_to_run)
       tier(config::find_tier(mission.budget.tier, model).value_or(0)) {}
 
 RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& recipe)
-    : reader_(path, recipe.mission.sensor.crop),
+    : mission_(recipe.mission),
+      reader_(path, recipe.mission.sensor.crop),
       first_line_(recipe.mission.sensor.crop.value_or(hal::Crop{}).line),
       sensor_(hal::describe_cube(reader_.header())) {
   const config::Mission& mission = recipe.mission;
@@ -27,10 +29,18 @@ RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& reci
     firmware::check_tile_size(mission.tile.lines, sensor_.format.samples);
     firmware::check_flight_size(lines(), sensor_.format.samples);
     model_ = calibrated(recipe.model, mission.calibration, sensor_);
+    const kernels::Executor cpu({.backend = kernels::Backend::cpu, .threads = 1});
+    keeps_state_ =
+        !pipeline::Processor::plan(cpu, model_, {sensor_.format, 1}, products().request())
+             .state_bytes.empty();
   } catch (const std::invalid_argument& refusal) {
     hal::refuse_file(path, refusal.what());
   }
   model_id_ = pipeline::model_id(model_);
+}
+
+pipeline::ProductSet RecordedCube::products() const {
+  return pipeline::ProductSet({mission_.products, model_, sensor_, mission_.tile.lines});
 }
 
 hal::TrackPoint RecordedCube::point(std::size_t line) const {

@@ -10,7 +10,7 @@
 #include "config/mission.hpp"
 #include "hal/formats/cube_reader.hpp"
 #include "hal/recording/track.hpp"
-#include "pipeline/model/model.hpp"
+#include "pipeline/products/product_set.hpp"
 
 namespace swathe::ground {
 
@@ -27,7 +27,7 @@ struct Recipe {
 /// A recorded cube, ready to be mapped.
 class RecordedCube {
  public:
-  /// Throws std::invalid_argument, naming the file, unless it suits the recipe.
+  /// Throws std::invalid_argument, naming the file, unless it suits the recipe, which outlives it.
   RecordedCube(const std::filesystem::path& path, const Recipe& recipe);
 
   hal::CubeReader& reader() { return reader_; }
@@ -38,17 +38,24 @@ class RecordedCube {
   const pipeline::Model& model() const { return model_; }
   std::uint32_t model_id() const { return model_id_; }
 
+  /// As a flight over this cube would have them.
+  pipeline::ProductSet products() const;
+  /// Whether a tile's products depend on the tiles before it.
+  bool keeps_state() const { return keeps_state_; }
+
   bool has_track() const { return track_.has_value(); }
   /// Without a track, every line is valid and has no time or pose.
   hal::TrackPoint point(std::size_t line) const;
 
  private:
+  const config::Mission& mission_;
   hal::CubeReader reader_;
   std::size_t first_line_;
   std::optional<hal::TrackReader> track_;
   hal::SensorInfo sensor_;
   pipeline::Model model_;
   std::uint32_t model_id_ = 0;
+  bool keeps_state_ = false;
 };
 
 }  // namespace swathe::ground

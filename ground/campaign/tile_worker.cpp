@@ -4,28 +4,13 @@
 #include <chrono>
 #include <utility>
 
-#include "firmware/wire/tile_messages.hpp"
 #include "ground/campaign/recipe.hpp"
 #include "ground/system/memory_limit.hpp"
 #include "kernels/core/require.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/processor.hpp"
 
 namespace swathe::ground {
 namespace {
-
-/// As a flight would send them, but with every alert. The lines' times are dates.
-std::vector<std::string> tile_messages(const pipeline::Tile& tile,
-                                       const pipeline::TileProducts& made,
-                                       const pipeline::ProductOptions& options,
-                                       const hal::Geometry& geometry) {
-  std::vector<std::string> messages;
-  for (const pipeline::AnomalyGroup& group : firmware::find_alerts(made, options))
-    messages.push_back(encode_message(firmware::alert_of(tile, group, geometry, {})));
-  for (const firmware::LayerTile& layer : firmware::layer_tiles(made, tile.format.lines))
-    messages.push_back(encode_message(layer));
-  messages.push_back(encode_message(firmware::class_tile(tile, made)));
-  return messages;
-}
 
 /// In nanoseconds, a later date would not fit in 64 bits.
 constexpr double kLatestUnixS = 9e9;
@@ -37,19 +22,22 @@ class CubeMapper {
       : recipe_(recipe),
         index_(job.cube),
         cube_(job.path, recipe),
-        format_{cube_.sensor().format, recipe.mission.tile.lines, cube_.sensor().no_data} {
-    const pipeline::ProductOptions& products = recipe.mission.products;
+        format_{cube_.sensor().format, recipe.mission.tile.lines, cube_.sensor().no_data},
+        products_(cube_.products()) {
     try {
       kernels::require(cube_.model_id() == job.model_id,
                        "the model or its calibration is not the same on every rank");
-      const std::size_t bytes = plan_memory(exec, cube_.model(), format_, products).total_bytes();
-      exec.require_memory(static_cast<double>(bytes + format_.bytes()), "a tile",
-                          "use a lower tile.lines");
-      processor_.emplace(exec, cube_.model(), format_, products);
+      const auto plan =
+          pipeline::Processor::plan(exec, cube_.model(), format_, products_.request());
+      format_.halo_lines = plan.halo_lines;
+      exec.require_memory(
+          static_cast<double>(plan.memory.total_bytes() + format_.bytes_with_halo()), "a tile",
+          "use a lower tile.lines");
+      processor_.emplace(exec, cube_.model(), format_, products_.request());
     } catch (const std::invalid_argument& refusal) {
       hal::refuse_file(job.path, refusal.what());
     }
-    bytes_ = exec.allocate_pinned<std::byte>(format_.bytes());
+    bytes_ = exec.allocate_pinned<std::byte>(format_.bytes_with_halo());
   }
 
   std::size_t index() const { return index_; }
@@ -58,31 +46,45 @@ class CubeMapper {
     const std::size_t first_line = tile_index * format_.lines;
     if (first_line >= cube_.lines())
       hal::refuse_file(cube_.reader().file().header_path, "became shorter while it was mapped");
-    const std::size_t line_bytes = format_.line.line_bytes();
-    std::vector<hal::LineInfo> lines(std::min(format_.lines, cube_.lines() - first_line));
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      cube_.reader().read_line(first_line + i, bytes_.flat().subspan(i * line_bytes, line_bytes));
-      const hal::TrackPoint point = cube_.point(first_line + i);
-      const std::chrono::duration<double> date(std::clamp(point.unix_time_s, 0.0, kLatestUnixS));
-      lines[i] = {.sequence = first_line + i,
-                  .time = std::chrono::round<std::chrono::nanoseconds>(date),
-                  .pose = point.pose,
-                  .valid = point.valid};
+    std::vector<hal::LineInfo> lines(format_.lines_with_halo());
+    const std::size_t end =
+        std::min(first_line + format_.lines + format_.halo_lines, cube_.lines());
+    for (std::size_t line = format_.halo_start(first_line); line < end; ++line) {
+      const std::size_t index = line + format_.halo_lines - first_line;
+      lines[index] = read_line(line, index);
     }
-    const pipeline::Tile tile{format_, lines, bytes_.flat()};
-    pipeline::TileProcessor& processor = processor_.value();
+    const auto tile = pipeline::Tile::amid(format_, lines, bytes_.flat(),
+                                           std::min(format_.lines, cube_.lines() - first_line),
+                                           format_.halo_lines);
+    pipeline::Processor& processor = processor_.value();
     processor.start(tile, recipe_.tier);
-    return tile_messages(tile, processor.finish(), recipe_.mission.products,
-                         cube_.sensor().geometry);
+    pipeline::ProductMessages made = products_.encode({tile, processor.finish()});
+    std::vector<std::string> messages;
+    messages.reserve(made.others.size() + 1);
+    for (auto& [payload, priority] : made.others) messages.push_back(std::move(payload));
+    // The cube's own track is copied whole.
+    made.map.fixes.clear();
+    messages.push_back(encode_message(std::move(made.map)));
+    return messages;
   }
 
  private:
+  /// Its time is its date.
+  hal::LineInfo read_line(std::size_t line, std::size_t index) {
+    const std::size_t line_bytes = format_.line.line_bytes();
+    cube_.reader().read_line(line, bytes_.flat().subspan(index * line_bytes, line_bytes));
+    const hal::TrackPoint point = cube_.point(line);
+    const std::chrono::duration<double> date(std::clamp(point.unix_time_s, 0.0, kLatestUnixS));
+    return {line, std::chrono::round<std::chrono::nanoseconds>(date), point.pose, point.valid};
+  }
+
   const Recipe& recipe_;
   std::size_t index_;
   RecordedCube cube_;
   pipeline::TileFormat format_;
+  pipeline::ProductSet products_;
   kernels::Buffer<std::byte> bytes_;
-  std::optional<pipeline::TileProcessor> processor_;
+  std::optional<pipeline::Processor> processor_;
 };
 
 class TileWorker final : public Worker {

@@ -6,7 +6,7 @@
 #include "ground/commands/commands.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "pipeline/model/calibration.hpp"
-#include "pipeline/stages/prepare.hpp"
+#include "pipeline/model/conditioning.hpp"
 
 namespace swathe::ground {
 namespace {

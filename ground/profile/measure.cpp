@@ -10,7 +10,8 @@
 #include "ground/cli/compute.hpp"
 #include "ground/cli/console.hpp"
 #include "kernels/core/device.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/products/product_set.hpp"
+#include "pipeline/runtime/processor.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -23,6 +24,12 @@ constexpr std::size_t kLeastTiles = 3;
 constexpr std::size_t kMostTracedTiles = 32;
 constexpr double kPowerSampleS = 0.25;
 
+pipeline::Request request_of(const Workload& workload, const config::Mission& mission) {
+  const hal::SensorInfo sensor{workload.format.line, workload.model.bands.wavelengths_nm};
+  return pipeline::ProductSet({mission.products, workload.model, sensor, workload.format.lines})
+      .request();
+}
+
 /// One back end, set up as a flight sets it up.
 class Profiler final : private pipeline::StageObserver {
  public:
@@ -31,12 +38,16 @@ class Profiler final : private pipeline::StageObserver {
       : workload_(workload),
         exec_(exec),
         profile_(profile),
-        products_(mission.products),
+        request_(request_of(workload, mission)),
+        plan_(pipeline::Processor::plan(exec, workload.model, workload.format, request_)),
         meters_(config::meter_options(mission.power), exec.on_gpu(), exec.threads()),
-        bytes_(exec.allocate_pinned<std::byte>(workload.bytes.size())),
-        lines_(workload.format.lines, {.valid = true}),
-        processor_(exec, workload.model, workload.format, mission.products) {
-    std::ranges::copy(workload.bytes, bytes_.data());
+        bytes_(exec.allocate_pinned<std::byte>(workload.bytes.size() + 2 * halo_bytes())),
+        lines_(workload.format.lines + 2 * plan_.halo_lines, {.valid = true}),
+        processor_(exec, workload.model, workload.format, request_) {
+    // The tiles are flown over and over, and so the lines repeat to fill a halo.
+    for (std::size_t at = 0; at < bytes_.size(); at += workload.bytes.size())
+      std::copy_n(workload.bytes.begin(), std::min(workload.bytes.size(), bytes_.size() - at),
+                  bytes_.data() + at);
     profile.meters = meters_.info();
     for (std::size_t tier = 0; tier < workload.model.tiers.size(); ++tier) fly_one(tier);
   }
@@ -76,20 +87,23 @@ class Profiler final : private pipeline::StageObserver {
     EnergySource source = EnergySource::absent;
   };
 
+  std::size_t halo_bytes() const { return plan_.halo_lines * workload_.format.line.line_bytes(); }
   double now_s() const { return Seconds(std::chrono::steady_clock::now() - zero_).count(); }
   bool has_meter() const { return meters_.info().prior.source == EnergySource::measured; }
 
   void start(std::size_t tier) {
     const std::size_t tile_bytes = workload_.format.bytes();
     const std::size_t offset = next_tile_++ % workload_.tiles * tile_bytes;
-    processor_.start({workload_.format, lines_, bytes_.flat().subspan(offset, tile_bytes)}, tier);
+    processor_.start(pipeline::Tile::amid(workload_.format, lines_, bytes_.flat().subspan(offset),
+                                          workload_.format.lines, plan_.halo_lines),
+                     tier);
   }
 
   /// Returns the seconds from the start of a tile to the coded labels of the oldest in work.
   double fly_one(std::size_t tier) {
     const double start_s = now_s();
     start(tier);
-    firmware::encode_labels(processor_.finish().classes);
+    firmware::encode_labels(class_labels(processor_.finish()));
     return now_s() - start_s;
   }
 
@@ -142,8 +156,7 @@ class Profiler final : private pipeline::StageObserver {
 
   std::vector<StageProfile> time_stages(std::size_t tier, double seconds) {
     std::vector<StageProfile> stages{{{"upload"}}};
-    for (const pipeline::StageMemory& stage :
-         pipeline::plan_stages(exec_, workload_.model, workload_.format, tier, products_)) {
+    for (const pipeline::StageMemory& stage : plan_.stages[tier]) {
       stages.push_back({stage});
     }
     stages.insert(stages.end(), {{{"fetch products"}}, {{"encode"}}});
@@ -171,9 +184,9 @@ class Profiler final : private pipeline::StageObserver {
     mark_s_ = now_s();
     uploading_ = exec_.on_gpu();
     start(tier);
-    const pipeline::TileProducts products = processor_.finish();
+    const pipeline::TileOutputs outputs = processor_.finish();
     end("fetch products");
-    firmware::encode_labels(products.classes);
+    firmware::encode_labels(class_labels(outputs));
     end("encode");
   }
 
@@ -189,11 +202,12 @@ class Profiler final : private pipeline::StageObserver {
   const Workload& workload_;
   kernels::Executor& exec_;
   BackendProfile& profile_;
-  pipeline::ProductOptions products_;
+  pipeline::Request request_;
+  pipeline::ProcessorPlan plan_;
   hal::Meters meters_;
   kernels::Buffer<std::byte> bytes_;
   std::vector<hal::LineInfo> lines_;
-  pipeline::TileProcessor processor_;
+  pipeline::Processor processor_;
   std::chrono::steady_clock::time_point zero_ = std::chrono::steady_clock::now();
   std::size_t next_tile_ = 0;
   hal::GaugeSample last_sample_;
@@ -212,7 +226,9 @@ BackendProfile measure_backend(const Workload& workload, const config::Mission& 
   profile.backend = backend;
   profile.device = exec.device().name();
   profile.threads = exec.threads();
-  profile.memory = pipeline::plan_memory(exec, workload.model, workload.format, mission.products);
+  profile.memory = pipeline::Processor::plan(exec, workload.model, workload.format,
+                                             request_of(workload, mission))
+                       .memory;
   exec.require_memory(static_cast<double>(profile.memory.total_bytes() + workload.bytes.size()),
                       "profiling", "lower tile.lines");
 

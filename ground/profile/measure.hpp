@@ -7,7 +7,6 @@
 #include "config/mission.hpp"
 #include "ground/profile/workload.hpp"
 #include "hal/power/meters.hpp"
-#include "pipeline/runtime/chain.hpp"
 #include "pipeline/runtime/memory_plan.hpp"
 
 namespace swathe::ground {

@@ -1,238 +1,193 @@
 #include "pipeline/governor/governor.hpp"
 
 #include <algorithm>
-#include <array>
-#include <tuple>
+#include <utility>
 
 namespace swathe::pipeline {
 namespace {
 
-/// A queue that is served at exactly its arrival rate never recovers from a hiccup.
-constexpr double kMostLoad = 0.95;
-/// A better tier is tried up to this utilisation, and any is left above 1.
-constexpr double kEntryUtilisation = 0.85;
-/// Work slows down over this many degrees below the limit.
-constexpr double kHeatBandC = 5;
-constexpr double kLongestHoldS = 240;
-/// Heat takes about this long to show what a tier does.
-constexpr double kHeatHoldS = 30;
-/// A tier that proved too hot is tried again only from a start this much cooler.
-constexpr double kCoolerC = 3;
-/// A tier that is left this soon after it was tried has failed.
-constexpr double kProbationS = 120;
+using Action = Decision::Action;
+using Seconds = std::chrono::duration<double>;
 
-double ratio(double need, double supply) {
-  return supply > 0 ? need / supply : kNever;
-}
-
-double deadline_s(const Limits& limits) {
-  return limits.latency_ms.value_or(kNever) / 1000;
-}
-
-double latency_s(const LoadForecast& forecast, std::size_t tier) {
-  return forecast.tiers[tier].tile_s * (forecast.queue_tiles + forecast.jitter) +
-         forecast.delivery_s;
-}
-
-/// How long the sensor will go on; 0 if that is unknown, or if it waits for us.
-double remaining_s(const Limits& limits, const LoadForecast& forecast) {
-  if (!forecast.period_s) return 0;
-  if (limits.duration_s) return std::max(0.0, *limits.duration_s - forecast.now_s);
-  return forecast.coming_tiles.value_or(0) * *forecast.period_s;
-}
-
-double energy_utilisation(const Limits& limits, const LoadForecast& forecast,
-                          const TierCost& cost) {
-  if (forecast.period_s) {
-    const double tiles =
-        remaining_s(limits, forecast) / *forecast.period_s + forecast.deferred_tiles;
-    return ratio(tiles * cost.tile_s * cost.active_w, spare_j(limits, forecast));
-  }
-  // The flight lasts as long as its work, and the rests that a power limit puts between.
-  const double tiles = forecast.coming_tiles.value_or(0) + forecast.deferred_tiles;
-  const double headroom_w = limits.power_w.value_or(kNever) - forecast.idle_w;
-  const double stretch = headroom_w > 0 ? std::max(1.0, cost.active_w / headroom_w) : 1;
-  return ratio(tiles * cost.tile_s * (cost.active_w + stretch * forecast.idle_w),
-               spare_j(limits, forecast));
-}
-
-bool is_better(const LoadForecast& forecast, std::size_t a, std::size_t b) {
-  const auto rank = [&forecast](std::size_t tier) {
-    return std::tuple(tier == 0, forecast.tiers[tier].accuracy, tier);
-  };
-  return rank(a) > rank(b);
-}
-
-std::optional<std::size_t> best_within(const Limits& limits, const LoadForecast& forecast,
-                                       double most) {
-  std::optional<std::size_t> best;
-  for (std::size_t tier = 0; tier < forecast.tiers.size(); ++tier) {
-    if (utilisation_of(limits, forecast, tier).share > most) continue;
-    if (!best || is_better(forecast, tier, *best)) best = tier;
-  }
-  return best;
-}
-
-/// The tier to fly instead of one that does not fit.
-std::size_t fallback_from(const Limits& limits, const LoadForecast& forecast, std::size_t tier) {
-  if (const auto best = best_within(limits, forecast, 1)) return *best;
-  const auto cheapest = std::ranges::min_element(forecast.tiers, {}, &TierCost::tile_s);
-  // Tiers of nearly equal cost would otherwise take turns.
-  const bool saves = cheapest->tile_s < kEntryUtilisation * forecast.tiers[tier].tile_s;
-  return saves ? static_cast<std::size_t>(cheapest - forecast.tiers.begin()) : tier;
-}
-
-TierChoice step_down(const TierChoice& last, std::size_t tier, Reason reason, double now_s) {
-  TierChoice lower{tier, reason};
-  if (last.raised_s == -kNever) {  // Still on the way down.
-    lower.hold_s = last.hold_s;
-    lower.retry_below_c = last.retry_below_c;
-  } else if (now_s - last.raised_s < kProbationS) {
-    if (reason == Reason::temperature) {
-      lower.retry_below_c = last.raised_c - kCoolerC;
-    } else {
-      lower.hold_s = std::min(4 * last.hold_s, kLongestHoldS);
-    }
-  }
-  if (reason == Reason::temperature) lower.hold_s = std::max(lower.hold_s, kHeatHoldS);
-  return lower;
-}
-
-/// A rest that pays off the debts of power and heat.
-Decision rest_for(const Limits& limits, const LoadForecast& forecast, double credit_j,
-                  double credit_s) {
-  Decision rest{.rest_s = 0};
-  if (limits.power_w && credit_j < 0 && !power_is_impossible(limits, forecast)) {
-    rest = {Decision::Action::rest, Reason::power, -credit_j / (*limits.power_w - forecast.idle_w)};
-  }
-  const double share = heat_share(limits, forecast.temperature_c);
-  const double cooling_s = share < 1 ? ratio(-credit_s, share) : 0;
-  if (cooling_s > rest.rest_s) rest = {Decision::Action::rest, Reason::temperature, cooling_s};
-  return rest;
-}
-
-Decision decide_live(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
-                     const Workload& workload) {
-  const Decision rest = rest_for(limits, forecast, workload.credit_j, workload.credit_s);
-  const Decision go_on = rest.rest_s > 0 ? rest : Decision{Decision::Action::work};
-  if (!forecast.period_s) return go_on;
-
-  // Deferring cannot help with a deadline that no tile could meet.
-  const double slack_s = deadline_s(limits) - latency_s(forecast, tier);
-  const double wait_s = *workload.live_age_s + rest.rest_s;
-  const bool late = slack_s > 0 && wait_s > slack_s;
-  const bool blocks_ring = rest.rest_s > *forecast.period_s;
-  // Without storage a tile is given up only if one must be; after a mere hiccup it is just late.
-  const bool overloaded = rest.rest_s > 0 || forecast.tiers[tier].tile_s > *forecast.period_s;
-  if (!(late || blocks_ring) || !(workload.can_defer || overloaded)) return go_on;
-  return {Decision::Action::defer, rest.rest_s > 0 ? rest.reason : Reason::latency};
-}
-
-Decision decide_deferred(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
-                         const Workload& workload) {
-  const Decision rest = rest_for(limits, forecast, workload.credit_j, workload.credit_s);
-  if (rest.rest_s > 0) return rest;
-  if (!forecast.period_s) return {Decision::Action::catch_up};
-
-  // The next live tile must find the processor free, and the debts paid, in time for its deadline.
-  const TierCost& cost = forecast.tiers[tier];
-  const Decision rest_after =
-      rest_for(limits, forecast, workload.credit_j - cost.tile_s * cost.active_w,
-               workload.credit_s - cost.tile_s);
-  const double busy_s = workload.fetch_s + cost.tile_s * (1 + forecast.jitter);
-  const double slack_s =
-      std::clamp(deadline_s(limits) - latency_s(forecast, tier), 0.0, *forecast.period_s);
-  if (std::max(busy_s, rest_after.rest_s) > workload.next_tile_s + slack_s) return {};
-  return {Decision::Action::catch_up};
-}
+/// How often settings and meters are looked at during a rest.
+constexpr double kLongestRestS = 0.1;
+/// The share of a window's joules that may be saved up, and so the most that a window overshoots.
+constexpr double kSavings = 0.02;
+/// Without a thermometer the last reading counts, but never so as to stop all work for good.
+constexpr double kBlindMarginC = 1;
 
 }  // namespace
 
-std::string_view to_string(Reason reason) {
-  constexpr std::array<std::string_view, 7> kNames{"room",        "line_rate", "latency", "power",
-                                                   "temperature", "energy",    "pinned"};
-  return kNames[static_cast<std::size_t>(reason)];
+Governor::Governor(GovernorOptions options, const hal::Clock& clock, Controls& controls,
+                   PowerFit& power, ReadMeters read_meters, ReportEvent report)
+    : options_(std::move(options)),
+      clock_(clock),
+      controls_(controls),
+      power_(power),
+      read_meters_(std::move(read_meters)),
+      events_(std::move(report), options_.tier_names),
+      costs_(options_.self_test_s),
+      tiers_(options_.self_test_s.size()),
+      zero_(clock.now()),
+      settings_(controls.settings()) {
+  started_.reserve(options_.depth);
+  power_.advance(0, {}, read_meters_().power_w);
+  power_.reset_total();
 }
 
-double heat_share(const Limits& limits, std::optional<double> temperature_c) {
-  if (!limits.temperature_c || !temperature_c) return 1;
-  return std::clamp((*limits.temperature_c - *temperature_c) / kHeatBandC, 0.0, 1.0);
+std::optional<Decision> Governor::decide(const QueueState& queues) {
+  account();
+  follow_sensor(queues);
+  const LoadForecast ahead = forecast(queues);
+  events_.sensors(readings_);
+  events_.storage(queues, held_back_by_, now_s_);
+  const bool all_started =
+      queues.sensor_ended && queues.waiting_tiles == 0 && queues.deferred_tiles == 0;
+  if (queues.cancelled || all_started) return {};
+
+  choose_tier(controls_.settings(), ahead);
+  Limits limits = settings_.limits;
+  if (!power_.settled() && power_is_impossible(limits, ahead)) limits.power_w.reset();
+  events_.limits(limits, ahead);
+  publish(queues);
+  Decision decision = choose_action(limits, ahead, choice_.tier, workload(queues));
+  if (decision.reason != Reason::room) held_back_by_ = decision.reason;
+  if (decision.action == Action::stop && started_.empty()) events_.energy_spent(limits);
+  decision.rest_s = std::min(decision.rest_s, kLongestRestS);
+  return decision;
 }
 
-bool power_is_impossible(const Limits& limits, const LoadForecast& forecast) {
-  return limits.power_w && *limits.power_w <= forecast.idle_w;
+double Governor::seconds_at(std::chrono::nanoseconds time) const {
+  return Seconds(time - zero_).count();
 }
 
-double spare_j(const Limits& limits, const LoadForecast& forecast) {
-  if (!limits.energy_j) return kNever;
-  const double ahead_s = remaining_s(limits, forecast);
-  // If the joules could not even last an idle flight, they are better spent on maps.
-  const bool can_last = forecast.idle_w * (forecast.now_s + ahead_s) < *limits.energy_j;
-  return *limits.energy_j - forecast.spent_j - (can_last ? forecast.idle_w * ahead_s : 0);
-}
+/// Charges the time since the last call to the tile in work, if there is one.
+void Governor::account() {
+  const double before_s = std::exchange(now_s_, seconds_at(clock_.now()));
+  const double seconds = now_s_ - before_s;
+  const Limits& limits = settings_.limits;
+  readings_ = read_meters_();
+  const bool busy = !started_.empty();
+  const double used_j = power_.advance(
+      seconds, busy ? std::optional(started_.front().tier) : std::nullopt, readings_.power_w);
 
-Utilisation utilisation_of(const Limits& limits, const LoadForecast& forecast, std::size_t tier) {
-  const TierCost& cost = forecast.tiers[tier];
-  Utilisation worst;
-  const auto weigh = [&worst](double share, Reason reason) {
-    if (share > worst.share) worst = {share, reason};
-  };
-  if (power_is_impossible(limits, forecast)) weigh(kNever, Reason::power);
-  if (forecast.period_s) {
-    const double load = cost.tile_s / *forecast.period_s;
-    weigh(load / kMostLoad, Reason::line_rate);
-    weigh(ratio(load, heat_share(limits, forecast.temperature_c)), Reason::temperature);
-    weigh(ratio(load * cost.active_w, limits.power_w.value_or(kNever) - forecast.idle_w),
-          Reason::power);
+  // Savings always reach to a tile or two, or deferred ones would never be afforded.
+  const double tile_s = costs_.tile_s(choice_.tier);
+  if (limits.power_w > power_.idle_w()) {
+    const double window_j = *limits.power_w * limits.power_window_s;
+    const double most_j = std::max(kSavings * window_j, tile_s * power_.active_w(choice_.tier));
+    credit_j_ = std::min(credit_j_ + *limits.power_w * seconds - used_j, most_j);
+  } else {
+    credit_j_ = 0;
   }
-  weigh(latency_s(forecast, tier) / deadline_s(limits), Reason::latency);
-  weigh(energy_utilisation(limits, forecast, cost), Reason::energy);
-  return worst;
+
+  if (readings_.temperature_c) {
+    temperature_c_ = readings_.temperature_c;
+  } else if (temperature_c_ && limits.temperature_c) {
+    temperature_c_ = std::min(*temperature_c_, *limits.temperature_c - kBlindMarginC);
+  }
+  const double earned_s = heat_share(limits, temperature_c_) * seconds;
+  credit_s_ = std::min(credit_s_ + earned_s - (busy ? seconds : 0), 2 * tile_s);
 }
 
-TierChoice first_tier(const Limits& limits, const LoadForecast& forecast) {
-  const Utilisation full = utilisation_of(limits, forecast, 0);
-  if (full.share <= 1) return {};
-  return {fallback_from(limits, forecast, 0), full.reason};
+void Governor::follow_sensor(const QueueState& queues) {
+  if (!options_.paced || !queues.newest_captured) return;
+  const double newest_s = seconds_at(*queues.newest_captured);
+  if (newest_s_ && queues.newest_line > newest_line_ && newest_s > *newest_s_) {
+    const double period_s = (newest_s - *newest_s_) * static_cast<double>(options_.tile_lines) /
+                            static_cast<double>(queues.newest_line - newest_line_);
+    // A pause of the sensor says little of its rate.
+    const double last_s = period_s_.value_or(period_s);
+    period_s_ = last_s + 0.5 * (std::min(period_s, 2 * last_s) - last_s);
+  } else if (!newest_s_) {
+    period_s_ = queues.first_period_s;
+  }
+  newest_s_ = newest_s;
+  newest_line_ = queues.newest_line;
 }
 
-TierChoice next_tier(const Limits& limits, const LoadForecast& forecast, TierChoice last) {
-  const Utilisation utilisation = utilisation_of(limits, forecast, last.tier);
-  if (utilisation.share > 1) {
-    const std::size_t fallback = fallback_from(limits, forecast, last.tier);
-    last.room_since_s = kNever;
-    return fallback == last.tier ? last
-                                 : step_down(last, fallback, utilisation.reason, forecast.now_s);
+LoadForecast Governor::forecast(const QueueState& queues) {
+  for (std::size_t tier = 0; tier < tiers_.size(); ++tier) {
+    tiers_[tier] = {options_.accuracies[tier], costs_.tile_s(tier), power_.active_w(tier)};
   }
-
-  const std::size_t best = best_within(limits, forecast, kEntryUtilisation).value_or(last.tier);
-  const bool catching_up = forecast.period_s && forecast.deferred_tiles > 0;
-  if (catching_up || forecast.temperature_c > last.retry_below_c ||
-      !is_better(forecast, best, last.tier)) {
-    last.room_since_s = kNever;
-    return last;
+  LoadForecast forecast{
+      .tiers = tiers_,
+      .now_s = now_s_,
+      .idle_w = power_.idle_w(),
+      .jitter = costs_.jitter(),
+      .delivery_s = queues.delivery_s,
+      .period_s = queues.sensor_ended ? std::nullopt : period_s_,
+      .queue_tiles = options_.paced ? 1 : static_cast<double>(options_.ring_tiles),
+      .temperature_c = temperature_c_,
+      .spent_j = options_.spent_j + power_.total().joules,
+      .deferred_tiles = static_cast<double>(queues.deferred_tiles)};
+  if (options_.lines) {
+    const std::uint64_t seen =
+        queues.newest_captured ? queues.newest_line + 1 : options_.first_line;
+    const std::uint64_t lines = *options_.lines - std::min(*options_.lines, seen);
+    forecast.coming_tiles = static_cast<double>(lines) / static_cast<double>(options_.tile_lines) +
+                            static_cast<double>(queues.waiting_tiles);
   }
-  last.room_since_s = std::min(last.room_since_s, forecast.now_s);
-  if (forecast.now_s - last.room_since_s < last.hold_s) return last;
-  return {.tier = best,
-          .hold_s = last.hold_s,
-          .raised_s = forecast.now_s,
-          .raised_c = forecast.temperature_c.value_or(kNever)};
+  return forecast;
 }
 
-Decision decide(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
-                const Workload& workload) {
-  const TierCost& cost = forecast.tiers[tier];
-  const double tile_j = cost.tile_s * (1 + forecast.jitter) * (forecast.idle_w + cost.active_w);
-  if (spare_j(limits, forecast) < tile_j) {
-    // What was set aside for idling lets the rest of the flight be recorded.
-    const bool spent = *limits.energy_j - forecast.spent_j < tile_j;
-    if (spent) return {Decision::Action::stop, Reason::energy};
-    return {workload.live_age_s ? Decision::Action::defer : Decision::Action::rest, Reason::energy};
+Workload Governor::workload(const QueueState& queues) const {
+  Workload workload{.can_catch_up = queues.can_catch_up,
+                    .fetch_s = fetch_s_,
+                    .can_defer = queues.can_defer,
+                    .credit_j = credit_j_,
+                    .credit_s = credit_s_};
+  if (queues.oldest_captured) workload.live_age_s = now_s_ - seconds_at(*queues.oldest_captured);
+  // A sensor that has fallen silent is not waited for.
+  if (period_s_ && now_s_ < *newest_s_ + 3 * *period_s_) {
+    workload.next_tile_s = *newest_s_ + *period_s_ - now_s_;
+    for (const Started& tile : started_) workload.next_tile_s -= costs_.tile_s(tile.tier);
   }
-  if (workload.live_age_s) return decide_live(limits, forecast, tier, workload);
-  if (workload.can_catch_up) return decide_deferred(limits, forecast, tier, workload);
-  return {};
+  return workload;
+}
+
+void Governor::choose_tier(const GovernorSettings& settings, const LoadForecast& forecast) {
+  // What was learnt of which tiers fail does not hold under new settings.
+  if (std::exchange(settings_, settings) != settings) choose_afresh_ = true;
+  if (settings.pinned_tier && *settings.pinned_tier < tiers_.size()) {
+    choice_ = {*settings.pinned_tier, Reason::pinned};
+  } else if (options_.paced && !forecast.period_s && forecast.deferred_tiles == 0) {
+    // The rate is not known yet, or these are the last tiles of the ring.
+  } else if (std::exchange(choose_afresh_, false)) {
+    choice_ = first_tier(settings.limits, forecast);
+  } else {
+    choice_ = next_tier(settings.limits, forecast, choice_);
+  }
+  events_.tier(choice_);
+}
+
+void Governor::note_start(bool is_full, std::optional<std::chrono::nanoseconds> captured) {
+  const double before_s = now_s_;
+  account();
+  if (!captured) fetch_s_ += 0.5 * (now_s_ - before_s - fetch_s_);
+  started_.push_back({choice_.tier, is_full, now_s_,
+                      captured ? std::optional(seconds_at(*captured)) : std::nullopt});
+}
+
+void Governor::note_finish() {
+  account();
+  const Started tile = started_.front();
+  started_.erase(started_.begin());
+  if (tile.full) costs_.learn(tile.tier, now_s_ - std::max(tile.start_s, last_finish_s_));
+  if (tile.captured_s) latency_s_ = now_s_ - *tile.captured_s;
+  last_finish_s_ = now_s_;
+}
+
+void Governor::publish(const QueueState& queues) {
+  GovernorStatus status{.tier = choice_.tier,
+                        .power_w = power_.recent_w(),
+                        .energy_j = options_.spent_j + power_.total().joules,
+                        .power_source = power_.source(),
+                        .temperature_c = readings_.temperature_c,
+                        .waiting_tiles = queues.waiting_tiles,
+                        .deferred_tiles = queues.deferred_tiles};
+  if (latency_s_) status.latency_ms = 1000 * (*latency_s_ + queues.delivery_s);
+  controls_.publish(status);
 }
 
 }  // namespace swathe::pipeline

@@ -1,105 +1,101 @@
 #pragma once
 
-#include <cstddef>
-#include <limits>
+#include <chrono>
+#include <cstdint>
+#include <functional>
 #include <optional>
-#include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include "pipeline/governor/limits.hpp"
+#include "hal/clock/clock.hpp"
+#include "pipeline/governor/controls.hpp"
+#include "pipeline/governor/event_reporter.hpp"
+#include "pipeline/governor/policy.hpp"
+#include "pipeline/governor/power_fit.hpp"
+#include "pipeline/governor/tile_costs.hpp"
 
-// The governor's policy, as pure functions. Times are seconds since the flight's start.
 namespace swathe::pipeline {
 
-inline constexpr double kNever = std::numeric_limits<double>::infinity();
-/// Until the tiles flown tell better, a slow one is taken to last this share longer than the mean.
-inline constexpr double kUsualJitter = 0.09;
+struct GovernorOptions {
+  std::vector<std::string> tier_names = {};
+  std::vector<double> accuracies = {};
+  std::vector<double> self_test_s = {};  ///< Of one full tile on each tier.
 
-/// Why the tier is as it is, or why a tile is not worked on now.
-enum class Reason { room, line_rate, latency, power, temperature, energy, pinned };
-
-std::string_view to_string(Reason reason);
-
-struct TierCost {
-  double accuracy = 0;
-  double tile_s = 0;
-  double active_w = 0;  ///< Above idle, while a tile is worked on.
+  std::size_t depth = 1;  ///< How many tiles may be in work at once.
+  std::size_t tile_lines = 1;
+  std::size_t ring_tiles = 1;
+  bool paced = false;
+  std::uint64_t first_line = 0;
+  std::optional<std::uint64_t> lines = {};  ///< Of the flight, where that is known.
+  double spent_j = 0;                       ///< By the flight's earlier runs.
 };
 
-/// What has been measured, and what follows from it for the near future.
-struct LoadForecast {
-  std::span<const TierCost> tiers;
-  double now_s = 0;
-  double idle_w = 0;
-  double jitter = 0;      ///< A slow tile takes this share longer than the mean.
-  double delivery_s = 0;  ///< From a finished tile to the outbox.
-  /// Between a paced sensor's tiles. Nothing if the sensor waits for us, or has ended.
-  std::optional<double> period_s = {};
-  /// How many tiles' work each tile waits for, its own included: more than 1 if it is unpaced.
-  double queue_tiles = 1;
-  std::optional<double> temperature_c = {};
-  double spent_j = 0;
-  double deferred_tiles = 0;
-  std::optional<double> coming_tiles = {};  ///< Still to be captured, where that is known.
+using ReadMeters = std::function<hal::MeterReadings()>;
+
+/// Measures time, power and heat as tiles are worked on, and tells the tile loop what to do next.
+class Governor {
+ public:
+  /// `clock`, `controls` and `power` must outlive it. `power` may have been fitted already.
+  Governor(GovernorOptions options, const hal::Clock& clock, Controls& controls, PowerFit& power,
+           ReadMeters read_meters, ReportEvent report);
+
+  /// Nothing once the sensor has ended and no tile waits, or the work was cancelled. A rest or a
+  /// stop may be decided while tiles are in work, and holds only once they are finished.
+  std::optional<Decision> decide(const QueueState& queues);
+  /// The one to start a tile on.
+  std::size_t tier() const { return choice_.tier; }
+
+  /// A tile has been taken and is about to start. `captured` is nothing for a deferred one.
+  void note_start(bool is_full, std::optional<std::chrono::nanoseconds> captured);
+  /// The oldest tile in work is done.
+  void note_finish();
+  std::size_t tiles_in_work() const { return started_.size(); }
+
+  /// Brings the controls' status up to date.
+  void publish(const QueueState& queues);
+
+ private:
+  struct Started {
+    std::size_t tier;
+    bool full;
+    double start_s;
+    std::optional<double> captured_s;  ///< Nothing for a deferred tile.
+  };
+
+  double seconds_at(std::chrono::nanoseconds time) const;
+  void account();
+  void follow_sensor(const QueueState& queues);
+  LoadForecast forecast(const QueueState& queues);
+  Workload workload(const QueueState& queues) const;
+  void choose_tier(const GovernorSettings& settings, const LoadForecast& forecast);
+
+  GovernorOptions options_;
+  const hal::Clock& clock_;
+  Controls& controls_;
+  PowerFit& power_;
+  ReadMeters read_meters_;
+  EventReporter events_;
+  TileCosts costs_;
+  std::vector<TierCost> tiers_;
+  std::vector<Started> started_;
+  std::chrono::nanoseconds zero_;
+
+  GovernorSettings settings_;
+  TierChoice choice_;
+  bool choose_afresh_ = true;
+  Reason held_back_by_ = Reason::line_rate;
+
+  double now_s_ = 0;
+  double credit_j_ = 0;
+  double credit_s_ = 0;
+  hal::MeterReadings readings_;
+  std::optional<double> temperature_c_;
+  std::optional<double> period_s_;
+  std::optional<double> newest_s_;
+  std::uint64_t newest_line_ = 0;
+  double last_finish_s_ = 0;
+  double fetch_s_ = 0;
+  std::optional<double> latency_s_;
 };
-
-/// The limit that a tier presses hardest, and how hard: it fits up to 1.
-struct Utilisation {
-  double share = 0;
-  Reason reason = Reason::room;
-};
-
-Utilisation utilisation_of(const Limits& limits, const LoadForecast& forecast, std::size_t tier);
-
-/// The share of the time that the temperature lets us work: all of it well below the limit, and
-/// none at it.
-double heat_share(const Limits& limits, std::optional<double> temperature_c);
-
-/// Whether idling alone breaks the power limit, so that resting is of no use.
-bool power_is_impossible(const Limits& limits, const LoadForecast& forecast);
-
-/// The joules left for work, once those for idling until the flight's end are set aside.
-double spare_j(const Limits& limits, const LoadForecast& forecast);
-
-/// A tier, and the history that keeps it from flapping.
-struct TierChoice {
-  std::size_t tier = 0;
-  Reason reason = Reason::room;
-  double hold_s = 3;             ///< How long a better tier must have had room before it is tried.
-  double room_since_s = kNever;  ///< Since when one has.
-  double raised_s = -kNever;     ///< When this tier was tried, if it was reached from below.
-  double raised_c = kNever;      ///< The temperature then.
-  double retry_below_c = kNever;
-};
-
-/// Tier 0 if it fits, else the most accurate that fits, else the cheapest.
-TierChoice first_tier(const Limits& limits, const LoadForecast& forecast);
-
-/// Leaves a tier as soon as it does not fit. Goes back up only when nothing is deferred and the
-/// better tier has fitted with a margin for a while, which grows each time that this fails.
-TierChoice next_tier(const Limits& limits, const LoadForecast& forecast, TierChoice last);
-
-/// What waits, and what may be spent on it.
-struct Workload {
-  std::optional<double> live_age_s = {};  ///< Of the oldest tile in the ring.
-  bool can_catch_up = false;              ///< A deferred tile is at hand.
-  double next_tile_s = kNever;            ///< How soon the sensor's next tile is due.
-  double fetch_s = 0;                     ///< To read a deferred tile.
-  bool can_defer = false;                 ///< The storage has room for a tile.
-  double credit_j = 0;                    ///< Saved under the power limit; negative for a debt.
-  double credit_s = 0;                    ///< Work time that the temperature allows, likewise.
-};
-
-struct Decision {
-  enum class Action { work, catch_up, defer, rest, stop };
-
-  Action action = Action::rest;
-  Reason reason = Reason::room;
-  double rest_s = kNever;  ///< Unless a tile comes first.
-};
-
-/// Live tiles come first. Deferred ones get only the time and the power that those leave.
-Decision decide(const Limits& limits, const LoadForecast& forecast, std::size_t tier,
-                const Workload& workload);
 
 }  // namespace swathe::pipeline

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pipeline/governor/governor.hpp"
+#include "pipeline/governor/policy.hpp"
 
 namespace swathe::pipeline {
 

@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "hal/storage/file.hpp"
+#include "pipeline/model/conditioning.hpp"
 #include "pipeline/model/frames.hpp"
-#include "pipeline/stages/prepare.hpp"
 
 namespace swathe::pipeline {
 namespace {

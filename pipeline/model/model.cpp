@@ -5,9 +5,6 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "pipeline/runtime/chain.hpp"
-#include "pipeline/stages/prepare.hpp"
-
 namespace swathe::pipeline {
 namespace {
 
@@ -37,28 +34,21 @@ double tolerance_nm(const std::vector<double>& wavelengths_nm) {
 
 }  // namespace
 
-void require_flyable(const Model& model) {
+void require_well_formed(const Model& model) {
   require(model.bands.count >= 1 && (model.bands.wavelengths_nm.empty() ||
                                      model.bands.wavelengths_nm.size() == model.bands.count),
           "the model has ", model.bands.count, " bands and ", model.bands.wavelengths_nm.size(),
           " wavelengths");
-  require(model.legend.size() < kUnknown, "the legend has ", model.legend.size(),
-          " classes; the limit is ", kUnknown - 1);
+  require(model.legend.size() < kernels::kUnknown, "the legend has ", model.legend.size(),
+          " classes; the limit is ", kernels::kUnknown - 1);
   require(!model.tiers.empty() && model.tiers.size() <= kMostTiers, "the model has ",
           model.tiers.size(), " tiers; the limits are 1 and ", kMostTiers);
-  const kernels::Executor exec({.backend = kernels::Backend::cpu, .threads = 1});
   for (const Tier& tier : model.tiers) {
     require(tier.stages.size() <= kMostStages, "the tier '", tier.name, "' has ",
             tier.stages.size(), " stages; the limit is ", kMostStages);
     std::ranges::for_each(tier.stages, require_finite);
     require(tier.accuracy >= 0 && tier.accuracy <= 1, "the tier '", tier.name,
             "' has no valid accuracy");
-    const std::size_t samples = tier.stages.empty() ? 1 : calibrated_samples(tier.stages.front());
-    const ChainPlan plan =
-        plan_chain(exec, tier.stages, {1, samples, model.bands.count, model.legend.size()});
-    require(plan.layout.has_labels, "the tier '", tier.name, "' has no classifier");
-    require(!plan.layout.is_pooled, "the tier '", tier.name,
-            "' never spreads its labels to the pixels");
   }
 }
 

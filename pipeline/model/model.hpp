@@ -51,7 +51,10 @@ Model load_model(const std::filesystem::path& path);
 /// Whether the file begins as a model does.
 bool is_model_file(const std::filesystem::path& path);
 
-/// Throws std::invalid_argument unless every tier leads from raw lines to labels.
+/// Throws std::invalid_argument for a model beyond the limits, or with a value that is not finite.
+void require_well_formed(const Model& model);
+
+/// Likewise, and unless every tier leads from raw lines to labels. The runtime defines it.
 void require_flyable(const Model& model);
 
 /// Throws std::invalid_argument if the sensor's band count or wavelengths are not the expected.

@@ -1,73 +1,77 @@
-#include "pipeline/products/alerts.hpp"
-
 #include <algorithm>
-#include <cstdint>
-#include <tuple>
+
+#include "hal/formats/samples.hpp"
+#include "pipeline/products/anomalies.hpp"
+#include "pipeline/products/built_in.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
-constexpr std::size_t kPixelsPerCandidate = 50;
-
-/// The top pixels, highest first; ties go to the lower index.
-std::vector<std::uint32_t> top_pixels(std::span<const float> scores,
-                                      std::span<const Label> classes) {
-  std::vector<std::uint32_t> pixels;
-  for (std::uint32_t pixel = 0; pixel < scores.size(); ++pixel) {
-    if (classes[pixel] != kNoData) pixels.push_back(pixel);
-  }
-  const auto rank = [&](std::uint32_t pixel) { return std::tuple(-scores[pixel], pixel); };
-  const std::size_t count = kernels::divide_up(pixels.size(), kPixelsPerCandidate);
-  std::ranges::nth_element(pixels, pixels.begin() + static_cast<std::ptrdiff_t>(count), {}, rank);
-  pixels.resize(count);
-  std::ranges::sort(pixels, {}, rank);
-  return pixels;
+std::vector<float> raw_spectrum(const Tile& tile, std::size_t line, std::size_t sample) {
+  const hal::LineFormat& format = tile.format.line;
+  std::vector<float> values(format.values());
+  hal::decode_line(format, tile.bytes.subspan(line * format.line_bytes(), format.line_bytes()), {},
+                   values);
+  const auto spectrum = std::span(values).subspan(sample * format.bands, format.bands);
+  // A band that was repaired may hold anything.
+  std::ranges::replace_if(spectrum, [](float value) { return !kernels::is_usable(value); }, 0.0F);
+  return {spectrum.begin(), spectrum.end()};
 }
 
-/// Clears the group around `seed`, and gives its size.
-std::size_t take_group(std::uint32_t seed, kernels::MatrixView<std::uint8_t> ungrouped) {
-  std::vector<std::size_t> members{seed};
-  ungrouped.data[seed] = 0;
-  for (std::size_t next = 0; next < members.size(); ++next) {
-    const std::size_t line = members[next] / ungrouped.cols;
-    const std::size_t sample = members[next] % ungrouped.cols;
-    for (std::size_t around = 0; around < 9; ++around) {
-      // One before the first wraps around, to beyond the last.
-      const std::size_t l = line + around / 3 - 1;
-      const std::size_t s = sample + around % 3 - 1;
-      if (l >= ungrouped.rows || s >= ungrouped.cols || ungrouped(l, s) == 0) continue;
-      ungrouped(l, s) = 0;
-      members.push_back(l * ungrouped.cols + s);
+/// Groups of anomalous pixels, each with its spectrum.
+class AlertsProduct final : public ProductModule {
+ public:
+  static void read_options(OptionReader& mission, ProductOptions& options) {
+    mission.flag("products.alerts", options.alerts);
+    mission.count("products.alerts_per_minute", options.alerts_per_minute, 1, 10000);
+    mission.number("products.alert_threshold", options.alert_threshold, 0, 1e9);
+    mission.count("products.background_lines", options.background_lines, 1, 1000000000);
+  }
+  static bool is_on(const ProductOptions& options) { return options.alerts; }
+
+  AlertsProduct(const ProductContext& context, Request& request)
+      : threshold_(context.options.alert_threshold),
+        geometry_(context.sensor.geometry),
+        limiter_(context.options.alerts_per_minute),
+        scores_(request.fetch_if_present<float>(channels::kAnomaly)),
+        background_(request.fetch_if_present<double>(channels::kBackground, std::nullopt)) {}
+
+  std::size_t coding_bytes(const TileFormat& format) const override { return 5 * format.pixels(); }
+
+  void encode(const MappedTile& mapped, ProductMessages& out) override {
+    const TileOutputs& outputs = mapped.outputs;
+    if (outputs[scores_].size() == 0) return;
+    // A background's own pixels score its number of bands, on average.
+    const double least_score = threshold_ * static_cast<double>(outputs[background_].rows - 1);
+    for (const AnomalyGroup& group :
+         find_anomalies(outputs[scores_], class_labels(outputs), static_cast<float>(least_score))) {
+      if (mapped.now && !limiter_.admit(group.score, *mapped.now)) break;
+      out.send(anomaly_alert(mapped.tile, group, geometry_, mapped.clock_zero),
+               firmware::Priority::alert);
     }
   }
-  return members.size();
-}
+
+ private:
+  double threshold_;
+  hal::Geometry geometry_;
+  AlertLimiter limiter_;
+  Fetched<float> scores_;
+  Fetched<double> background_;
+};
 
 }  // namespace
 
-std::vector<AnomalyGroup> find_anomalies(kernels::MatrixView<const float> scores,
-                                         kernels::MatrixView<const Label> classes,
-                                         float least_score) {
-  const std::vector<std::uint32_t> top = top_pixels(scores.flat(), classes.flat());
-  std::vector<std::uint8_t> ungrouped(scores.size());
-  for (const std::uint32_t pixel : top) ungrouped[pixel] = 1;
-  std::vector<AnomalyGroup> groups;
-  for (const std::uint32_t pixel : top) {
-    if (ungrouped[pixel] == 0 || scores.data[pixel] < least_score) continue;
-    groups.push_back({pixel / scores.cols, pixel % scores.cols,
-                      take_group(pixel, {ungrouped.data(), scores.rows, scores.cols}),
-                      scores.data[pixel]});
-  }
-  return groups;
+firmware::Alert anomaly_alert(const Tile& tile, const AnomalyGroup& group,
+                              const hal::Geometry& geometry, firmware::UnixTime clock_zero) {
+  const firmware::Detection found =
+      detection_at(tile, group.line, group.sample, geometry, clock_zero);
+  return {found.line,  found.sample, group.pixels,
+          group.score, found.time,   raw_spectrum(tile, group.line, group.sample),
+          found.place};
 }
 
-bool AlertLimiter::admit(float score, std::chrono::nanoseconds now) {
-  while (!sent_.empty() && now - sent_.front().time > std::chrono::minutes(1)) sent_.pop_front();
-  const auto as_high = static_cast<std::size_t>(
-      std::ranges::count_if(sent_, [score](const Sent& sent) { return sent.score >= score; }));
-  if (as_high + sent_.size() >= per_minute_) return false;
-  sent_.push_back({now, score});
-  return true;
+ProductType alerts_product() {
+  return ProductType::of<AlertsProduct>();
 }
 
 }  // namespace swathe::pipeline

@@ -24,4 +24,11 @@ struct MemoryPlan {
   }
 };
 
+struct StageMemory {
+  std::string name;
+  std::size_t model_bytes = 0;
+  std::size_t output_bytes = 0;
+  std::size_t scratch_bytes = 0;  ///< Shared by all stages, so only the largest counts.
+};
+
 }  // namespace swathe::pipeline

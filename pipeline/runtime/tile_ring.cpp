@@ -9,18 +9,18 @@ namespace swathe::pipeline {
 namespace {
 
 std::size_t slot_bytes(const TileFormat& format) {
-  using kernels::kAlignmentBytes;
-  return (format.bytes() + kAlignmentBytes - 1) / kAlignmentBytes * kAlignmentBytes;
+  return kernels::round_up(format.bytes_with_halo(), kernels::kAlignmentBytes);
 }
 
 }  // namespace
 
 MemoryItem TileRing::plan(const TileFormat& format, std::size_t tiles) {
-  return {"tile ring", tiles * (slot_bytes(format) + format.lines * sizeof(hal::LineInfo))};
+  return {"tile ring",
+          tiles * (slot_bytes(format) + format.lines_with_halo() * sizeof(hal::LineInfo))};
 }
 
 TileRing::TileRing(kernels::Executor& exec, const TileFormat& format, std::size_t tiles)
-    : format_(format), lines_(tiles * format.lines), line_counts_(tiles), free_(tiles) {
+    : format_(format), lines_(tiles * format.lines_with_halo()), line_counts_(tiles), free_(tiles) {
   kernels::require(tiles > 0 && format.bytes() > 0, "a tile ring needs room for one tile at least");
   bytes_ = exec.allocate_pinned<std::byte>(tiles, slot_bytes(format));
   // Touching every page now keeps page faults out of capture.
@@ -115,12 +115,14 @@ void TileRing::cancel() {
 }
 
 TileRing::Slot TileRing::slot(std::size_t index) {
-  return {std::span(lines_).subspan(index * format_.lines, format_.lines),
-          {bytes_.view().row(index), format_.bytes()}};
+  const std::size_t lines = format_.lines_with_halo();
+  return {std::span(lines_).subspan(index * lines, lines),
+          {bytes_.view().row(index), format_.bytes_with_halo()}};
 }
 
 TileRing::Ends TileRing::ends_of(std::size_t index) {
-  const std::span<const hal::LineInfo> lines = slot(index).lines.first(line_counts_[index]);
+  const std::span<const hal::LineInfo> lines =
+      slot(index).lines.subspan(format_.halo_lines, line_counts_[index]);
   Ends ends{lines.front(), lines.front()};
   for (const hal::LineInfo& line : lines) {
     if (line.valid && !ends.first.valid) ends.first = line;
@@ -139,8 +141,7 @@ std::optional<Tile> TileRing::next_tile() {
   const std::size_t lines = line_counts_[waiting_.front()];
   const Slot full = slot(waiting_.front());
   waiting_.erase(waiting_.begin());
-  return Tile{format_, full.lines.first(lines),
-              full.bytes.first(lines * format_.line.line_bytes())};
+  return Tile::amid(format_, full.lines, full.bytes, lines, format_.halo_lines);
 }
 
 }  // namespace swathe::pipeline

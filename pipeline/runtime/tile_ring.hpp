@@ -19,7 +19,7 @@ namespace swathe::pipeline {
 /// Tiles are taken in order and released in any, and the threads meet only once a tile.
 class TileRing {
  public:
-  /// Room for one full tile.
+  /// Room for one full tile, with its halo before and after it.
   struct Slot {
     std::span<hal::LineInfo> lines;
     std::span<std::byte> bytes;
@@ -52,7 +52,7 @@ class TileRing {
   std::optional<Slot> try_acquire();
   /// Waits for room. Nothing once the ring is cancelled.
   std::optional<Slot> acquire();
-  /// Hands over the first `lines` of the acquired slot.
+  /// Hands over the acquired slot, as a tile of `lines` and the halo around them.
   void publish(std::size_t lines);
   /// No more tiles will come. Those published can still be taken.
   void close();

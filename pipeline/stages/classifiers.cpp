@@ -4,128 +4,131 @@
 #include "kernels/classify/dann.hpp"
 #include "kernels/classify/knn_vote.hpp"
 #include "kernels/classify/opf.hpp"
-#include "pipeline/stages/built_in.hpp"
+#include "pipeline/stages/tables.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
 using kernels::Executor;
+using kernels::MatrixView;
 using kernels::require;
 
-FittedStage labelled_samples(const Training& training) {
-  return {
-      .name = {},
-      .arrays = {{"samples", training.labelled_features()}, {"labels", column(training.labels())}}};
+void keep_labelled_samples(const Training& training, FittedStage& fitted) {
+  fitted.arrays = {{"samples", training.labelled_features()},
+                   {"labels", column(training.labels())}};
 }
 
-/// Checks what every classifier keeps, and returns the number of samples.
-std::size_t declare_samples(const FittedStage& fitted, TileLayout& layout) {
-  require(layout.components > 0 && !layout.has_labels,
-          "it must be the one classifier, after prepare");
-  const std::size_t samples = fitted.array("samples", FittedStage::kAny, layout.features()).rows;
-  for (const Label label : fitted.array<Label>("labels", samples, 1).flat()) {
-    require(label >= 1 && label <= layout.classes, "it gives the label ", label,
-            ", which the legend lacks");
-  }
-  layout.reserve_labels();
-  return samples;
-}
-
-class Opf final : public Stage {
- public:
-  FittedStage fit(const Training& training) const override {
-    const kernels::OpfModel forest =
-        fit_opf(training.exec(), training.labelled_features(), training.labels());
-    return {.name = {},
-            .arrays = {{"samples", forest.samples},
-                       {"labels", column(forest.labels)},
-                       {"squared_costs", column(forest.squared_costs)}}};
+/// What every classifier keeps, reads and writes.
+struct Classifier {
+  Classifier(Planner& plan, const FittedStage& fitted)
+      : features(plan.read<float>(channels::kFeatures)),
+        samples(plan.load(fitted.array("samples", FittedStage::kAny, features.shape().cols))),
+        sample_labels(plan.load(fitted.array<Label>("labels", samples.rows, 1)).flat()),
+        labels(plan.write<Label>(channels::kLabels, features.shape().with_cols(1))),
+        queries(plan.rows(features.shape())) {
+    for (const Label label : fitted.array<Label>("labels").flat()) {
+      require(label >= 1 && label <= plan.classes(), "it gives the label ", label,
+              ", which the legend lacks");
+    }
+    plan.work_pixelwise();
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    const std::size_t samples = declare_samples(fitted, layout);
-    require(std::ranges::is_sorted(fitted.array("squared_costs", samples, 1).flat()),
-            "its costs are not in order");
-    return opf_scratch_bytes(exec, samples, layout.rows, layout.features());
-  }
-
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    classify_opf(exec,
-                 {stage.array("samples"), stage.array("squared_costs").flat(),
-                  stage.array<Label>("labels").flat()},
-                 tile.features, tile.take_labels());
-  }
+  Input<float> features;
+  MatrixView<const float> samples;
+  std::span<const Label> sample_labels;
+  Output<Label> labels;
+  std::size_t queries;
 };
 
-class Dann final : public Stage {
+class Opf : Classifier {
  public:
-  FittedStage fit(const Training& training) const override {
-    const TrainOptions& options = training.options();
-    FittedStage fitted = labelled_samples(training);
-    fitted.settings = {{"neighborhood", static_cast<double>(options.neighborhood)},
-                       {"voters", static_cast<double>(options.voters)},
-                       {"epsilon", options.epsilon}};
-    return fitted;
+  static void fit(const Training& training, FittedStage& fitted) {
+    const kernels::OpfModel forest =
+        fit_opf(training.exec(), training.labelled_features(), training.labels());
+    fitted.arrays = {{"samples", forest.samples},
+                     {"labels", column(forest.labels)},
+                     {"squared_costs", column(forest.squared_costs)}};
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    const std::size_t samples = declare_samples(fitted, layout);
-    return dann_scratch_bytes(exec, {samples, layout.rows, layout.features()}, params(fitted));
+  Opf(Planner& plan, const FittedStage& fitted)
+      : Classifier(plan, fitted),
+        squared_costs_(plan.load(fitted.array("squared_costs", samples.rows, 1))) {
+    require(std::ranges::is_sorted(fitted.array("squared_costs").flat()),
+            "its costs are not in order");
+    plan.need_scratch(opf_scratch_bytes(plan.exec(), samples.rows, queries, samples.cols));
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    classify_dann(exec, stage.array("samples"), stage.array<Label>("labels").flat(), tile.features,
-                  params(stage.fitted()), tile.take_labels());
+  void run(Executor& exec, TileView tile) const {
+    classify_opf(exec, {samples, squared_costs_.flat(), sample_labels}, tile[features],
+                 tile[labels].flat());
   }
 
  private:
-  static kernels::DannParams params(const FittedStage& fitted) {
-    return {fitted.count("neighborhood"), fitted.count("voters"),
-            static_cast<float>(fitted.setting("epsilon"))};
-  }
+  MatrixView<const float> squared_costs_;
 };
 
-class Knn : public Stage {
+class Dann : Classifier {
  public:
-  FittedStage fit(const Training& training) const override {
-    FittedStage fitted = labelled_samples(training);
+  static void fit(const Training& training, FittedStage& fitted) {
+    const TrainOptions& options = training.options();
+    keep_labelled_samples(training, fitted);
+    fitted.settings = {{"neighborhood", static_cast<double>(options.neighborhood)},
+                       {"voters", static_cast<double>(options.voters)},
+                       {"epsilon", options.epsilon}};
+  }
+
+  Dann(Planner& plan, const FittedStage& fitted)
+      : Classifier(plan, fitted),
+        params_{fitted.count("neighborhood"), fitted.count("voters"),
+                static_cast<float>(fitted.setting("epsilon"))} {
+    plan.need_scratch(
+        dann_scratch_bytes(plan.exec(), {samples.rows, queries, samples.cols}, params_));
+  }
+
+  void run(Executor& exec, TileView tile) const {
+    classify_dann(exec, samples, sample_labels, tile[features], params_, tile[labels].flat());
+  }
+
+ private:
+  kernels::DannParams params_;
+};
+
+class Knn : Classifier {
+ public:
+  static void fit(const Training& training, FittedStage& fitted) {
+    keep_labelled_samples(training, fitted);
     fitted.settings = {{"voters", static_cast<double>(training.options().voters)}};
-    return fitted;
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    const std::size_t samples = declare_samples(fitted, layout);
-    return knn_vote_scratch_bytes(exec, {samples, layout.rows, layout.features(),
-                                         fitted.count("voters", kernels::kMostVoters)});
+  Knn(Planner& plan, const FittedStage& fitted)
+      : Classifier(plan, fitted), voters_(fitted.count("voters", kernels::kMostVoters)) {
+    plan.need_scratch(
+        knn_vote_scratch_bytes(plan.exec(), {samples.rows, queries, samples.cols, voters_}));
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    classify_knn(exec, stage.array("samples"), stage.array<Label>("labels").flat(), tile.features,
-                 stage.fitted().count("voters"), tile.take_labels());
+  void run(Executor& exec, TileView tile) const {
+    classify_knn(exec, samples, sample_labels, tile[features], voters_, tile[labels].flat());
   }
+
+ private:
+  std::size_t voters_;
 };
 
 /// Without labels, each class is a code of a vector quantiser, and a pixel takes the nearest.
-class Clusters final : public Knn {
- public:
-  FittedStage fit(const Training& training) const override {
-    std::vector<Label> labels(training.set().clusters.rows());
-    std::iota(labels.begin(), labels.end(), 1);
-    return {
-        {}, {{"voters", 1}}, {{"samples", training.set().clusters}, {"labels", column(labels)}}};
-  }
-};
+void fit_clusters(const Training& training, FittedStage& fitted) {
+  std::vector<Label> labels(training.set().clusters.rows());
+  std::iota(labels.begin(), labels.end(), 1);
+  fitted.settings = {{"voters", 1}};
+  fitted.arrays = {{"samples", training.set().clusters}, {"labels", column(labels)}};
+}
 
 }  // namespace
 
-void add_classifier_stages(StageTable& table) {
-  table["opf"] = std::make_unique<Opf>();
-  table["dann"] = std::make_unique<Dann>();
-  table["clusters"] = std::make_unique<Clusters>();
-  table["knn"] = std::make_unique<Knn>();
+StageTypes classifier_stages() {
+  return {{"opf", StageType::of<Opf>()},
+          {"dann", StageType::of<Dann>()},
+          {"knn", StageType::of<Knn>()},
+          {"clusters", {StageType::of<Knn>().plan, fit_clusters}}};
 }
 
 }  // namespace swathe::pipeline

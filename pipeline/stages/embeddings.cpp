@@ -3,7 +3,7 @@
 #include "kernels/manifold/isomap.hpp"
 #include "kernels/manifold/laplacian.hpp"
 #include "kernels/manifold/lle.hpp"
-#include "pipeline/stages/built_in.hpp"
+#include "pipeline/stages/tables.hpp"
 #include "pipeline/training/codebook.hpp"
 
 namespace swathe::pipeline {
@@ -15,42 +15,45 @@ using kernels::MatrixView;
 using kernels::require;
 
 /// Each pixel's nearest anchors, through which every embedding places it.
-class Neighbors final : public Stage {
+class AnchorSearch {
  public:
-  FittedStage fit(const Training& training) const override {
+  static void fit(const Training& training, FittedStage& fitted) {
+    constexpr std::size_t kFewestAnchors = 4;
     const TrainOptions& options = training.options();
     // Centres of clusters cover rare materials better than random pixels do, and have less noise.
     Matrix<float> anchors = fit_codebook(training.exec(), training.scene_rows(),
                                          std::max(options.anchors, kFewestAnchors));
     require(anchors.rows() >= kFewestAnchors, "an embedding needs at least ", kFewestAnchors,
             " different pixels, and the cubes have ", anchors.rows());
-    const std::size_t neighbors = std::min(options.neighbors, anchors.rows() - 1);
-    return {{}, {{"neighbors", static_cast<double>(neighbors)}}, {{"anchors", std::move(anchors)}}};
+    fitted.settings["neighbors"] =
+        static_cast<double>(std::min(options.neighbors, anchors.rows() - 1));
+    fitted.arrays["anchors"] = std::move(anchors);
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require(layout.components > 0 && layout.anchors == 0 && !layout.has_labels,
-            "it must come once, between prepare and the classifier");
-    layout.anchors = fitted.array("anchors", FittedStage::kAny, layout.components).rows;
-    layout.neighbors = fitted.count("neighbors", layout.anchors);
+  AnchorSearch(Planner& plan, const FittedStage& fitted)
+      : features_(plan.read<float>(channels::kFeatures)),
+        anchors_(plan.load(fitted.array("anchors", FittedStage::kAny, features_.shape().cols))),
+        indices_(plan.write<std::int32_t>(
+            channels::kNeighbors,
+            features_.shape().with_cols(fitted.count("neighbors", anchors_.rows)))),
+        distances_(plan.write<float>(channels::kDistances, indices_.shape())) {
     kernels::require_usable(fitted.array("anchors"));
-    layout.reserve<std::int32_t>(layout.rows, layout.neighbors);
-    layout.reserve<float>(layout.rows, layout.neighbors);
-    return knn_scratch_bytes(exec,
-                             {layout.anchors, layout.rows, layout.components, layout.neighbors});
+    plan.provide(channels::kAnchors, anchors_);
+    plan.alias(channels::kUnembedded, features_);
+    plan.need_scratch(knn_scratch_bytes(plan.exec(), {anchors_.rows, plan.rows(features_.shape()),
+                                                      anchors_.cols, indices_.shape().cols}));
+    plan.work_pixelwise();
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const std::size_t k = stage.fitted().count("neighbors");
-    tile.anchors = stage.array("anchors");
-    tile.neighbors = {tile.take<std::int32_t>(tile.rows.rows, k),
-                      tile.take<float>(tile.rows.rows, k)};
-    find_neighbors(exec, tile.anchors, tile.rows, tile.neighbors);
+  void run(Executor& exec, TileView tile) const {
+    find_neighbors(exec, anchors_, tile[features_], {tile[indices_], tile[distances_]});
   }
 
  private:
-  static constexpr std::size_t kFewestAnchors = 4;
+  Input<float> features_;
+  MatrixView<const float> anchors_;
+  Output<std::int32_t> indices_;
+  Output<float> distances_;
 };
 
 /// The graph that an embedding is fitted on, with the dimensions cut to what it can carry.
@@ -65,125 +68,144 @@ struct Graph {
         dimensions(std::min(training.options().dimensions, anchors.rows / 2)) {}
 };
 
-void require_neighbors(const TileLayout& layout) {
-  require(layout.anchors > 0 && layout.dimensions == 0,
-          "it must be the one embedding, after neighbors");
-}
+/// What every embedding reads and writes.
+struct Embedding {
+  /// The array named `widest` has a column for each dimension.
+  Embedding(Planner& plan, const FittedStage& fitted, std::string_view widest)
+      : anchors(anchors_of(plan)),
+        indices(plan.read<std::int32_t>(channels::kNeighbors)),
+        distances(plan.read<float>(channels::kDistances, indices.shape())),
+        embedded(plan.write<float>(channels::kFeatures,
+                                   indices.shape().with_cols(fitted.array(widest).cols))) {
+    plan.work_pixelwise();
+  }
 
-void reserve_embedding(TileLayout& layout, std::size_t dimensions) {
-  layout.dimensions = dimensions;
-  layout.reserve<float>(layout.rows, dimensions);
-}
+  static const MatrixView<const float>& anchors_of(Planner& plan) {
+    require(plan.has(channels::kAnchors), "it must come after neighbors");
+    return plan.lookup<MatrixView<const float>>(channels::kAnchors);
+  }
 
-MatrixView<float> take_embedding(TileData& tile, std::size_t dimensions) {
-  const MatrixView<float> embedding = tile.take<float>(tile.rows.rows, dimensions);
-  tile.features = embedding;
-  return embedding;
+  /// The kernels have one view of neighbours for writing and reading. Projections only read it.
+  kernels::NeighborsView neighbors(TileView tile) const {
+    return {tile[Output<std::int32_t>(indices.index(), indices.shape())],
+            tile[Output<float>(distances.index(), distances.shape())]};
+  }
+
+  const MatrixView<const float>& anchors;
+  Input<std::int32_t> indices;
+  Input<float> distances;
+  Output<float> embedded;
+};
+
+void keep_isomap(const kernels::IsomapModel& model, FittedStage& fitted) {
+  fitted.arrays = {{"geodesics", model.geodesics},
+                   {"mean_squared_geodesic", column(model.mean_squared_geodesic)},
+                   {"pseudo_inverse", model.pseudo_inverse}};
 }
 
 /// Exact Isomap flies in the same form, with every anchor a landmark.
-class Isomap final : public Stage {
- public:
-  enum class Landmarks { some, all };
-  explicit Isomap(Landmarks landmarks) : landmarks_(landmarks) {}
+void fit_exact_isomap(const Training& training, FittedStage& fitted) {
+  const Graph graph(training);
+  keep_isomap(fit_isomap(training.exec(), graph.anchors, {graph.neighbors, graph.dimensions}),
+              fitted);
+}
 
-  FittedStage fit(const Training& training) const override {
+class LandmarkIsomap : Embedding {
+ public:
+  static void fit(const Training& training, FittedStage& fitted) {
     const Graph graph(training);
     const TrainOptions& options = training.options();
-    const kernels::IsomapModel model =
-        landmarks_ == Landmarks::all
-            ? fit_isomap(training.exec(), graph.anchors, {graph.neighbors, graph.dimensions})
-            : fit_landmark_isomap(
-                  training.exec(), graph.anchors,
-                  {graph.neighbors, graph.dimensions, options.landmarks, options.seed});
-    return {.name = {},
-            .arrays = {{"geodesics", model.geodesics},
-                       {"mean_squared_geodesic", column(model.mean_squared_geodesic)},
-                       {"pseudo_inverse", model.pseudo_inverse}}};
+    keep_isomap(
+        fit_landmark_isomap(training.exec(), graph.anchors,
+                            {graph.neighbors, graph.dimensions, options.landmarks, options.seed}),
+        fitted);
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require_neighbors(layout);
-    const std::size_t landmarks = fitted.array("geodesics", layout.anchors).cols;
-    fitted.array("mean_squared_geodesic", landmarks, 1);
-    reserve_embedding(layout, fitted.array("pseudo_inverse", landmarks).cols);
-    return isomap_scratch_bytes(exec, landmarks, layout.dimensions);
+  LandmarkIsomap(Planner& plan, const FittedStage& fitted)
+      : Embedding(plan, fitted, "pseudo_inverse"),
+        geodesics_(plan.load(fitted.array("geodesics", anchors.rows))),
+        mean_squared_(plan.load(fitted.array("mean_squared_geodesic", geodesics_.cols, 1))),
+        pseudo_inverse_(plan.load(fitted.array("pseudo_inverse", geodesics_.cols))) {
+    plan.need_scratch(isomap_scratch_bytes(plan.exec(), geodesics_.cols, pseudo_inverse_.cols));
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    project_isomap(exec,
-                   {stage.array("geodesics"), stage.array("mean_squared_geodesic").flat(),
-                    stage.array("pseudo_inverse")},
-                   tile.neighbors, take_embedding(tile, stage.array("pseudo_inverse").cols));
+  void run(Executor& exec, TileView tile) const {
+    project_isomap(exec, {geodesics_, mean_squared_.flat(), pseudo_inverse_}, neighbors(tile),
+                   tile[embedded]);
   }
 
  private:
-  Landmarks landmarks_;
+  MatrixView<const float> geodesics_;
+  MatrixView<const float> mean_squared_;
+  MatrixView<const float> pseudo_inverse_;
 };
 
-class Lle final : public Stage {
+class Lle : Embedding {
  public:
-  FittedStage fit(const Training& training) const override {
+  static void fit(const Training& training, FittedStage& fitted) {
     const Graph graph(training);
-    return {.name = {},
-            .arrays = {{"coordinates", fit_lle(training.exec(), graph.anchors,
-                                               {graph.neighbors, graph.dimensions})}}};
+    fitted.arrays["coordinates"] =
+        fit_lle(training.exec(), graph.anchors, {graph.neighbors, graph.dimensions});
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require_neighbors(layout);
-    require(layout.neighbors <= kernels::kMostLleNeighbors, "it takes at most ",
+  Lle(Planner& plan, const FittedStage& fitted)
+      : Embedding(plan, fitted, "coordinates"),
+        rows_(plan.read<float>(channels::kUnembedded, indices.shape().with_cols(anchors.cols))),
+        coordinates_(plan.load(fitted.array("coordinates", anchors.rows))) {
+    require(indices.shape().cols <= kernels::kMostLleNeighbors, "it takes at most ",
             kernels::kMostLleNeighbors, " neighbours");
-    reserve_embedding(layout, fitted.array("coordinates", layout.anchors).cols);
-    return lle_scratch_bytes(exec, layout.neighbors);
+    plan.need_scratch(lle_scratch_bytes(plan.exec(), indices.shape().cols));
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    project_lle(exec, {tile.anchors, stage.array("coordinates")}, tile.rows, tile.neighbors,
-                take_embedding(tile, stage.array("coordinates").cols));
+  void run(Executor& exec, TileView tile) const {
+    project_lle(exec, {anchors, coordinates_}, tile[rows_], neighbors(tile), tile[embedded]);
   }
+
+ private:
+  Input<float> rows_;
+  MatrixView<const float> coordinates_;
 };
 
-class Laplacian final : public Stage {
+class Laplacian : Embedding {
  public:
-  FittedStage fit(const Training& training) const override {
+  static void fit(const Training& training, FittedStage& fitted) {
     const Graph graph(training);
     const auto heat_width = static_cast<float>(training.options().heat_width);
     const auto weights = heat_width > 0 ? kernels::EdgeWeights::heat : kernels::EdgeWeights::binary;
     const kernels::LaplacianModel model = fit_laplacian(
         training.exec(), graph.anchors, {graph.neighbors, graph.dimensions, weights, heat_width});
-    return {{},
-            {{"heat_width", model.heat_width}},
-            {{"coordinates", model.coordinates}, {"eigenvalues", column(model.eigenvalues)}}};
+    fitted.settings["heat_width"] = model.heat_width;
+    fitted.arrays = {{"coordinates", model.coordinates},
+                     {"eigenvalues", column(model.eigenvalues)}};
   }
 
-  std::size_t declare(const Executor&, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require_neighbors(layout);
-    require(fitted.setting("heat_width") >= 0, "its heat width is negative");
-    reserve_embedding(layout, fitted.array("coordinates", layout.anchors).cols);
-    fitted.array("eigenvalues", layout.dimensions, 1);
-    return 0;
+  Laplacian(Planner& plan, const FittedStage& fitted)
+      : Embedding(plan, fitted, "coordinates"),
+        coordinates_(plan.load(fitted.array("coordinates", anchors.rows))),
+        eigenvalues_(plan.load(fitted.array("eigenvalues", coordinates_.cols, 1))),
+        heat_width_(static_cast<float>(fitted.setting("heat_width"))) {
+    require(heat_width_ >= 0, "its heat width is negative");
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    project_laplacian(exec,
-                      {stage.array("coordinates"), stage.array("eigenvalues").flat(),
-                       static_cast<float>(stage.fitted().setting("heat_width"))},
-                      tile.neighbors, take_embedding(tile, stage.array("coordinates").cols));
+  void run(Executor& exec, TileView tile) const {
+    project_laplacian(exec, {coordinates_, eigenvalues_.flat(), heat_width_}, neighbors(tile),
+                      tile[embedded]);
   }
+
+ private:
+  MatrixView<const float> coordinates_;
+  MatrixView<const float> eigenvalues_;
+  float heat_width_;
 };
 
 }  // namespace
 
-void add_embedding_stages(StageTable& table) {
-  table["neighbors"] = std::make_unique<Neighbors>();
-  table["landmark-isomap"] = std::make_unique<Isomap>(Isomap::Landmarks::some);
-  table["isomap"] = std::make_unique<Isomap>(Isomap::Landmarks::all);
-  table["lle"] = std::make_unique<Lle>();
-  table["laplacian"] = std::make_unique<Laplacian>();
+StageTypes embedding_stages() {
+  return {{"neighbors", StageType::of<AnchorSearch>()},
+          {"landmark-isomap", StageType::of<LandmarkIsomap>()},
+          {"isomap", {StageType::of<LandmarkIsomap>().plan, fit_exact_isomap}},
+          {"lle", StageType::of<Lle>()},
+          {"laplacian", StageType::of<Laplacian>()}};
 }
 
 }  // namespace swathe::pipeline

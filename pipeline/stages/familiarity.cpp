@@ -6,7 +6,7 @@
 
 #include "kernels/classify/labels.hpp"
 #include "kernels/manifold/distinct.hpp"
-#include "pipeline/stages/built_in.hpp"
+#include "pipeline/stages/tables.hpp"
 #include "pipeline/training/codebook.hpp"
 
 namespace swathe::pipeline {
@@ -15,8 +15,6 @@ namespace {
 using kernels::Executor;
 using kernels::Matrix;
 using kernels::MatrixView;
-using kernels::NeighborsView;
-using kernels::require;
 
 float quantile(std::span<const float> sorted, double share) {
   return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1))];
@@ -37,23 +35,28 @@ std::vector<float> distances_between_groups(Executor& exec, MatrixView<const flo
   return sorted;
 }
 
-std::size_t declare_nearest(const Executor& exec, const FittedStage& fitted, TileLayout& layout,
-                            std::size_t queries) {
-  const auto samples = fitted.array("samples", FittedStage::kAny, layout.components);
-  kernels::require_usable(samples);
-  layout.reserve<std::int32_t>(queries);
-  layout.reserve<float>(queries);
-  return knn_scratch_bytes(exec, {samples.rows, queries, samples.cols, 1});
-}
+/// Finds each query's nearest among the stage's samples.
+struct NearestSample {
+  /// `shape` has a place for each query, and the distances go to the channel `name`.
+  NearestSample(Planner& plan, const FittedStage& fitted, const Input<float>& queries, Shape shape,
+                std::string_view name)
+      : samples(plan.load(fitted.array("samples", FittedStage::kAny, queries.shape().cols))),
+        indices(plan.temporary<std::int32_t>(shape)),
+        squared_distances(plan.write<float>(name, shape)) {
+    kernels::require_usable(fitted.array("samples"));
+    plan.need_scratch(knn_scratch_bytes(
+        plan.exec(), {samples.rows, plan.rows(shape) * shape.cols, samples.cols, 1}));
+  }
 
-NeighborsView take_nearest(TileData& tile, std::size_t queries) {
-  return {tile.take<std::int32_t>(queries), tile.take<float>(queries)};
-}
+  MatrixView<const float> samples;
+  Output<std::int32_t> indices;
+  Output<float> squared_distances;
+};
 
 /// Rates each label by the distance to the nearest labelled sample, and may replace it by unknown.
-class Confidence final : public Stage {
+class Confidence {
  public:
-  FittedStage fit(const Training& training) const override {
+  static void fit(const Training& training, FittedStage& fitted) {
     const std::vector<std::int32_t> distinct = kernels::distinct_rows(training.labelled_rows());
     const Matrix<float> samples = take_rows(training.labelled_rows().view(), distinct);
     // Neighbouring pixels are alike, so a sample is held out together with its part of the scene.
@@ -67,50 +70,52 @@ class Confidence final : public Stage {
     std::vector<float> quantiles;
     for (int step = 0; step < kSteps; ++step)
       quantiles.push_back(quantile(held_out, (step + 0.5) / kSteps));
-    FittedStage fitted{.name = {},
-                       .arrays = {{"samples", samples}, {"quantiles", column(quantiles)}}};
+    fitted.arrays = {{"samples", samples}, {"quantiles", column(quantiles)}};
     if (training.options().unknown) {
       fitted.settings["unknown_beyond"] =
           training.options().unknown_margin * std::sqrt(quantile(held_out, kKnownShare));
     }
-    return fitted;
   }
 
-  bool is_wanted(const FittedStage& fitted, const ProductOptions& products) const override {
-    return products.confidence || fitted.settings.contains("unknown_beyond");
+  Confidence(Planner& plan, const FittedStage& fitted)
+      : rows_(plan.read<float>(plan.has(channels::kUnembedded) ? channels::kUnembedded
+                                                               : channels::kFeatures)),
+        nearest_(plan, fitted, rows_, rows_.shape().with_cols(1), ""),
+        quantiles_(plan.load(fitted.array("quantiles"))),
+        limit_(static_cast<float>(
+            fitted.setting("unknown_beyond", std::numeric_limits<double>::infinity()))),
+        confidence_(plan.write<std::uint8_t>(channels::kConfidence, nearest_.indices.shape())),
+        // Without a limit the map does not depend on this stage, which then runs only on request.
+        labels_(fitted.settings.contains("unknown_beyond")
+                    ? plan.modify<Label>(channels::kLabels, confidence_.shape())
+                    : plan.temporary<Label>(confidence_.shape())) {
+    plan.work_pixelwise();
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require(layout.has_labels && (layout.is_pooled || layout.rows == layout.pixels()),
-            "it must follow the classifier");
-    fitted.array("quantiles");
-    fitted.setting("unknown_beyond", 0);
-    layout.has_confidence = true;
-    layout.reserve<std::uint8_t>(layout.rows);
-    return declare_nearest(exec, fitted, layout, layout.rows);
-  }
-
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const auto limit = static_cast<float>(
-        stage.fitted().setting("unknown_beyond", std::numeric_limits<double>::infinity()));
-    tile.confidence = tile.take<std::uint8_t>(tile.rows.rows).flat();
-    const NeighborsView nearest = take_nearest(tile, tile.rows.rows);
-    find_neighbors(exec, stage.array("samples"), tile.rows, nearest);
-    rate_familiarity(exec, {stage.array("quantiles").flat(), limit * limit},
-                     nearest.squared_distances.flat(), tile.confidence, tile.labels);
+  void run(Executor& exec, TileView tile) const {
+    const MatrixView<float> distances = tile[nearest_.squared_distances];
+    find_neighbors(exec, nearest_.samples, tile[rows_], {tile[nearest_.indices], distances});
+    rate_familiarity(exec, {quantiles_.flat(), limit_ * limit_}, distances.flat(),
+                     tile[confidence_].flat(), tile[labels_].flat());
   }
 
  private:
   /// Confidence comes in steps of 10%; finer ones would cost bytes on the link and say no more.
   static constexpr int kSteps = 10;
   static constexpr double kKnownShare = 0.97;
+
+  Input<float> rows_;
+  NearestSample nearest_;
+  MatrixView<const float> quantiles_;
+  float limit_;
+  Output<std::uint8_t> confidence_;
+  Output<Label> labels_;
 };
 
 /// Measures some lines against a few anchors of its own, so that it is cheap and every tier has it.
-class Drift final : public Stage {
+class Drift {
  public:
-  FittedStage fit(const Training& training) const override {
+  static void fit(const Training& training, FittedStage& fitted) {
     const Matrix<float>& rows = training.scene_rows();
     // With many pixels to each anchor, those pixels lie about as far from it as new ones will.
     const Matrix<float> anchors = fit_codebook(
@@ -118,49 +123,42 @@ class Drift final : public Stage {
     Matrix<float> distances =
         nearest_neighbors(training.exec(), anchors, rows, 1).squared_distances;
     std::ranges::sort(distances.flat());
-    return {{},
-            {{"far_beyond", std::sqrt(quantile(distances.flat(), kNearShare))}},
-            {{"samples", anchors}}};
+    fitted.settings["far_beyond"] = std::sqrt(quantile(distances.flat(), kNearShare));
+    fitted.arrays["samples"] = anchors;
   }
 
-  bool is_wanted(const FittedStage&, const ProductOptions& products) const override {
-    return products.drift;
+  Drift(Planner& plan, const FittedStage& fitted)
+      : components_(plan.read<float>(channels::kComponents, Shape::pixels(Shape::kAny))),
+        nearest_(plan, fitted, components_,
+                 Shape::fixed(kernels::divide_up(plan.lines(), channels::kDriftLineStep),
+                              plan.samples()),
+                 channels::kDrift) {
+    const auto limit = static_cast<float>(fitted.setting("far_beyond"));
+    plan.provide(channels::kDriftLimit, limit * limit);
   }
 
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require(layout.components > 0, "it must come after prepare");
-    fitted.setting("far_beyond");
-    layout.has_drift = true;
-    return declare_nearest(
-        exec, fitted, layout,
-        kernels::divide_up(layout.lines, DriftSample::kLineStep) * layout.samples);
-  }
-
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const std::size_t samples = tile.raw.samples;
-    const std::size_t lines = kernels::divide_up(tile.raw.lines, DriftSample::kLineStep);
-    const NeighborsView nearest = take_nearest(tile, lines * samples);
-    for (std::size_t first = 0; first < lines * samples; first += samples) {
-      find_neighbors(
-          exec, stage.array("samples"),
-          tile.components.slice(first * DriftSample::kLineStep, samples),
-          {nearest.indices.slice(first, samples), nearest.squared_distances.slice(first, samples)});
+  void run(Executor& exec, TileView tile) const {
+    const std::size_t samples = tile.samples();
+    for (std::size_t row = 0; row * channels::kDriftLineStep < tile.lines(); ++row) {
+      find_neighbors(exec, nearest_.samples,
+                     tile[components_].slice(row * channels::kDriftLineStep * samples, samples),
+                     {{tile[nearest_.indices].row(row), samples, 1},
+                      {tile[nearest_.squared_distances].row(row), samples, 1}});
     }
-    const auto limit = static_cast<float>(stage.fitted().setting("far_beyond"));
-    tile.drift = {{nearest.squared_distances.data, lines, samples}, limit * limit};
   }
 
  private:
   static constexpr std::size_t kAnchors = 256;
   static constexpr double kNearShare = 0.99;
+
+  Input<float> components_;
+  NearestSample nearest_;
 };
 
 }  // namespace
 
-void add_familiarity_stages(StageTable& table) {
-  table["confidence"] = std::make_unique<Confidence>();
-  table["drift"] = std::make_unique<Drift>();
+StageTypes familiarity_stages() {
+  return {{"confidence", StageType::of<Confidence>()}, {"drift", StageType::of<Drift>()}};
 }
 
 }  // namespace swathe::pipeline

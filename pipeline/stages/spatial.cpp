@@ -3,186 +3,192 @@
 #include "kernels/classify/labels.hpp"
 #include "kernels/classify/vote.hpp"
 #include "kernels/segment/rhseg.hpp"
-#include "pipeline/stages/built_in.hpp"
+#include "pipeline/stages/tables.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
 using kernels::Executor;
-using kernels::require;
 
-void require_pixel_rows(const TileLayout& layout) {
-  require(layout.components > 0 && !layout.is_pooled && layout.anchors == 0 && !layout.has_labels,
-          "it must come after prepare, and before any pooling, embedding or classifier");
-}
+/// A channel of pixels and their mask, read as an image.
+struct ImageInput {
+  ImageInput(Planner& plan, std::string_view name)
+      : pixels(plan.read<float>(name, Shape::pixels(Shape::kAny))),
+        mask(plan.read<std::uint8_t>(channels::kMask, Shape::pixels())) {}
 
-class Smooth final : public Stage {
+  kernels::ImageView image(TileView tile) const { return tile.image(pixels, mask); }
+
+  Input<float> pixels;
+  Input<std::uint8_t> mask;
+};
+
+class Smooth : ImageInput {
  public:
-  FittedStage fit(const Training& training) const override {
-    return {{}, {{"radius", static_cast<double>(training.options().smoothing)}}};
+  static void fit(const Training& training, FittedStage& fitted) {
+    fitted.settings["radius"] = static_cast<double>(training.options().smoothing);
   }
 
-  std::size_t declare(const Executor&, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require_pixel_rows(layout);
-    fitted.count("radius", kLargestRadius);
-    layout.reserve<float>(layout.rows, layout.components);
-    return 0;
-  }
+  Smooth(Planner& plan, const FittedStage& fitted)
+      : ImageInput(plan, channels::kFeatures),
+        radius_(fitted.count("radius", kLargestRadius)),
+        smoothed_(plan.write<float>(channels::kFeatures, pixels.shape())) {}
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const auto smoothed = tile.take<float>(tile.rows.rows, tile.rows.cols);
-    smooth(exec, tile.image(tile.rows), stage.fitted().count("radius"), smoothed);
-    tile.features = tile.rows = smoothed;
+  void run(Executor& exec, TileView tile) const {
+    smooth(exec, image(tile), radius_, tile[smoothed_]);
   }
 
  private:
   static constexpr std::size_t kLargestRadius = 8;
+
+  std::size_t radius_;
+  Output<float> smoothed_;
 };
 
-void reserve_pools(TileLayout& layout, std::size_t rows) {
-  require_pixel_rows(layout);
-  layout.is_pooled = true;
-  layout.rows = rows;
-  layout.reserve<float>(rows, layout.components);
-  layout.reserve<std::int32_t>(layout.pixels());
-}
+/// Replaces the pixels' features by the means of pools of them.
+struct PoolMeans : ImageInput {
+  PoolMeans(Planner& plan, std::size_t most_pools)
+      : ImageInput(plan, channels::kFeatures),
+        means(
+            plan.write<float>(channels::kFeatures, Shape::pools(most_pools, pixels.shape().cols))),
+        pixel_pools(plan.write<std::int32_t>(channels::kPixelPools, Shape::pixels())) {}
 
-kernels::Pooled take_pools(TileData& tile, std::size_t rows) {
-  return {tile.take<float>(rows, tile.rows.cols), tile.take<std::int32_t>(tile.pixels()).flat()};
-}
-
-void use_pools(TileData& tile, kernels::Pooled pooled, std::size_t rows) {
-  tile.features = tile.rows = pooled.means.slice(0, rows);
-  tile.pixel_rows = pooled.rows;
-}
-
-class Bins final : public Stage {
- public:
-  FittedStage fit(const Training& training) const override {
-    return {{}, {{"side", static_cast<double>(training.options().bin_side)}}};
+  kernels::Pooled pooled(TileView tile, std::size_t pools) const {
+    tile.set_pools(pools);
+    return {tile[means], tile[pixel_pools].flat()};
   }
 
-  std::size_t declare(const Executor&, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    reserve_pools(layout, kernels::bin_count(layout.lines, layout.samples,
-                                             fitted.count("side", kernels::kBlockSide)));
-    return 0;
-  }
-
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const std::size_t side = stage.fitted().count("side");
-    const auto pooled =
-        take_pools(tile, kernels::bin_count(tile.raw.lines, tile.raw.samples, side));
-    bin_pixels(exec, tile.image(tile.rows), side, pooled);
-    use_pools(tile, pooled, pooled.means.rows);
-  }
+  Output<float> means;
+  Output<std::int32_t> pixel_pools;
 };
 
-/// What the two stages that segment have in common.
-class Segmenting : public Stage {
+class Bins {
  public:
-  FittedStage fit(const Training& training) const override {
-    return {{},
-            {{"region_pixels", static_cast<double>(training.options().region_pixels)},
-             {"spectral_weight", training.options().spectral_weight}}};
+  static void fit(const Training& training, FittedStage& fitted) {
+    fitted.settings["side"] = static_cast<double>(training.options().bin_side);
   }
 
- protected:
-  static kernels::BlockOptions options(const FittedStage& fitted) {
-    return {fitted.count("region_pixels"), fitted.setting("spectral_weight")};
-  }
-  static std::size_t scratch_bytes(const Executor& exec, const FittedStage& fitted,
-                                   const TileLayout& layout) {
-    return segment_blocks_scratch_bytes(exec, {layout.lines, layout.samples, layout.components},
-                                        options(fitted));
-  }
-};
+  Bins(Planner& plan, const FittedStage& fitted)
+      : side_(fitted.count("side", kernels::kBlockSide)),
+        pooling_(plan, kernels::bin_count(plan.lines(), plan.samples(), side_)) {}
 
-class RegionMeans final : public Segmenting {
- public:
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    reserve_pools(layout, most_block_regions(layout.lines, layout.samples, options(fitted)));
-    return scratch_bytes(exec, fitted, layout);
-  }
-
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const kernels::BlockOptions how = options(stage.fitted());
-    const auto pooled = take_pools(tile, most_block_regions(tile.raw.lines, tile.raw.samples, how));
-    use_pools(tile, pooled, pool_regions(exec, tile.image(tile.rows), how, pooled));
-  }
-};
-
-/// Gives each pixel the answer of its pool.
-class Spread final : public Stage {
- public:
-  FittedStage fit(const Training&) const override { return {}; }
-
-  std::size_t declare(const Executor&, const FittedStage&, TileLayout& layout) const override {
-    require(layout.is_pooled && layout.has_labels, "it must come after pooling and a classifier");
-    layout.is_pooled = false;
-    layout.reserve<Label>(layout.pixels());
-    if (layout.has_confidence) layout.reserve<std::uint8_t>(layout.pixels());
-    return 0;
-  }
-
-  void run(Executor& exec, const LoadedStage&, TileData& tile) const override {
-    spread(exec, tile, tile.labels);
-    if (!tile.confidence.empty()) spread(exec, tile, tile.confidence);
-    tile.pixel_rows = {};
+  void run(Executor& exec, TileView tile) const {
+    bin_pixels(exec, pooling_.image(tile), side_,
+               pooling_.pooled(tile, kernels::bin_count(tile.lines(), tile.samples(), side_)));
   }
 
  private:
-  template <class T>
-  static void spread(Executor& exec, TileData& tile, std::span<T>& values) {
-    const std::span<T> by_pixel = tile.take<T>(tile.pixels()).flat();
-    gather(exec, tile.pixel_rows, values, T{0}, by_pixel);
-    values = by_pixel;
-  }
+  std::size_t side_;
+  PoolMeans pooling_;
 };
 
-class Rhseg final : public Segmenting {
- public:
-  std::size_t declare(const Executor& exec, const FittedStage& fitted,
-                      TileLayout& layout) const override {
-    require(layout.components > 0, "it must come after prepare");
-    layout.has_regions = true;
-    layout.reserve<std::int32_t>(layout.pixels());
-    return scratch_bytes(exec, fitted, layout);
+/// What the two stages that segment have in common.
+struct Segmenting {
+  static void fit(const Training& training, FittedStage& fitted) {
+    fitted.settings = {{"region_pixels", static_cast<double>(training.options().region_pixels)},
+                       {"spectral_weight", training.options().spectral_weight}};
   }
 
-  void run(Executor& exec, const LoadedStage& stage, TileData& tile) const override {
-    const auto regions = tile.take<std::int32_t>(tile.pixels()).flat();
-    segment_blocks(exec, tile.image(tile.components), options(stage.fitted()), regions);
-    tile.regions = regions;
+  explicit Segmenting(const FittedStage& fitted)
+      : block_options{fitted.count("region_pixels"), fitted.setting("spectral_weight")} {}
+
+  void need_scratch(Planner& plan, const ImageInput& input) const {
+    plan.need_scratch(segment_blocks_scratch_bytes(
+        plan.exec(), {plan.lines(), plan.samples(), input.pixels.shape().cols}, block_options));
   }
+
+  kernels::BlockOptions block_options;
 };
 
-class Vote final : public Stage {
+class RegionMeans : public Segmenting {
  public:
-  FittedStage fit(const Training&) const override { return {}; }
-
-  std::size_t declare(const Executor&, const FittedStage&, TileLayout& layout) const override {
-    require(layout.has_labels && layout.has_regions && !layout.is_pooled,
-            "it must come after rhseg and each pixel's label");
-    return kernels::vote_scratch_bytes(layout.pixels());
+  RegionMeans(Planner& plan, const FittedStage& fitted)
+      : Segmenting(fitted),
+        pooling_(plan, most_block_regions(plan.lines(), plan.samples(), block_options)) {
+    need_scratch(plan, pooling_);
   }
 
-  void run(Executor& exec, const LoadedStage&, TileData& tile) const override {
-    vote_in_regions(exec, tile.regions, tile.labels);
+  void run(Executor& exec, TileView tile) const {
+    const std::size_t most = most_block_regions(tile.lines(), tile.samples(), block_options);
+    tile.set_pools(
+        pool_regions(exec, pooling_.image(tile), block_options, pooling_.pooled(tile, most)));
   }
+
+ private:
+  PoolMeans pooling_;
+};
+
+/// Gives each pixel the answer of its pool.
+class Spread {
+ public:
+  Spread(Planner& plan, const FittedStage& /*fitted*/)
+      : pixel_pools_(plan.read<std::int32_t>(channels::kPixelPools, Shape::pixels())),
+        pool_labels_(plan.read<Label>(channels::kLabels, Shape::pools(Shape::kAny, 1))),
+        pool_confidence_(
+            plan.read_if_present<std::uint8_t>(channels::kConfidence, pool_labels_.shape())),
+        labels_(plan.write<Label>(channels::kLabels, Shape::pixels())) {
+    if (pool_confidence_.is_present())
+      confidence_ = plan.write<std::uint8_t>(channels::kConfidence, Shape::pixels());
+  }
+
+  void run(Executor& exec, TileView tile) const {
+    const auto pools = tile[pixel_pools_].flat();
+    gather(exec, pools, tile[pool_labels_].flat(), kNoData, tile[labels_].flat());
+    if (confidence_.is_present())
+      gather(exec, pools, tile[pool_confidence_].flat(), 0, tile[confidence_].flat());
+  }
+
+ private:
+  Input<std::int32_t> pixel_pools_;
+  Input<Label> pool_labels_;
+  Input<std::uint8_t> pool_confidence_;
+  Output<Label> labels_;
+  Output<std::uint8_t> confidence_;
+};
+
+class Rhseg : public Segmenting {
+ public:
+  Rhseg(Planner& plan, const FittedStage& fitted)
+      : Segmenting(fitted),
+        input_(plan, channels::kComponents),
+        segments_(plan.write<std::int32_t>(channels::kSegments, Shape::pixels())) {
+    need_scratch(plan, input_);
+  }
+
+  void run(Executor& exec, TileView tile) const {
+    segment_blocks(exec, input_.image(tile), block_options, tile[segments_].flat());
+  }
+
+ private:
+  ImageInput input_;
+  Output<std::int32_t> segments_;
+};
+
+class Vote {
+ public:
+  Vote(Planner& plan, const FittedStage& /*fitted*/)
+      : segments_(plan.read<std::int32_t>(channels::kSegments, Shape::pixels())),
+        labels_(plan.modify<Label>(channels::kLabels, Shape::pixels())) {
+    plan.need_scratch(kernels::vote_scratch_bytes(plan.pixels()));
+  }
+
+  void run(Executor& exec, TileView tile) const {
+    vote_in_regions(exec, tile[segments_].flat(), tile[labels_].flat());
+  }
+
+ private:
+  Input<std::int32_t> segments_;
+  Output<Label> labels_;
 };
 
 }  // namespace
 
-void add_spatial_stages(StageTable& table) {
-  table["smooth"] = std::make_unique<Smooth>();
-  table["bins"] = std::make_unique<Bins>();
-  table["region-means"] = std::make_unique<RegionMeans>();
-  table["spread"] = std::make_unique<Spread>();
-  table["rhseg"] = std::make_unique<Rhseg>();
-  table["vote"] = std::make_unique<Vote>();
+StageTypes spatial_stages() {
+  return {{"smooth", StageType::of<Smooth>()},
+          {"bins", StageType::of<Bins>()},
+          {"region-means", StageType::of<RegionMeans>()},
+          {"spread", StageType::of<Spread>()},
+          {"rhseg", StageType::of<Rhseg>()},
+          {"vote", StageType::of<Vote>()}};
 }
 
 }  // namespace swathe::pipeline

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "kernels/segment/rhseg.hpp"
-#include "pipeline/runtime/chain.hpp"
+#include "pipeline/runtime/stage_chain.hpp"
 #include "pipeline/training/scene_reader.hpp"
 
 namespace swathe::pipeline {
@@ -80,15 +80,15 @@ std::vector<SceneBlock> choose_blocks(std::span<const TrainingScene> scenes, std
   return chosen;
 }
 
-void copy_lines(const TileData& tile, std::size_t first_line, SceneBlock& block) {
-  const std::size_t width = tile.components.cols;
+void copy_lines(const kernels::ImageView& tile, std::size_t first_line, SceneBlock& block) {
+  const std::size_t width = tile.pixels.cols;
   if (block.components.rows() == 0)
     block.components = {block.lines * block.samples, width, std::nanf("")};
-  for (std::size_t line = 0; line < tile.raw.lines; ++line) {
+  for (std::size_t line = 0; line < tile.lines; ++line) {
     for (std::size_t sample = 0; sample < block.samples; ++sample) {
-      const std::size_t pixel = line * tile.raw.samples + block.sample + sample;
+      const std::size_t pixel = line * tile.samples + block.sample + sample;
       if (tile.mask[pixel] == 0) continue;
-      std::copy_n(tile.components.row(pixel), width,
+      std::copy_n(tile.pixels.row(pixel), width,
                   block.components.row((first_line + line - block.line) * block.samples + sample));
     }
   }
@@ -97,9 +97,11 @@ void copy_lines(const TileData& tile, std::size_t first_line, SceneBlock& block)
 /// Fills the blocks, which are those of one scene.
 void fill_blocks(kernels::Executor& host, SceneReader& reader, std::span<SceneBlock> blocks) {
   const TileFormat& format = reader.format();
-  const Chain chain(host, {&reader.prepare(), 1},
-                    {format.lines, format.line.samples, format.line.bands}, {});
-  const auto memory = host.allocate<std::byte>(chain.plan().layout.output_bytes);
+  Request request;
+  request.fetch<std::uint8_t>(channels::kMask);
+  StageChain chain(host, {&reader.prepare(), 1},
+                   {format.lines, format.line.samples, format.line.bands}, request);
+  const auto memory = host.allocate<std::byte>(chain.output_bytes());
   for (std::size_t line = 0; !blocks.empty();) {
     const auto raw = reader.next();
     require(raw.has_value(), "a training scene ended at line ", line, ", before its stated length");
@@ -107,7 +109,9 @@ void fill_blocks(kernels::Executor& host, SceneReader& reader, std::span<SceneBl
     const auto row =
         blocks.first(std::ranges::upper_bound(blocks, top, {}, &SceneBlock::line) - blocks.begin());
     if (line >= top) {
-      const TileData tile = chain.run(host, *raw, memory.data());
+      const kernels::ImageView tile = chain.run(host, *raw, 0, memory.data())
+                                          .image(chain.input<float>(channels::kComponents),
+                                                 chain.input<std::uint8_t>(channels::kMask));
       for (SceneBlock& block : row) copy_lines(tile, line, block);
     }
     line += raw->lines;

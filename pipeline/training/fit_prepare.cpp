@@ -1,19 +1,17 @@
 #include "pipeline/training/fit_prepare.hpp"
 
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "kernels/spectral/prepare.hpp"
 #include "kernels/spectral/whitening.hpp"
-#include "pipeline/stages/prepare.hpp"
+#include "pipeline/model/conditioning.hpp"
 #include "pipeline/training/scene_reader.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
 using kernels::Executor;
-using kernels::require;
 using Scenes = std::span<const TrainingScene>;
 
 kernels::Conditioning conditioning_of(const SceneReader& reader) {
@@ -37,12 +35,10 @@ void leave_out_bad_bands(FittedStage& stage, Scenes scenes) {
 
 void set_normalisation_and_repair(const Executor& exec, FittedStage& stage, Scenes scenes,
                                   std::size_t bands, const TrainOptions& options) {
-  constexpr std::array<std::string_view, 3> kNames = {"none", "brightness", "slope"};
-  const auto normalisation = std::ranges::find(kNames, options.normalisation) - kNames.begin();
-  require(normalisation < std::ssize(kNames), "normalisation is '", options.normalisation,
-          "'; it must be none, brightness or slope");
-  if (normalisation > 0) stage.settings["normalisation"] = static_cast<double>(normalisation);
-  if (!options.repair_bands && options.normalisation != "slope") return;
+  const Normalising normalisation = options.normalisation.value("normalisation");
+  if (normalisation != Normalising::none)
+    stage.settings["normalisation"] = static_cast<int>(normalisation);
+  if (!options.repair_bands && normalisation != Normalising::slope) return;
 
   kernels::LevelAccumulator levels(bands);
   for (const TrainingScene& scene : scenes) {
@@ -85,8 +81,7 @@ kernels::BandStatistics gather_statistics(Executor& exec, const FittedStage& sta
 }  // namespace
 
 FittedStage fit_prepare(Executor& exec, Scenes scenes, const TrainOptions& options) {
-  require(options.whitening == "mnf" || options.whitening == "pca", "whitening is '",
-          options.whitening, "'; it must be mnf or pca");
+  const Whitening whitening = options.whitening.value("whitening");
   const hal::SensorInfo first = scenes.front().open()->info();
   FittedStage stage{std::string(kPrepareStage)};
   leave_out_bad_bands(stage, scenes);
@@ -96,7 +91,7 @@ FittedStage fit_prepare(Executor& exec, Scenes scenes, const TrainOptions& optio
       gather_statistics(exec, stage, scenes, first.format.bands);
   const std::size_t components = std::min(options.components, statistics.mean.size());
   const kernels::Projection projection =
-      options.whitening == "pca"
+      whitening == Whitening::pca
           ? fit_pca(exec, statistics, components)
           : fit_mnf(exec, statistics, components, kernels::NoiselessBands::drop);
   calibrate(stage, scenes.front().calibration, first);

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
-#include <string_view>
-#include <vector>
 
 #include "kernels/core/executor.hpp"
 #include "pipeline/training/train.hpp"
 
 namespace swathe::pipeline {
-
-inline constexpr std::string_view kPreviewStage = "preview";
-/// With no data, a pixel's label then fits in a byte.
-inline constexpr std::size_t kPreviewCodes = 254;
 
 /// An even sample of the scenes' calibrated spectra, which `prepare` was fitted to.
 kernels::Matrix<float> sample_spectra(const kernels::Executor& exec,
@@ -20,13 +13,5 @@ kernels::Matrix<float> sample_spectra(const kernels::Executor& exec,
                                       const FittedStage& prepare);
 
 FittedStage fit_preview(kernels::Executor& exec, kernels::MatrixView<const float> spectra);
-
-/// A full spectrum for each code. Throws std::invalid_argument if the model has no preview.
-kernels::Matrix<float> preview_codebook(const Model& model);
-
-/// The bands of the products' spectra.
-std::size_t binned_bands(const Model& model);
-/// Their centres. Empty if unknown.
-std::vector<double> binned_wavelengths_nm(const Model& model);
 
 }  // namespace swathe::pipeline

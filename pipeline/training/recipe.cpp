@@ -1,6 +1,9 @@
 #include "pipeline/training/recipe.hpp"
 
-#include "pipeline/runtime/stage.hpp"
+#include <algorithm>
+
+#include "pipeline/runtime/stage_type.hpp"
+#include "pipeline/training/block_chain.hpp"
 
 namespace swathe::pipeline {
 
@@ -15,12 +18,12 @@ TrainOptions resolved(TrainOptions options) {
     options.embedding = "none";
     options.classifier = "clusters";
   }
-  require(options.pooling == "none" || options.pooling == "regions" || options.pooling == "bins",
-          "pooling is '", options.pooling, "'; it must be none, regions or bins");
-  require(options.pooling != "regions" || options.region_pixels > 0,
+  require(options.pooling.value("pooling") != Pooling::regions || options.region_pixels > 0,
           "pooling by regions needs region_pixels above 0");
-  if (options.embedding != "none") find_stage(options.embedding);
-  find_stage(options.classifier);
+  if (options.embedding != "none") find_stage_type(options.embedding);
+  find_stage_type(options.classifier);
+  for (const auto* names : {&options.first_stages, &options.last_stages})
+    std::ranges::for_each(*names, find_stage_type);
   return options;
 }
 
@@ -37,14 +40,14 @@ std::vector<std::pair<std::string, TrainOptions>> tiers_of(const TrainOptions& f
     options.embedding = "none";
     tiers.emplace_back("no-embedding", options);
   }
-  if (options.pooling == "bins") return tiers;
+  if (options.pooling.is(Pooling::bins)) return tiers;
   options.smoothing = 0;
-  if (options.pooling == "none") {
-    options.pooling = "regions";
+  if (options.pooling.is(Pooling::none)) {
+    options.pooling = Pooling::regions;
     if (options.region_pixels == 0) options.region_pixels = kSmallRegionPixels;
     tiers.emplace_back("region-means", options);
   }
-  options.pooling = "bins";
+  options.pooling = Pooling::bins;
   options.region_pixels = 0;
   tiers.emplace_back("binned", options);
   return tiers;
@@ -59,16 +62,19 @@ BandLayout common_bands(std::span<const TrainingScene> scenes) {
 }
 
 void add_product_stages(Training& training) {
-  for (const char* name : {"drift", "anomaly", "preview", "region-spectra"})
-    training.add_stage(name);
+  for (const char* name : kProductStages) training.add_stage(name);
 }
 
 void add_feature_stages(Training& training) {
   const TrainOptions& options = training.options();
+  for (const std::string& name : options.first_stages) {
+    training.add_stage(name);
+    training.gather_rows();
+  }
   if (options.smoothing > 0) training.add_stage("smooth");
-  if (options.pooling != "none")
-    training.add_stage(options.pooling == "bins" ? "bins" : "region-means");
-  if (options.smoothing > 0 || options.pooling != "none") training.gather_rows();
+  if (!options.pooling.is(Pooling::none))
+    training.add_stage(options.pooling.is(Pooling::bins) ? "bins" : "region-means");
+  if (options.smoothing > 0 || !options.pooling.is(Pooling::none)) training.gather_rows();
   if (options.embedding == "none") return;
   training.add_stage("neighbors");
   training.add_stage(options.embedding);
@@ -78,10 +84,12 @@ void add_labelling_stages(Training& training) {
   const TrainOptions& options = training.options();
   training.add_stage(options.classifier);
   training.add_stage("confidence");
-  if (options.pooling != "none") training.add_stage("spread");
-  if (options.region_pixels == 0 || options.pooling == "regions") return;
-  training.add_stage("rhseg");
-  training.add_stage("vote");
+  if (!options.pooling.is(Pooling::none)) training.add_stage("spread");
+  if (options.region_pixels > 0 && !options.pooling.is(Pooling::regions)) {
+    training.add_stage("rhseg");
+    training.add_stage("vote");
+  }
+  for (const std::string& name : options.last_stages) training.add_stage(name);
 }
 
 }  // namespace swathe::pipeline

@@ -5,8 +5,6 @@
 #include <chrono>
 #include <utility>
 
-#include "pipeline/runtime/tile_data.hpp"
-
 namespace swathe::pipeline {
 namespace {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/core/random.hpp"
-#include "pipeline/training/block_runner.hpp"
+#include "pipeline/training/block_chain.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -50,9 +50,10 @@ Training::Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions
 }
 
 Matrix<float> Training::labelled_features() const {
-  BlockRunner runner(exec(), std::span(stages_).subspan(gathered_stages_),
-                     {1, labelled_rows_.rows(), labelled_rows_.cols(), set_->classes});
-  return exec().download(runner.run(labelled_rows_, 1).features);
+  BlockChain chain(exec(), std::span(stages_).subspan(gathered_stages_),
+                   {1, labelled_rows_.rows(), labelled_rows_.cols(), set_->classes});
+  chain.run(labelled_rows_, 1);
+  return chain.download<float>(channels::kFeatures);
 }
 
 std::vector<Label> Training::labels() const {
@@ -68,32 +69,43 @@ const FittedStage& Training::fitted(std::string_view name) const {
 }
 
 void Training::add_stage(const std::string& name) {
-  FittedStage stage = find_stage(name).fit(*this);
+  const StageType& type = find_stage_type(name);
+  FittedStage stage{name};
+  for (const StageOption& option : type.options) stage.settings[option.name] = option.fallback;
+  if (const auto given = options_.stage_options.find(name); given != options_.stage_options.end()) {
+    for (const auto& [key, value] : given->second) {
+      kernels::require(stage.settings.contains(key), "the stage '", name, "' has no option '", key,
+                       "'");
+      stage.settings[key] = value;
+    }
+  }
+  if (type.fit) type.fit(*this, stage);
   stage.name = name;
   stages_.push_back(std::move(stage));
 }
 
 void Training::gather_rows() {
-  const TileLayout layout = block_layout(*set_);
-  BlockRunner runner(exec(), std::span(stages_).subspan(1), layout);
+  BlockChain chain(exec(), std::span(stages_).subspan(1), block_size(*set_));
+  std::size_t width = 1;
   const auto drawn = draw_scene_pixels(*set_, options_);
   std::vector<float> scene;
   std::vector<float> labelled;
   auto sample = samples_.begin();
   for (std::uint32_t b = 0; b < set_->blocks.size(); ++b) {
-    const TileData tile = runner.run(set_->blocks[b].components, set_->blocks[b].lines);
-    const Matrix<float> rows = exec().download(tile.rows);
-    const std::vector<std::int32_t> pixel_rows = exec().download(tile.pixel_rows);
+    chain.run(set_->blocks[b].components, set_->blocks[b].lines);
+    const Matrix<float> rows = chain.download<float>(channels::kFeatures);
+    const Matrix<std::int32_t> pools = chain.download<std::int32_t>(channels::kPixelPools);
+    width = rows.cols();
     const auto append = [&](std::vector<float>& values, std::uint32_t pixel) {
-      const float* row = rows.row(pixel_rows.empty() ? pixel : pixel_rows[pixel]);
+      const float* row = rows.row(pools.rows() == 0 ? pixel : pools(pixel, 0));
       values.insert(values.end(), row, row + rows.cols());
     };
     for (const std::uint32_t pixel : drawn[b]) append(scene, pixel);
     for (; sample != samples_.end() && sample->block == b; ++sample)
       append(labelled, sample->pixel);
   }
-  scene_rows_ = Matrix<float>({scene.data(), scene.size() / layout.bands, layout.bands});
-  labelled_rows_ = Matrix<float>({labelled.data(), samples_.size(), layout.bands});
+  scene_rows_ = Matrix<float>({scene.data(), scene.size() / width, width});
+  labelled_rows_ = Matrix<float>({labelled.data(), samples_.size(), width});
   gathered_stages_ = stages_.size();
 }
 

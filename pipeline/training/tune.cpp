@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "kernels/core/require.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/runtime/processor.hpp"
 #include "pipeline/training/recipe.hpp"
 #include "pipeline/training/sampling.hpp"
 #include "pipeline/training/validation.hpp"
@@ -30,10 +30,10 @@ std::vector<Change> each_of(Field TrainOptions::* field, std::initializer_list<V
 /// The choices, in the order that they are made.
 std::vector<std::vector<Change>> choices() {
   std::vector<Change> regions;
-  for (const char* pooling : {"none", "regions"}) {
+  for (const Pooling pooling : {Pooling::none, Pooling::regions}) {
     for (const std::size_t pixels : {0, 16, 32, 64, 128}) {
       regions.emplace_back([=](TrainOptions& options) {
-        options.pooling = pixels > 0 ? pooling : "none";
+        options.pooling = pixels > 0 ? pooling : Pooling::none;
         options.region_pixels = pixels;
       });
     }
@@ -62,6 +62,12 @@ struct SampleTile {
     }
   }
 };
+
+Request map_request() {
+  Request request;
+  request.fetch<Label>(channels::kLabels);
+  return request;
+}
 
 class Tuner {
  public:
@@ -127,7 +133,8 @@ class Tuner {
     model_.tiers = {{"trial", training.stages()}};
 
     Trial trial{options, validation.accuracy(), validation.error_against(validations_.front()),
-                plan_memory(exec_, model_, tile_.format).total_bytes(), time_tile()};
+                Processor::plan(exec_, model_, tile_.format, map_request()).memory.total_bytes(),
+                time_tile()};
     trial.within_budget = load(trial) <= 1;
     trials_.push_back(trial);
     return trials_.size() - 1;
@@ -135,7 +142,7 @@ class Tuner {
 
   /// Sets differ only in their first stage; the seed gives them the same pixels and folds.
   const TrainingSet& set_for(const TrainOptions& options) {
-    const std::pair key(options.whitening, options.components);
+    const std::pair<std::string, std::size_t> key(options.whitening, options.components);
     if (!sets_.contains(key))
       sets_.emplace(key, sample_scenes(exec_, scenes_, model_.legend.size(), options));
     return sets_.at(key);
@@ -143,7 +150,7 @@ class Tuner {
 
   /// The second of two runs, since the first also warms up.
   double time_tile() {
-    TileProcessor processor(exec_, model_, tile_.format);
+    Processor processor(exec_, model_, tile_.format, map_request());
     std::chrono::duration<double> taken{};
     for (int run = 0; run < 2; ++run) {
       const auto start = std::chrono::steady_clock::now();

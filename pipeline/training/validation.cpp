@@ -5,7 +5,7 @@
 #include <functional>
 #include <numeric>
 
-#include "pipeline/training/block_runner.hpp"
+#include "pipeline/training/block_chain.hpp"
 #include "pipeline/training/folds.hpp"
 #include "pipeline/training/recipe.hpp"
 
@@ -27,17 +27,21 @@ std::vector<std::size_t> blocks_to_score(const TrainingSet& set) {
 
 void score_fold(const Training& training, unsigned fold, Validation& validation) {
   const TrainingSet& set = training.set();
-  BlockRunner runner(training.exec(), std::span(training.stages()).subspan(1), block_layout(set));
+  BlockChain chain(training.exec(), std::span(training.stages()).subspan(1), block_size(set));
   for (const std::size_t block : blocks_to_score(set)) {
-    std::vector<Label> map;
+    kernels::Matrix<Label> map;
     for (const LabelledPixel& pixel :
          std::ranges::equal_range(set.labelled, block, {}, &LabelledPixel::block)) {
       if (pixel.fold != fold) continue;
-      if (map.empty())
-        map = training.exec().download(
-            runner.run(set.blocks[block].components, set.blocks[block].lines).labels);
+      if (map.rows() == 0) {
+        chain.run(set.blocks[block].components, set.blocks[block].lines);
+        map = chain.download<Label>(channels::kLabels);
+        kernels::require(map.rows() == set.blocks[block].components.rows() && map.cols() == 1,
+                         "the stages give no label for each pixel; is '",
+                         training.options().classifier, "' a classifier?");
+      }
       ++validation.pixels;
-      validation.right_by_cell[pixel.cell] += map[pixel.pixel] == pixel.label ? 1 : 0;
+      validation.right_by_cell[pixel.cell] += map(pixel.pixel, 0) == pixel.label ? 1 : 0;
     }
   }
 }

@@ -5,23 +5,17 @@
 #include "firmware/swathed/program.hpp"
 #include "kernels/classify/labels.hpp"
 #include "pipeline/model/model.hpp"
-#include "pipeline/runtime/stage.hpp"
+#include "pipeline/runtime/stage_type.hpp"
 
 namespace {
 
 using namespace swathe;
 
-class WildPointer final : public pipeline::Stage {
+class WildPointer {
  public:
-  pipeline::FittedStage fit(const pipeline::Training&) const override { return {}; }
+  WildPointer(pipeline::Planner& plan, const pipeline::FittedStage&) { plan.keep(); }
 
-  std::size_t declare(const kernels::Executor&, const pipeline::FittedStage&,
-                      pipeline::TileLayout&) const override {
-    return 0;
-  }
-
-  void run(kernels::Executor& exec, const pipeline::LoadedStage&,
-           pipeline::TileData&) const override {
+  void run(kernels::Executor& exec, pipeline::TileView) const {
     // The self-test passes, so that the fault comes with every thread at work.
     if (!exec.on_gpu() || ++tiles_ < 20) return;
     clear_masked(exec, std::span(static_cast<const std::uint8_t*>(nullptr), 1),
@@ -36,7 +30,7 @@ class WildPointer final : public pipeline::Stage {
 
 int main(int argc, char** argv) {
   try {
-    pipeline::register_stage("wild-pointer", std::make_unique<WildPointer>());
+    pipeline::register_stage<WildPointer>("wild-pointer");
     firmware::Arguments arguments{.mission = {}, .overrides = {}, .json = true};
     for (const std::string& word : std::vector<std::string>(argv + 1, argv + argc)) {
       if (word.find('=') != std::string::npos) arguments.overrides.push_back(word);

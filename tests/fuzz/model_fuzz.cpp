@@ -3,7 +3,6 @@
 
 #include "firmware/wire/packet.hpp"
 #include "hal/storage/file.hpp"
-#include "pipeline/runtime/tile_processor.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 
@@ -36,12 +35,12 @@ void parse(std::string_view input) {
   const pipeline::Model model =
       pipeline::load_model(put_file("model", with_true_header(std::string(input))));
   static const test::StripedScene scene(3, 6, kBands);
-  const auto products = pipeline::ProductOptions::all();
-  if (model.bands.count != kBands ||
-      plan_memory(cpu(), model, scene.format, products).total_bytes() > std::size_t{64} << 20U) {
-    return;
-  }
-  pipeline::TileProcessor processor(cpu(), model, scene.format, products);
+  if (model.bands.count != kBands) return;
+  const pipeline::Request request =
+      test::request_for(model, scene.format, pipeline::ProductOptions::all());
+  const auto plan = pipeline::Processor::plan(cpu(), model, scene.format, request);
+  if (plan.memory.total_bytes() > std::size_t{64} << 20U) return;
+  pipeline::Processor processor(cpu(), model, scene.format, request);
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
     test::process(processor, scene.tile(), tier);
   }

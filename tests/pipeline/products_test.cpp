@@ -2,9 +2,9 @@
 #include <cmath>
 #include <map>
 
-#include "pipeline/products/alerts.hpp"
-#include "pipeline/products/watch.hpp"
-#include "pipeline/training/preview.hpp"
+#include "pipeline/model/preview_codebook.hpp"
+#include "pipeline/products/anomalies.hpp"
+#include "pipeline/products/drift.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
 
@@ -34,7 +34,14 @@ std::uint16_t& value(StripedScene& scene, std::size_t pixel, std::size_t band) {
   return scene.values[(pixel / kSamples * kProductBands + band) * kSamples + pixel % kSamples];
 }
 
-TileProducts make(TileProcessor& processor, const StripedScene& scene) {
+const Fetched<Label> kClasses{"labels"};
+const Fetched<float> kAnomaly{"anomaly"};
+const Fetched<double> kBackground{"background"};
+const Fetched<Label> kPreview{"preview"};
+const Fetched<Label> kRegions{"regions"};
+const Fetched<float> kRegionSpectra{"region_spectra"};
+
+TileOutputs make(Processor& processor, const StripedScene& scene) {
   processor.start(scene.tile());
   return processor.finish();
 }
@@ -45,44 +52,52 @@ TEST_P(Products, none_changes_the_map_and_all_are_those_of_the_cpu) {
   const StripedScene scene(64, kSamples, kProductBands);
   const std::vector<Label> plain = test::process(exec(), model(), scene);
   kernels::Executor cpu({.backend = kernels::Backend::cpu, .threads = 1});
-  TileProcessor reference(cpu, model(), scene.format, ProductOptions::all());
-  TileProcessor processor(exec(), model(), scene.format, ProductOptions::all());
-  const TileProducts expected = make(reference, scene);
-  const TileProducts made = make(processor, scene);
-  EXPECT_TRUE(std::ranges::equal(made.classes.flat(), plain));
-  EXPECT_TRUE(std::ranges::equal(made.anomaly.flat(), expected.anomaly.flat()));
-  EXPECT_TRUE(std::ranges::equal(made.preview.flat(), expected.preview.flat()));
-  EXPECT_EQ(made.regions.size(), scene.format.pixels());
+  Processor reference(cpu, model(), scene.format,
+                      test::request_for(model(), scene.format, ProductOptions::all()));
+  Processor processor(exec(), model(), scene.format,
+                      test::request_for(model(), scene.format, ProductOptions::all()));
+  const TileOutputs expected = make(reference, scene);
+  const TileOutputs made = make(processor, scene);
+  EXPECT_TRUE(std::ranges::equal(made[kClasses].flat(), plain));
+  EXPECT_TRUE(std::ranges::equal(made[kAnomaly].flat(), expected[kAnomaly].flat()));
+  EXPECT_TRUE(std::ranges::equal(made[kPreview].flat(), expected[kPreview].flat()));
+  EXPECT_EQ(made[kRegions].size(), scene.format.pixels());
 }
 
 TEST_P(Products, one_odd_pixel_that_the_vote_erases_is_the_highest_alert) {
   StripedScene scene(64, kSamples, kProductBands);
   const std::size_t target = 58 * kSamples + 170;
   value(scene, target, 4) += 700;
-  TileProcessor processor(exec(), model(), scene.format, {.alerts = true});
-  const TileProducts made = make(processor, scene);
-  EXPECT_EQ(made.classes.data[target], scene.truth[target]);
-  const AnomalyGroup highest = find_anomalies(made.anomaly, made.classes, 0).at(0);
+  Processor processor(exec(), model(), scene.format,
+                      test::request_for(model(), scene.format, {.alerts = true}));
+  const TileOutputs made = make(processor, scene);
+  EXPECT_EQ(made[kClasses].data[target], scene.truth[target]);
+  const AnomalyGroup highest = find_anomalies(made[kAnomaly], made[kClasses], 0).at(0);
   EXPECT_EQ(highest.line * kSamples + highest.sample, target);
 }
 
 TEST_P(Products, a_saved_background_continues_exactly) {
   const StripedScene first(64, kSamples, kProductBands);
   const StripedScene second(20, kSamples, kProductBands);
-  TileProcessor processor(exec(), model(), first.format, {.alerts = true});
-  const Matrix<double> saved(make(processor, first).background);
-  const Matrix<float> unbroken(make(processor, second).anomaly);
-  EXPECT_FALSE(processor.set_background(saved.flat().first(5)));
-  EXPECT_NE(Matrix<float>(make(processor, second).anomaly), unbroken);
-  EXPECT_TRUE(processor.set_background(saved.flat()));
-  EXPECT_EQ(Matrix<float>(make(processor, second).anomaly), unbroken);
+  Processor processor(exec(), model(), first.format,
+                      test::request_for(model(), first.format, {.alerts = true}));
+  const Matrix<double> saved(make(processor, first)[kBackground]);
+  const Matrix<float> unbroken(make(processor, second)[kAnomaly]);
+  const auto restore = [&](std::span<const double> moments) {
+    return processor.restore_state([&](const std::string&) { return as_bytes(moments); }).size();
+  };
+  EXPECT_EQ(restore(saved.flat().first(5)), 0U);
+  EXPECT_NE(Matrix<float>(make(processor, second)[kAnomaly]), unbroken);
+  EXPECT_EQ(restore(saved.flat()), 1U);
+  EXPECT_EQ(Matrix<float>(make(processor, second)[kAnomaly]), unbroken);
 }
 
 TEST_P(Products, a_preview_rebuilds_the_raw_values_to_within_their_noise) {
   StripedScene scene(30, kSamples, kProductBands);
   scene.line_infos[3].valid = false;
-  TileProcessor processor(exec(), model(), scene.format, {.preview = true});
-  const auto codes = make(processor, scene).preview.flat();
+  Processor processor(exec(), model(), scene.format,
+                      test::request_for(model(), scene.format, {.preview = true}));
+  const auto codes = make(processor, scene)[kPreview].flat();
   const Matrix<float> codebook = preview_codebook(model());
   double squares = 0;
   for (std::size_t pixel = 0; pixel < codes.size(); ++pixel) {
@@ -96,11 +111,13 @@ TEST_P(Products, a_preview_rebuilds_the_raw_values_to_within_their_noise) {
 TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
   StripedScene scene(64, kSamples, kProductBands);
   scene.line_infos[30].valid = false;
-  TileProcessor processor(exec(), model(), scene.format, {.regions = true, .region_pixels = 512});
-  const TileProducts made = make(processor, scene);
+  Processor processor(
+      exec(), model(), scene.format,
+      test::request_for(model(), scene.format, {.regions = true, .region_pixels = 512}));
+  const TileOutputs made = make(processor, scene);
   std::map<Label, std::vector<std::size_t>> members;
-  for (std::size_t pixel = 0; pixel < made.regions.size(); ++pixel)
-    members[made.regions.data[pixel]].push_back(pixel);
+  for (std::size_t pixel = 0; pixel < made[kRegions].size(); ++pixel)
+    members[made[kRegions].data[pixel]].push_back(pixel);
   EXPECT_EQ(members[kNoData].size(), kSamples);
   members.erase(kNoData);
   ASSERT_EQ(members.size(), 4 * 8 + 6U);
@@ -109,7 +126,7 @@ TEST_P(Products, regions_count_from_1_and_carry_the_means_of_their_raw_pixels) {
     for (std::size_t band = 0; band < kProductBands; ++band) {
       double sum = 0;
       for (const std::size_t pixel : pixels) sum += value(scene, pixel, band);
-      EXPECT_NEAR(made.region_spectra(label - 1, band), sum / static_cast<double>(pixels.size()),
+      EXPECT_NEAR(made[kRegionSpectra](label - 1, band), sum / static_cast<double>(pixels.size()),
                   1e-3);
     }
   }
@@ -121,11 +138,12 @@ TEST_P(Products, regions_beyond_the_room_for_them_are_unknown) {
   for (std::size_t pixel = 0; pixel < scene.format.pixels(); ++pixel) {
     if (pixel % 2 == 1 || pixel / kSamples % 2 == 1) value(scene, pixel, 0) = 1;
   }
-  TileProcessor processor(exec(), model(), scene.format, {.regions = true});
-  const TileProducts made = make(processor, scene);
-  EXPECT_EQ(std::ranges::count(made.regions.flat(), kUnknown) + made.region_spectra.rows,
+  Processor processor(exec(), model(), scene.format,
+                      test::request_for(model(), scene.format, {.regions = true}));
+  const TileOutputs made = make(processor, scene);
+  EXPECT_EQ(std::ranges::count(made[kRegions].flat(), kUnknown) + made[kRegionSpectra].rows,
             scene.format.pixels() / 4);
-  EXPECT_EQ(made.region_spectra(1, 2), value(scene, 2, 2));
+  EXPECT_EQ(made[kRegionSpectra](1, 2), value(scene, 2, 2));
 }
 
 TEST_P(Products, a_band_is_reported_once_when_it_fails_and_once_when_it_is_back) {
@@ -135,11 +153,11 @@ TEST_P(Products, a_band_is_reported_once_when_it_fails_and_once_when_it_is_back)
     value(faulty, pixel, 2) = value(faulty, pixel, 3) = 0;
     value(faulty, pixel, 7) = 65535;
   }
-  TileProcessor processor(exec(), model(), sound.format);
-  Watch watch(0.1);
+  ProductSet products({{}, model(), {sound.format.line}, 8});
+  Processor processor(exec(), model(), sound.format, products.request());
   const auto events_of = [&](const StripedScene& scene) {
     std::string texts;
-    for (const FlightEvent& event : watch.see(scene.tile(), make(processor, scene)))
+    for (const FlightEvent& event : products.encode({scene.tile(), make(processor, scene)}).events)
       texts += event.text.substr(0, event.text.find(" in the tile")) + ";";
     return texts;
   };
@@ -150,10 +168,10 @@ TEST_P(Products, a_band_is_reported_once_when_it_fails_and_once_when_it_is_back)
 }
 
 TEST(DriftAlarm, comes_at_its_threshold_and_goes_below_half_of_it) {
-  Watch watch(0.1);
+  DriftMonitor monitor(0.1);
   const auto kind_after = [&](std::uint64_t line, double share) {
-    const auto events = watch.see({}, {.first_line = line, .drift = share});
-    return events.empty() ? "" : events[0].kind;
+    const auto event = monitor.see(line, 0, share);
+    return event ? event->kind : "";
   };
   EXPECT_EQ(kind_after(0, 0.09), "");
   EXPECT_EQ(kind_after(64, 0.1), "drift");

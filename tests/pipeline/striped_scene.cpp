@@ -76,16 +76,21 @@ pipeline::Model train_on(kernels::Executor& exec, const StripedScene& scene,
                {{"water", {0, 0, 255}}, {"grass", {0, 200, 0}}, {"sand", {230, 200, 90}}}, options);
 }
 
-std::vector<Label> process(pipeline::TileProcessor& processor, const pipeline::Tile& tile,
+pipeline::Request request_for(const pipeline::Model& model, const pipeline::TileFormat& format,
+                              const pipeline::ProductOptions& options) {
+  return pipeline::ProductSet({options, model, {format.line}, format.lines}).request();
+}
+
+std::vector<Label> process(pipeline::Processor& processor, const pipeline::Tile& tile,
                            std::size_t tier) {
   processor.start(tile, tier);
-  const auto classes = processor.finish().classes.flat();
+  const auto classes = class_labels(processor.finish()).flat();
   return {classes.begin(), classes.end()};
 }
 
 std::vector<Label> process(kernels::Executor& exec, const pipeline::Model& model,
                            const StripedScene& scene) {
-  pipeline::TileProcessor processor(exec, model, scene.format);
+  pipeline::Processor processor(exec, model, scene.format, request_for(model, scene.format));
   return process(processor, scene.tile());
 }
 

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "pipeline/runtime/tile_processor.hpp"
+#include "pipeline/products/product_set.hpp"
+#include "pipeline/runtime/processor.hpp"
 #include "pipeline/training/train.hpp"
 
 namespace swathe::test {
@@ -30,7 +31,11 @@ pipeline::TrainOptions small_options();
 pipeline::Model train_on(kernels::Executor& exec, const StripedScene& scene,
                          const pipeline::TrainOptions& options = small_options());
 
-std::vector<pipeline::Label> process(pipeline::TileProcessor& processor, const pipeline::Tile& tile,
+/// What a flight with these products would ask for.
+pipeline::Request request_for(const pipeline::Model& model, const pipeline::TileFormat& format,
+                              const pipeline::ProductOptions& options = {});
+
+std::vector<pipeline::Label> process(pipeline::Processor& processor, const pipeline::Tile& tile,
                                      std::size_t tier = 0);
 std::vector<pipeline::Label> process(kernels::Executor& exec, const pipeline::Model& model,
                                      const StripedScene& scene);

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "pipeline/runtime/stage.hpp"
+#include "pipeline/runtime/stage_type.hpp"
 #include "pipeline/training/sampling.hpp"
+#include "pipeline/training/training.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/refusal.hpp"
@@ -61,28 +62,29 @@ TEST_P(Train, refuses_what_it_cannot_learn_from) {
 }
 
 /// A classifier from outside the library, which calls everything by the last class.
-class LastClass final : public Stage {
+class LastClass {
  public:
-  FittedStage fit(const Training& training) const override {
-    return {{}, {{"label", training.labels().back()}}};
+  static void fit(const Training& training, FittedStage& fitted) {
+    fitted.settings["label"] = training.labels().back();
   }
-  std::size_t declare(const kernels::Executor&, const FittedStage&,
-                      TileLayout& layout) const override {
-    layout.reserve_labels();
-    return 0;
+  LastClass(Planner& plan, const FittedStage& fitted)
+      : label_(fitted.count("label")), labels_(plan.write<Label>("labels", Shape::pixels())) {}
+  void run(kernels::Executor&, TileView tile) const {
+    std::ranges::fill(tile[labels_].flat(), label_);
   }
-  void run(kernels::Executor&, const LoadedStage& stage, TileData& tile) const override {
-    std::ranges::fill(tile.take_labels(), stage.fitted().count("label"));
-  }
+
+ private:
+  std::size_t label_;
+  Output<Label> labels_;
 };
 
 TEST(Stages, a_registered_stage_trains_and_flies) {
-  register_stage("last-class", std::make_unique<LastClass>());
+  register_stage<LastClass>("last-class");
   kernels::Executor exec({.backend = kernels::Backend::cpu});
   const StripedScene scene(4, 30, 3);
   const Model model = train_on(exec, scene, {.embedding = "none", .classifier = "last-class"});
   EXPECT_EQ(process(exec, model, scene), std::vector<Label>(120, 3));
-  EXPECT_TRUE(refuses([] { register_stage("opf", std::make_unique<LastClass>()); }, {"already"}));
+  EXPECT_TRUE(refuses([] { register_stage<LastClass>("opf"); }, {"already"}));
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-swathe_tests(sim swathe::sim)
+swathe_tests(sim swathe::sim swathe::firmware)

@@ -1,6 +1,7 @@
 #include "tests/sim/closed_loop.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace swathe::test {
 namespace {
@@ -12,42 +13,45 @@ constexpr double kMomentsPerS = 10;
 
 ClosedLoop::ClosedLoop(const pipeline::Limits& limits, unsigned seed)
     : plant({.tiers = {{0.130, 20}, {0.070, 18}, {0.060, 18}, {0.025, 16}}}, seed),
-      bench(plant, {.line_rate_hz = 320, .tiles = kEndless, .storage_tiles = 2000}),
+      options{.line_rate_hz = 320, .tiles = kEndless, .storage_tiles = 2000},
       controls({limits}),
       power({hal::EnergySource::measured, 8, 10, 0.25}, 4) {
   power.calibrate({}, plant.readings().power_w.value.value());
 }
 
 void ClosedLoop::fly_until(double time_s) {
-  if (!scheduler_) {
-    const sim::PayloadOptions& payload = bench.options;
-    pipeline::SchedulerOptions options{.tier_names = {"full", "one", "two", "three"},
+  if (!payload_) {
+    pipeline::GovernorOptions governor{.tier_names = {"full", "one", "two", "three"},
                                        .accuracies = {0.84, 0.80, 0.83, 0.70},
                                        .self_test_s = {0.145, 0.070, 0.070, 0.024},
-                                       .depth = depth,
-                                       .tile_lines = payload.tile_lines,
-                                       .ring_tiles = payload.ring_tiles,
-                                       .paced = payload.line_rate_hz > 0};
-    if (payload.tiles != kEndless) options.lines = payload.tiles * payload.tile_lines;
-    scheduler_.emplace(options, bench, bench.clock(), controls, power);
+                                       .depth = options.depth,
+                                       .tile_lines = options.tile_lines,
+                                       .ring_tiles = options.ring_tiles,
+                                       .paced = options.line_rate_hz > 0};
+    if (options.tiles != kEndless) governor.lines = options.tiles * options.tile_lines;
+    payload_.emplace(plant, options, governor, controls, power);
   }
-  while (flying_ && bench.now_s() < time_s) flying_ = scheduler_->step();
+  while (flying_ && payload_->now_s() < time_s) flying_ = payload_->step();
 }
 
 void ClosedLoop::land() {
-  if (bench.options.tiles == kEndless) bench.options.tiles = bench.captured_tiles();
-  fly_until(bench.now_s() + 3600);
+  fly_until(0);
+  if (options.tiles == kEndless) options.tiles = captured_tiles();
+  fly_until(payload_.value().now_s() + 3600);
   EXPECT_FALSE(flying_);
-  std::vector<std::uint64_t> tiles = bench.log().lost;
-  for (const sim::PlantLog::Tile& tile : bench.log().mapped) tiles.push_back(tile.number);
-  std::ranges::sort(tiles);
-  EXPECT_EQ(std::ranges::adjacent_find(tiles), tiles.end());
-  EXPECT_EQ(tiles.size() + bench.held_tiles(), bench.captured_tiles());
-  EXPECT_TRUE(bench.held_tiles() == 0 || scheduler_->out_of_energy());
+  std::set<std::uint64_t> tiles;
+  for (const PayloadLog::Tile& tile : log().mapped) EXPECT_TRUE(tiles.insert(tile.number).second);
+  const firmware::Progress& progress = log().progress;
+  EXPECT_EQ(progress.lines_processed(), tiles.size() * options.tile_lines);
+  // Tiles that are still in the ring when the joules run out are left for the next start.
+  const bool stopped = payload_.value().out_of_energy();
+  EXPECT_LE(captured_tiles() - progress.lines / options.tile_lines,
+            stopped ? options.ring_tiles : 0);
+  EXPECT_TRUE(progress.lines_deferred == 0 || stopped);
 }
 
 double ClosedLoop::mean_w(double from_s, double to_s) const {
-  const auto& moments = bench.log().moments;
+  const auto& moments = log().moments;
   const auto at = [&](double time_s) {
     return moments.at(
         std::min(static_cast<std::size_t>(time_s * kMomentsPerS), moments.size() - 1));
@@ -73,15 +77,14 @@ double ClosedLoop::least_w(double from_s, double to_s) const {
 }
 
 double ClosedLoop::hottest_c() const {
-  return std::ranges::max(bench.log().moments, {}, &sim::PlantLog::Moment::temperature_c)
-      .temperature_c;
+  return std::ranges::max(log().moments, {}, &PayloadLog::Moment::temperature_c).temperature_c;
 }
 
 double ClosedLoop::on_time(double from_s, double to_s) const {
   const double deadline_s = controls.settings().limits.latency_ms.value() / 1000;
   double live = 0;
   double met = 0;
-  for (const sim::PlantLog::Tile& tile : bench.log().mapped) {
+  for (const PayloadLog::Tile& tile : log().mapped) {
     if (tile.deferred || tile.captured_s < from_s || tile.captured_s > to_s) continue;
     ++live;
     if (tile.finished_s - tile.captured_s <= deadline_s) ++met;
@@ -90,15 +93,15 @@ double ClosedLoop::on_time(double from_s, double to_s) const {
 }
 
 std::size_t ClosedLoop::events(std::string_view kind, std::string_view reason) const {
-  return std::ranges::count_if(bench.log().events, [&](const sim::PlantLog::Event& logged) {
+  return std::ranges::count_if(payload_.value().events(), [&](const firmware::LoggedEvent& logged) {
     return logged.event.kind == kind && (reason.empty() || logged.event.reason == reason);
   });
 }
 
 std::string ClosedLoop::story() const {
   std::string text;
-  for (const auto& [time_s, event] : bench.log().events) {
-    text += "\n" + std::to_string(time_s) + " " + event.text;
+  for (const auto& [time, line, event] : payload_.value().events()) {
+    text += "\n" + std::to_string(std::chrono::duration<double>(time).count()) + " " + event.text;
   }
   return text;
 }

@@ -5,12 +5,11 @@
 
 #include <gtest/gtest.h>
 
-#include "pipeline/governor/scheduler.hpp"
-#include "sim/plant_bench.hpp"
+#include "tests/sim/payload.hpp"
 
 namespace swathe::test {
 
-/// The firmware's scheduler, flying a simulated payload. Its self-test and its idea of the board
+/// The firmware's tile loop, flying a simulated payload. Its self-test and its idea of the board
 /// are both wrong, as they are in life. Times are seconds since the start.
 ///
 /// At 320 lines/s a tile comes every 200 ms. Idling takes 5 W.
@@ -42,16 +41,19 @@ class ClosedLoop {
   /// Every event, for a failure's message.
   std::string story() const;
 
+  const PayloadLog& log() const { return payload_.value().log(); }
+  std::uint64_t captured_tiles() const { return payload_.value().captured_tiles(); }
+  std::uint64_t lost_tiles() const { return log().progress.lines_lost / options.tile_lines; }
+
   sim::Plant plant;
-  sim::PlantBench bench;
+  PayloadOptions options;
   pipeline::Controls controls;
   pipeline::PowerFit power;
-  std::size_t depth = 1;
 
  private:
   std::vector<double> window_means(double from_s, double to_s) const;
 
-  std::optional<pipeline::Scheduler> scheduler_;
+  std::optional<Payload> payload_;
   bool flying_ = true;
 };
 

@@ -31,7 +31,7 @@ class Governed : public testing::TestWithParam<unsigned> {
   void land_with_nothing_lost(std::size_t most_tier_changes) {
     loop_->land();
     RecordProperty("tier_changes", int(loop_->events("tier")));
-    EXPECT_EQ(loop_->bench.log().lost.size(), 0U);
+    EXPECT_EQ(loop_->lost_tiles(), 0U);
     EXPECT_LE(loop_->events("tier"), most_tier_changes);
   }
 
@@ -57,10 +57,10 @@ TEST_P(Governed, with_room_to_spare_it_flies_the_full_tier_and_says_nothing) {
 TEST_P(Governed, a_doubled_line_rate_takes_the_most_accurate_tier_that_fits_and_is_undone) {
   ClosedLoop& loop = take_off({.latency_ms = 250, .power_w = 24});
   loop.fly_until(30);
-  loop.bench.options.line_rate_hz *= 2;
+  loop.options.line_rate_hz *= 2;
   loop.fly_until(120);
   EXPECT_EQ(loop.tier(), 2U);
-  loop.bench.options.line_rate_hz /= 2;
+  loop.options.line_rate_hz /= 2;
   loop.fly_until(150);
   EXPECT_EQ(loop.tier(), 0U);
   expect_power_at_most(24, 0, 150);
@@ -155,7 +155,7 @@ TEST_P(Governed, with_dead_sensors_the_fitted_model_holds_the_budget) {
 TEST_P(Governed, all_four_troubles_at_once_are_ridden_out) {
   ClosedLoop& loop = take_off({.latency_ms = 250, .power_w = 20});
   loop.fly_until(30);
-  loop.bench.options.line_rate_hz *= 2;
+  loop.options.line_rate_hz *= 2;
   loop.fly_until(60);
   loop.controls.set_limits({.latency_ms = 250, .power_w = 10});
   loop.fly_until(90);
@@ -166,7 +166,7 @@ TEST_P(Governed, all_four_troubles_at_once_are_ridden_out) {
   expect_power_at_most(20, 0, 60);
   expect_power_at_most(10, 60, 150);
 
-  loop.bench.options.line_rate_hz /= 2;
+  loop.options.line_rate_hz /= 2;
   loop.controls.set_limits({.latency_ms = 250, .power_w = 24});
   loop.plant.options.throttle_c = 99;
   loop.plant.options.meter_works = true;
@@ -179,7 +179,7 @@ TEST_P(Governed, all_four_troubles_at_once_are_ridden_out) {
 TEST_P(Governed, a_load_on_the_edge_of_a_tier_does_not_flap) {
   for (const double line_rate_hz : {395, 420, 445, 460, 470, 480}) {
     ClosedLoop& loop = take_off({});
-    loop.bench.options.line_rate_hz = line_rate_hz;
+    loop.options.line_rate_hz = line_rate_hz;
     loop.fly_until(200);
     land_with_nothing_lost(2);
   }
@@ -195,8 +195,8 @@ TEST_P(Governed, a_tier_that_fails_each_time_is_tried_ever_more_rarely) {
 TEST_P(Governed, an_unpaced_replay_rests_to_hold_its_power_and_keeps_the_full_tier) {
   for (const std::size_t depth : {1, 2}) {
     ClosedLoop& loop = take_off({.power_w = 15});
-    loop.bench.options.line_rate_hz = 0;
-    loop.depth = depth;
+    loop.options.line_rate_hz = 0;
+    loop.options.depth = depth;
     loop.fly_until(60);
     expect_power_used(15, 3, 60);
     EXPECT_LE(loop.mean_w(0, 10), 1.05 * 15);
@@ -225,10 +225,10 @@ TEST_P(Governed, the_flights_joules_are_spread_over_all_of_it) {
   for (const double line_rate_hz : {0, 320}) {
     const double energy_j = line_rate_hz > 0 ? 2400 : 1800;
     ClosedLoop& loop = take_off({.energy_j = energy_j});
-    loop.bench.options.line_rate_hz = line_rate_hz;
-    loop.bench.options.tiles = 1000;
+    loop.options.line_rate_hz = line_rate_hz;
+    loop.options.tiles = 1000;
     land_with_nothing_lost(4);
-    EXPECT_EQ(loop.bench.log().mapped.size(), 1000U);
+    EXPECT_EQ(loop.log().mapped.size(), 1000U);
     EXPECT_LE(loop.plant.joules(), energy_j);
     EXPECT_GE(loop.plant.joules(), 0.8 * energy_j);
   }
@@ -236,33 +236,33 @@ TEST_P(Governed, the_flights_joules_are_spread_over_all_of_it) {
 
 TEST_P(Governed, when_the_joules_are_spent_the_rest_is_recorded_and_the_flight_stops) {
   ClosedLoop& loop = take_off({.energy_j = 1200});
-  loop.bench.options.tiles = 1000;
+  loop.options.tiles = 1000;
   land_with_nothing_lost(2);
-  EXPECT_GE(loop.bench.captured_tiles(), 990U);
-  EXPECT_GT(loop.bench.log().mapped.size(), 400U);
+  EXPECT_GE(loop.captured_tiles(), 990U);
+  EXPECT_GT(loop.log().mapped.size(), 400U);
   EXPECT_EQ(loop.events("stopping", "energy"), 1U);
   EXPECT_LE(loop.plant.joules(), 1.01 * 1200);
 }
 
 TEST_P(Governed, full_storage_loses_tiles_but_counts_each_and_holds_the_power) {
   ClosedLoop& loop = take_off({.latency_ms = 250, .power_w = 6});
-  loop.bench.options.storage_tiles = 20;
+  loop.options.storage_tiles = 20;
   loop.fly_until(60);
   expect_power_used(6, 0, 60);
   expect_on_time(0, 60);
   loop.land();
-  EXPECT_GT(loop.bench.log().lost.size(), 0U);
+  EXPECT_GT(loop.lost_tiles(), 0U);
   EXPECT_EQ(loop.events("dropping"), 1U);
 }
 
 TEST_P(Governed, a_pinned_tier_is_the_only_one_flown_and_what_it_cannot_do_is_deferred) {
   ClosedLoop& loop = take_off({.latency_ms = 250});
   loop.controls.pin_tier(1);
-  loop.bench.options.line_rate_hz = 4000;
+  loop.options.line_rate_hz = 4000;
   loop.fly_until(20);
   expect_on_time(0, 20);
   land_with_nothing_lost(1);
-  for (const sim::PlantLog::Tile& tile : loop.bench.log().mapped) ASSERT_EQ(tile.tier, 1U);
+  for (const PayloadLog::Tile& tile : loop.log().mapped) ASSERT_EQ(tile.tier, 1U);
 }
 
 }  // namespace

@@ -5,13 +5,17 @@ Usage, from the root of the tree: layering.py FILE...
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
 
-# A folder includes only from itself and those before it.
-LAYERS = ("kernels", "hal", "pipeline", "config", "firmware", "sim", "ground", "docs", "tests")
+# A layer includes only from itself and those before it. Products encode their own messages, so the
+# wire is a layer of its own, before the pipeline.
+WIRE = "firmware/wire"
+LAYERS = ("kernels", "hal", WIRE, "pipeline", "config", "firmware", "sim", "ground", "docs", "tests")
 FLYING = LAYERS[: LAYERS.index("sim")]
 WITHOUT_YAML = LAYERS[: LAYERS.index("config")]
-WIRE = "firmware/wire/"
+# In a layer with sub-folders, only these files may lie beside them.
+LOOSE = re.compile(r"(config|sim|docs|firmware/wire)/|firmware/flight|ground/main\.cpp")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(?P<quoted>[^"]+)"|<(?P<angled>[^>]+)>)')
 CUDA_HEADER = re.compile(
@@ -21,7 +25,7 @@ CUDA_HEADER = re.compile(
 
 
 def folder_of(path: str) -> str:
-    return path.split("/")[0]
+    return WIRE if path.startswith(WIRE + "/") else path.split("/")[0]
 
 
 def layer_fault(source: str, header: str) -> str | None:
@@ -33,9 +37,10 @@ def layer_fault(source: str, header: str) -> str | None:
         return "nothing that flies includes sim"
     if LAYERS.index(there) > LAYERS.index(here):
         return f"{here} includes only from the folders before it, and {there} comes after"
-    on_ground = here == "ground" or source.startswith(WIRE)
-    if on_ground and there == "firmware" and not header.startswith(WIRE):
+    if here == "ground" and there == "firmware":
         return "of firmware, the ground knows only firmware/wire"
+    if "/released/" in header and "/released/" not in source and here != "tests":
+        return "only programs written against an earlier release use its interfaces"
     return None
 
 
@@ -46,7 +51,8 @@ def include_fault(source: str, header: str, quoted: bool) -> str | None:
     if header.startswith("yaml-cpp/") and folder_of(source) in WITHOUT_YAML:
         return "the folders before config know no YAML"
     ours = folder_of(header) in LAYERS
-    if ".." in PurePosixPath(header).parts or (quoted and not ours):
+    is_own = folder_of(source) == "docs" and "/" not in header
+    if ".." in PurePosixPath(header).parts or (quoted and not ours and not is_own):
         return "the project's headers are named from the root, and others go in <>"
     return layer_fault(source, header) if ours else None
 
@@ -55,6 +61,8 @@ def faults(source: str, text: str) -> list[str]:
     """A message for each broken rule in the file `source`, which holds `text`."""
     if folder_of(source) not in LAYERS:
         return [f"{source}: sources belong in one of {', '.join(LAYERS)}"]
+    if source.count("/") == 1 and not LOOSE.match(source):
+        return [f"{source}: it belongs in a sub-folder"]
     found = []
     for number, line in enumerate(text.splitlines(), start=1):
         if match := INCLUDE.match(line):
@@ -64,8 +72,25 @@ def faults(source: str, text: str) -> list[str]:
     return found
 
 
+def cycles(texts: dict[str, str]) -> list[str]:
+    """A message if the folders of these files include each other in a circle."""
+    folders = TopologicalSorter[str]()
+    for source, text in texts.items():
+        here = str(PurePosixPath(source).parent)
+        for match in filter(None, map(INCLUDE.match, text.splitlines())):
+            there = str(PurePosixPath(match["quoted"] or source).parent)
+            if there not in (here, "."):
+                folders.add(here, there)
+    try:
+        folders.prepare()
+    except CycleError as error:
+        return ["these folders include each other: " + " <- ".join(error.args[1])]
+    return []
+
+
 def main(sources: list[str]) -> int:
-    found = [fault for path in sources for fault in faults(path, Path(path).read_text("utf-8"))]
+    texts = {path: Path(path).read_text("utf-8") for path in sources}
+    found = [fault for path, text in texts.items() for fault in faults(path, text)] + cycles(texts)
     for fault in found:
         print(fault)
     return 1 if found else 0

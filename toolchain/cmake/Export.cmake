@@ -19,15 +19,12 @@ endforeach()
 target_compile_definitions(swathe_kernels
                            INTERFACE $<INSTALL_INTERFACE:SWATHE_WITH_CUDA=$<BOOL:${SWATHE_CUDA}>>)
 
-set(patterns kernels/*.cuh firmware/*.proto)
-foreach(folder ${flying_folders})
-  list(APPEND patterns ${folder}/*.hpp)
-endforeach()
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
-foreach(header ${headers})
-  get_filename_component(folder ${header} DIRECTORY)
-  install(FILES ${header} DESTINATION include/swathe/${folder} COMPONENT development)
-endforeach()
+file(STRINGS toolchain/public-headers.txt headers REGEX "^[a-z]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS toolchain/public-headers.txt)
+install(CODE "set(source [[${PROJECT_SOURCE_DIR}]])
+              set(staging [[${PROJECT_BINARY_DIR}/generated/include]])
+              set(headers [[${headers}]])" COMPONENT development)
+install(SCRIPT toolchain/released/InstallHeaders.cmake COMPONENT development)
 install(FILES ${PROJECT_BINARY_DIR}/generated/firmware/wire/wire.pb.h
         DESTINATION include/swathe/firmware/wire COMPONENT development)
 

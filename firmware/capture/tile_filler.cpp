@@ -1,0 +1,101 @@
+#include "firmware/capture/tile_filler.hpp"
+
+#include <algorithm>
+
+namespace swathe::firmware {
+
+TileFiller::TileFiller(pipeline::TileRing& ring, bool may_wait, std::uint64_t first_line,
+                       const hal::PoseSource* pose)
+    : ring_(ring),
+      format_(ring.format()),
+      pose_(pose),
+      may_wait_(may_wait),
+      first_line_(first_line),
+      tile_start_(first_line / format_.lines * format_.lines),
+      next_line_(format_.halo_start(first_line)),
+      spare_(format_.line.line_bytes()),
+      carried_lines_(2 * format_.halo_lines),
+      carried_bytes_(carried_lines_.size() * spare_.size()) {}
+
+std::span<std::byte> TileFiller::destination() {
+  return has_slot() ? place_of(next_line_) : spare_;
+}
+
+std::span<std::byte> TileFiller::fresh_room() const {
+  if (!is_fresh_ || slot_.bytes.empty()) return {};
+  return slot_.bytes.subspan(index_of(next_line_) * spare_.size());
+}
+
+void TileFiller::accept(const hal::LineInfo& line, std::span<const std::byte> bytes) {
+  if (line.sequence < next_line_) return;
+  if (index_of(line.sequence) >= format_.lines_with_halo()) {
+    if (bytes.data() != spare_.data()) std::ranges::copy(bytes, spare_.begin());
+    bytes = spare_;
+    while (newest_kept_ && index_of(line.sequence) >= format_.lines_with_halo())
+      move_on(format_.lines);
+    tile_start_ =
+        std::max(tile_start_, format_.halo_start(line.sequence) / format_.lines * format_.lines);
+  }
+  next_line_ = line.sequence + 1;
+  is_fresh_ = false;
+  if (has_slot()) {
+    mark_lost_up_to(index_of(line.sequence));
+    const std::span<std::byte> place = place_of(line.sequence);
+    if (place.data() != bytes.data()) std::ranges::copy(bytes, place.begin());
+    slot_.lines[filled_++] = line;
+    newest_kept_ = line.sequence;
+  }
+  if (index_of(next_line_) == format_.lines_with_halo()) move_on(format_.lines);
+}
+
+void TileFiller::finish() {
+  may_wait_ = true;
+  while (has_own_lines())
+    move_on(std::min<std::uint64_t>(format_.lines, newest_kept_.value() + 1 - tile_start_));
+}
+
+std::span<std::byte> TileFiller::place_of(std::uint64_t line) const {
+  return slot_.bytes.subspan(index_of(line) * spare_.size(), spare_.size());
+}
+
+bool TileFiller::has_slot() {
+  if (!slot_.lines.empty()) return true;
+  slot_ = (may_wait_ ? ring_.acquire() : ring_.try_acquire()).value_or(pipeline::TileRing::Slot{});
+  if (slot_.lines.empty() || !newest_kept_) return !slot_.lines.empty();
+  std::ranges::copy(carried_lines_, slot_.lines.begin());
+  std::ranges::copy(carried_bytes_, slot_.bytes.begin());
+  filled_ = carried_lines_.size();
+  return true;
+}
+
+bool TileFiller::has_own_lines() const {
+  return newest_kept_ >= std::max(tile_start_, first_line_);
+}
+
+void TileFiller::mark_lost_up_to(std::size_t index) {
+  for (; filled_ < index; ++filled_)
+    slot_.lines[filled_] = {.sequence = tile_start_ + filled_ - format_.halo_lines};
+}
+
+/// Publishes the tile if any of its lines came, and turns to the next.
+void TileFiller::move_on(std::size_t tile_lines) {
+  if (newest_kept_ && has_slot()) {
+    mark_lost_up_to(format_.lines_with_halo());
+    std::ranges::copy(slot_.lines.last(carried_lines_.size()), carried_lines_.begin());
+    std::ranges::copy(slot_.bytes.last(carried_bytes_.size()), carried_bytes_.begin());
+    // Only now, when measurements have come for the time after nearly every line.
+    for (hal::LineInfo& line : slot_.lines.subspan(format_.halo_lines, tile_lines)) {
+      if (line.valid && pose_ != nullptr) line.pose = pose_->pose_of(line);
+    }
+    if (has_own_lines()) ring_.publish(tile_lines);
+  } else {
+    newest_kept_.reset();
+  }
+  slot_ = {};
+  filled_ = 0;
+  is_fresh_ = true;
+  tile_start_ += format_.lines;
+  if (newest_kept_ < format_.halo_start(tile_start_)) newest_kept_.reset();
+}
+
+}  // namespace swathe::firmware

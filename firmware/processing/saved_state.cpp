@@ -1,0 +1,57 @@
+#include "firmware/processing/saved_state.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "firmware/supervision/log.hpp"
+
+namespace swathe::firmware {
+
+SavedState::SavedState(std::filesystem::path storage_dir, std::string source, bool resumed)
+    : storage_dir_(std::move(storage_dir)),
+      source_(std::move(source)),
+      reads_back_(resumed || source_.empty()) {}
+
+StateFile SavedState::file(const std::string& name) const {
+  return {storage_dir_, name, kernels::join_text(model_id_.value(), " ", source_)};
+}
+
+void SavedState::restore(pipeline::Processor& processor, std::uint32_t model_id) {
+  if (std::exchange(model_id_, model_id) != model_id) latest_.clear();
+  const auto saved = [this](const std::string& name) {
+    std::string& bytes = latest_[name];
+    if (reads_back_) bytes = file(name).load();
+    return std::as_bytes(std::span(bytes));
+  };
+  for (const std::string& name : processor.restore_state(saved))
+    log_info(kernels::join_text(name == pipeline::channels::kBackground ? "alerts" : "the stages",
+                                " continue from the saved ", name));
+  reads_back_ = false;
+}
+
+std::optional<OutboxEntry> SavedState::update(const pipeline::TileOutputs& outputs,
+                                              std::chrono::nanoseconds now) {
+  // Saving with every tile would wear the flash for little: state changes slowly.
+  constexpr std::chrono::seconds kSaveInterval{5};
+  for (const auto& [name, type, bytes, is_state] : outputs.channels) {
+    if (is_state)
+      latest_[std::string(name)].assign(reinterpret_cast<const char*>(bytes.data), bytes.size());
+  }
+  if (latest_.empty() || (saved_at_ && now - *saved_at_ < kSaveInterval)) return {};
+  saved_at_ = now;
+  return close(false);
+}
+
+OutboxEntry SavedState::close(bool ended) const {
+  std::vector<std::pair<StateFile, std::string>> files;
+  files.reserve(latest_.size());
+  for (const auto& [name, bytes] : latest_) files.emplace_back(file(name), bytes);
+  return {.on_stored = [files = std::move(files), ended] {
+    for (const auto& [file, bytes] : files) {
+      if (ended) file.remove();
+      if (!ended && !bytes.empty()) file.save(bytes);
+    }
+  }};
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,72 @@
+#include "firmware/processing/tile_loop.hpp"
+
+#include <utility>
+
+namespace swathe::firmware {
+
+TileLoop::TileLoop(Parts parts, std::uint32_t model_id)
+    : parts_(std::move(parts)), model_id_(model_id) {
+  parts_.state.restore(parts_.processor, model_id);
+}
+
+bool TileLoop::step() {
+  using Action = pipeline::Decision::Action;
+  const pipeline::QueueState queues = parts_.backlog.look();
+  const std::optional<pipeline::Decision> decision = parts_.governor.decide(queues);
+  if (!decision) {
+    drain();
+    parts_.governor.publish(queues);
+    return false;
+  }
+
+  if (decision->action == Action::work) {
+    start(parts_.backlog.take_live(), queues.oldest_captured);
+  } else if (decision->action == Action::catch_up) {
+    start(parts_.backlog.take_deferred(), {});
+  } else if (decision->action == Action::defer) {
+    parts_.backlog.deferrer().defer_oldest();
+  } else if (parts_.governor.tiles_in_work() > 0) {
+    finish();
+  } else if (decision->action == Action::rest) {
+    const std::chrono::duration<double> rest(decision->rest_s);
+    parts_.rest(std::chrono::ceil<std::chrono::microseconds>(rest));
+  } else {
+    out_of_energy_ = true;
+  }
+  return !out_of_energy_;
+}
+
+void TileLoop::drain() {
+  while (parts_.governor.tiles_in_work() > 0) finish();
+}
+
+void TileLoop::start(const std::optional<pipeline::Tile>& tile,
+                     std::optional<std::chrono::nanoseconds> captured) {
+  if (!tile) return drain();
+  parts_.governor.note_start(tile->valid_lines() == tile->format.lines, captured);
+  parts_.processor.start(
+      *tile, recorded_tier(*tile, parts_.processor.tiers()).value_or(parts_.governor.tier()));
+  // On the GPU a second tile uploads while the first is worked on.
+  if (parts_.governor.tiles_in_work() == parts_.processor.depth()) finish();
+}
+
+void TileLoop::finish() {
+  const pipeline::Tile& tile = parts_.backlog.oldest_in_work();
+  const pipeline::TileOutputs outputs = parts_.processor.finish();
+  ++parts_.report.tiles_by_tier[outputs.tier];
+  if (parts_.recorder != nullptr) parts_.recorder->note(tile, model_id_, outputs.tier);
+
+  const std::chrono::nanoseconds now = parts_.clock.now();
+  pipeline::ProductMessages messages =
+      parts_.products.encode({tile, outputs, parts_.backlog.clock_zero(), now});
+  for (const pipeline::FlightEvent& event : messages.events) parts_.backlog.report(event);
+  for (OutboxEntry& entry : product_entries(std::move(messages.others), outputs.tier))
+    parts_.queue.push(std::move(entry));
+  if (auto saving = parts_.state.update(outputs, now)) parts_.queue.push(std::move(*saving));
+
+  // The map goes last, since its progress tells a restart that the tile is done.
+  parts_.backlog.finish(map_entry(tile, std::move(messages.map), outputs.tier));
+  parts_.governor.note_finish();
+}
+
+}  // namespace swathe::firmware

@@ -1,0 +1,99 @@
+#include "pipeline/products/product_module.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "firmware/wire/cube_codec.hpp"
+#include "firmware/wire/label_codec.hpp"
+#include "hal/pose/line_of_sight.hpp"
+#include "pipeline/products/built_in.hpp"
+
+namespace swathe::pipeline {
+namespace {
+
+using firmware::RasterInfo;
+using Place = firmware::Alert::Place;
+
+std::vector<ProductType>& registered_products() {
+  static std::vector<ProductType> types{
+      class_map_product(),  band_fault_product(), drift_product(),  alerts_product(),
+      confidence_product(), preview_product(),    regions_product()};
+  return types;
+}
+
+firmware::RasterTile raster_tile(const MappedTile& mapped, RasterInfo info, std::size_t values) {
+  const std::size_t lines = mapped.tile.lines.size();
+  const std::size_t samples = mapped.tile.format.line.samples;
+  kernels::require(values == lines * samples, "the raster ", info.name, " has ", values,
+                   " values for a tile of ", lines * samples, " pixels");
+  return {std::move(info), mapped.outputs.first_line, lines, samples};
+}
+
+std::optional<Place> place_of(const hal::Geometry& geometry, const hal::LineInfo& line,
+                              double share) {
+  if (!line.pose || line.pose->stale || geometry.field_of_view_deg <= 0) return {};
+  const hal::LineOfSight sight(geometry, *line.pose);
+  if (!sight.meets_ground()) return {};
+  const auto [north_m, east_m] = sight.offset_m(share);
+  const auto [north_per_deg, east_per_deg] = hal::metres_per_degree(line.pose->latitude_deg);
+  const Place place{line.pose->latitude_deg + north_m / north_per_deg,
+                    std::remainder(line.pose->longitude_deg + east_m / east_per_deg, 360)};
+  if (!(std::abs(place.latitude_deg) <= 90) || !std::isfinite(place.longitude_deg)) return {};
+  return place;
+}
+
+}  // namespace
+
+void ProductMessages::send(const firmware::AnyMessage& message, firmware::Priority priority) {
+  others.push_back({encode_any_message(message), priority});
+}
+
+void ProductMessages::send_raster(const MappedTile& mapped, RasterInfo info,
+                                  kernels::MatrixView<const float> values) {
+  info.type = RasterInfo::Type::float32;
+  firmware::RasterTile tile = raster_tile(mapped, std::move(info), values.size());
+  kernels::Matrix<float> masked({values.data, tile.lines, tile.samples});
+  const auto labels = class_labels(mapped.outputs).flat();
+  for (std::size_t pixel = 0; pixel < labels.size(); ++pixel) {
+    if (labels[pixel] == kNoData) masked.flat()[pixel] = NAN;
+  }
+  tile.values = firmware::encode_floats(masked, tile.info.scale);
+  send(tile, firmware::Priority::bulk);
+}
+
+void ProductMessages::send_raster(const MappedTile& mapped, RasterInfo info,
+                                  kernels::MatrixView<const Label> labels) {
+  info.type = RasterInfo::Type::labels;
+  firmware::RasterTile tile = raster_tile(mapped, std::move(info), labels.size());
+  tile.values = firmware::encode_labels({labels.data, tile.lines, tile.samples});
+  send(tile, firmware::Priority::bulk);
+}
+
+kernels::MatrixView<const Label> class_labels(const TileOutputs& outputs) {
+  return outputs[Fetched<Label>{std::string(channels::kLabels)}];
+}
+
+firmware::Detection detection_at(const Tile& tile, std::size_t line, std::size_t sample,
+                                 const hal::Geometry& geometry, firmware::UnixTime clock_zero) {
+  const hal::LineInfo& info = tile.lines[line];
+  const double share = (double(sample) + 0.5) / double(tile.format.line.samples);
+  return {.name = {},
+          .line = info.sequence,
+          .sample = sample,
+          .time = clock_zero + std::chrono::round<firmware::UnixTime::duration>(info.time),
+          .place = place_of(geometry, info, share)};
+}
+
+std::size_t ProductModule::coding_bytes(const TileFormat& format) const {
+  return firmware::encode_cube_bytes(format.pixels()) + 2 * format.pixels() * sizeof(float);
+}
+
+const std::vector<ProductType>& product_types() {
+  return registered_products();
+}
+
+void register_product_type(ProductType type) {
+  registered_products().push_back(std::move(type));
+}
+
+}  // namespace swathe::pipeline

@@ -1,0 +1,53 @@
+#include "pipeline/products/product_set.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace swathe::pipeline {
+
+ProductSet::ProductSet(const ProductContext& context) : request_{context.options} {
+  for (const ProductType& type : product_types()) {
+    if (auto module = type.make(context, request_)) modules_.push_back(std::move(module));
+  }
+}
+
+MemoryItem ProductSet::plan(const TileFormat& format) const {
+  // They work one after another, and any of them may decode a line.
+  std::size_t bytes = 0;
+  for (const auto& module : modules_) bytes = std::max(bytes, module->coding_bytes(format));
+  return {"product coding", bytes + format.line.values() * sizeof(float)};
+}
+
+ProductMessages ProductSet::begin() const {
+  ProductMessages messages;
+  for (const auto& module : modules_) module->begin(messages);
+  return messages;
+}
+
+ProductMessages ProductSet::encode(const MappedTile& mapped) {
+  ProductMessages messages;
+  for (const auto& module : modules_) module->encode(mapped, messages);
+  return messages;
+}
+
+void ProductSet::require_compatible(const Model& next) const {
+  for (const auto& module : modules_) module->require_compatible(next);
+}
+
+firmware::Manifest flight_manifest(const hal::SensorInfo& sensor, const Model& model,
+                                   std::size_t tile_lines, firmware::UnixTime start) {
+  firmware::Manifest manifest{.samples = sensor.format.samples,
+                              .bands = sensor.format.bands,
+                              .tile_lines = tile_lines,
+                              .expected_lines = sensor.lines.value_or(0),
+                              .start = start,
+                              .map_info = sensor.map_info,
+                              .coordinate_system = sensor.coordinate_system,
+                              .projection_info = sensor.projection_info,
+                              .geometry = sensor.geometry};
+  for (const auto& [name, rgb] : model.legend) manifest.legend.push_back({name, rgb});
+  for (const Tier& tier : model.tiers) manifest.tiers.push_back(tier.name);
+  return manifest;
+}
+
+}  // namespace swathe::pipeline

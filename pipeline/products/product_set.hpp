@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "pipeline/products/product_module.hpp"
+#include "pipeline/runtime/memory_plan.hpp"
+
+namespace swathe::pipeline {
+
+/// The products that one flight makes. The firmware and `swathe process` both make theirs here.
+class ProductSet {
+ public:
+  explicit ProductSet(const ProductContext& context);
+
+  /// What they want of the stages.
+  const Request& request() const { return request_; }
+  MemoryItem plan(const TileFormat& format) const;
+
+  /// What must go down after the manifest, and before the first tile.
+  ProductMessages begin() const;
+  ProductMessages encode(const MappedTile& mapped);
+  /// Throws std::invalid_argument if the flight cannot go on with this model.
+  void require_compatible(const Model& next) const;
+
+ private:
+  Request request_;
+  std::vector<std::unique_ptr<ProductModule>> modules_;
+};
+
+firmware::Manifest flight_manifest(const hal::SensorInfo& sensor, const Model& model,
+                                   std::size_t tile_lines, firmware::UnixTime start);
+
+}  // namespace swathe::pipeline

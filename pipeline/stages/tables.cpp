@@ -1,0 +1,14 @@
+#include "pipeline/stages/tables.hpp"
+
+namespace swathe::pipeline {
+
+StageTypes built_in_stages() {
+  StageTypes stages;
+  for (const auto table : {prepare_stage, familiarity_stages, full_spectra_stages, embedding_stages,
+                           classifier_stages, spatial_stages}) {
+    stages.merge(table());
+  }
+  return stages;
+}
+
+}  // namespace swathe::pipeline

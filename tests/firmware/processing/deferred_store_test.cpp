@@ -1,0 +1,52 @@
+#include "firmware/processing/deferred_store.hpp"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/data.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+pipeline::TileFormat with_halo(std::size_t halo_lines) {
+  return {{1, 1, hal::SampleType::uint8}, 4, {}, halo_lines};
+}
+
+/// The bytes of the tile that begins at line 8, halo included, as a store with this halo reads it.
+std::vector<int> read_back(const std::filesystem::path& folder, std::size_t halo_lines) {
+  const pipeline::TileFormat format = with_halo(halo_lines);
+  DeferredStore store(folder, format, 1U << 20U);
+  Progress progress{.lines = 12, .lines_deferred = 3};
+  const DeferredTile name = store.open(1, progress).at(0);
+  std::vector<hal::LineInfo> lines(format.lines_with_halo());
+  std::vector<std::byte> bytes(format.bytes_with_halo());
+  const pipeline::Tile tile = store.read(name, {lines, bytes}, {}).value();
+  EXPECT_EQ(tile.lines.front().sequence, 8U);
+  std::vector<int> values;
+  const pipeline::Tile whole = tile.widened(tile.halo_lines);
+  for (std::size_t i = 0; i < whole.lines.size(); ++i)
+    values.push_back(whole.lines[i].valid ? int(whole.bytes[i]) : -1);
+  return values;
+}
+
+TEST(DeferredStore, a_tile_keeps_its_halo_and_opens_under_a_mission_with_another) {
+  const test::TemporaryFolder folder;
+  std::vector<hal::LineInfo> lines;
+  std::vector<std::byte> bytes;
+  for (std::uint64_t line = 6; line < 13; ++line) {
+    lines.push_back({.sequence = line, .valid = line != 12});
+    bytes.push_back(std::byte(line));
+  }
+  DeferredStore store(folder.path(), with_halo(2), 1U << 20U);
+  Progress progress;
+  store.open(1, progress);
+  ASSERT_TRUE(store.reserve());
+  ASSERT_TRUE(store.write({8, 3}, pipeline::Tile::amid(with_halo(2), lines, bytes, 3, 2), {}));
+
+  EXPECT_EQ(read_back(folder.path(), 2), (std::vector{6, 7, 8, 9, 10, 11, -1}));
+  EXPECT_EQ(read_back(folder.path(), 5), (std::vector{6, 7, 8, 9, 10, 11, -1}));
+  EXPECT_EQ(read_back(folder.path(), 1), (std::vector{7, 8, 9, 10, 11}));
+  EXPECT_EQ(read_back(folder.path(), 0), (std::vector{8, 9, 10}));
+}
+
+}  // namespace
+}  // namespace swathe::firmware
