@@ -120,13 +120,14 @@ void CubeOutput::publish() const {
       pipeline::flight_manifest(cube_.sensor(), cube_.model(), recipe_.mission.tile.lines, {});
   const MapFolder map(draft_);
   map.publish(cube_.lines(), cube_.sensor().format.samples, manifest);
-  map.project(manifest, [this](std::string_view message) {
+  const hal::Warn warn_of_cube = [this](std::string_view message) {
     warn(folder_.string() + ": " + std::string(message));
-  });
+  };
+  map.project(manifest, warn_of_cube);
   FlightLog(draft_).sync();
 
   fs::remove(folder_ / kDone);
-  map.show_in(folder_);
+  map.show_in(folder_, warn_of_cube);
   fs::rename(FlightLog(draft_).path(), FlightLog(folder_).path());
   hal::write_file(folder_ / kDone, provenance_);
 }

@@ -92,16 +92,16 @@ class TileWorker final : public Worker {
   explicit TileWorker(std::function<config::Mission()> load_mission)
       : load_mission_(std::move(load_mission)) {}
 
-  void prepare(std::string_view briefing) override {
+  void prepare(std::string_view setup) override {
     kernels::ExecutorOptions options = recipe_.emplace(load_mission_()).mission.compute;
-    unpack(briefing, options.backend);
+    unpack(setup, options.backend);
     options.memory_limit_bytes = memory_limit_bytes();
     exec_.emplace(options);
   }
 
-  std::string work(std::string_view parcel) override {
+  std::string work(std::string_view bytes) override {
     TileJob job;
-    job.read(parcel);
+    job.read(bytes);
     TileResult result{job.cube, job.tile};
     try {
       if (!mapper_ || mapper_->index() != job.cube)

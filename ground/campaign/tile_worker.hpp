@@ -22,7 +22,7 @@ struct TileJob {
   std::uint32_t model_id = 0;  ///< As the leader found it.
 
   std::string packed() const { return pack(cube, tile, path, model_id); }
-  void read(std::string_view parcel) { unpack(parcel, cube, tile, path, model_id); }
+  void read(std::string_view bytes) { unpack(bytes, cube, tile, path, model_id); }
 };
 
 struct TileResult {
@@ -32,10 +32,10 @@ struct TileResult {
   std::string refusal = {};  ///< Instead, what is wrong with the cube.
 
   std::string packed() const { return pack(cube, tile, messages, refusal); }
-  void read(std::string_view parcel) { unpack(parcel, cube, tile, messages, refusal); }
+  void read(std::string_view bytes) { unpack(bytes, cube, tile, messages, refusal); }
 };
 
-/// Turns each TileJob into a TileResult. Its briefing is a kernels::Backend, and it loads the
+/// Turns each TileJob into a TileResult. Its setup is a kernels::Backend, and it loads the
 /// mission only then. What the stages keep from one tile to the next lasts until another cube
 /// comes.
 std::unique_ptr<Worker> tile_worker(std::function<config::Mission()> load_mission);

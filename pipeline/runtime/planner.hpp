@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernels/core/executor.hpp"
+#include "kernels/core/require.hpp"
 #include "pipeline/runtime/channel.hpp"
 #include "pipeline/runtime/product_options.hpp"
 
@@ -133,8 +134,9 @@ class Planner {
   }
   template <class T>
   const T& lookup(std::string_view name) {
-    const std::size_t index = add_reader(name, ElementType::of<T>(), {}, {});
-    return *static_cast<const T*>(layout_.channels[index].constant.get());
+    const Channel& channel = layout_.channels[add_reader(name, ElementType::of<T>(), {}, {})];
+    kernels::require(channel.constant != nullptr, "it looks up '", name, "', which is no constant");
+    return *static_cast<const T*>(channel.constant.get());
   }
 
   /// Host values, which must outlive the stage, as primitives can read them.

@@ -102,6 +102,25 @@ def test_a_raster_and_detections_are_placed_by_poses_and_read_by_gdal() -> None:
     assert second.GetGeometryRef() is None and second["line"] == 7
 
 
+def test_the_product_of_the_manuals_outside_project_reaches_a_geotiff() -> None:
+    rig.need("swathe-gdal")
+    radio = f"ipc://{Path.cwd()}/radio"
+    Path("survey.yaml").write_text(f"model: model\nlink.endpoint: {radio}\nproducts.edges: true\n")
+    rig.log_of("survey", "train", "model", "train.edges.radius=3")
+    with rig.started("swathe", "ground", "--listen", radio, "-o", "heard", "--json") as station:
+        rig.log_of("survey", "fly", "survey.yaml")
+        station.terminate()
+        rig.outcome(station)
+
+    # The camera draws diagonal strips 32 pixels wide, and the mean reaches 3 along each axis.
+    edges = rig.read("heard/edges.hdr")[:, :, 0]
+    across = np.indices(edges.shape).sum(axis=0) % 32
+    assert edges[(across >= 6) & (across < 26)].max() < np.median(edges[across == 0]) / 4
+    placed = floats_in("heard/edges.tif", "noise variances")
+    assert np.isin(placed[~np.isnan(placed)], edges).all()
+    assert np.nanmax(placed) == edges.max() and np.isfinite(placed).sum() >= edges.size
+
+
 def test_a_float_raster_is_placed_by_its_map_info() -> None:
     from osgeo import gdal
 

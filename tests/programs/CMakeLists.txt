@@ -4,7 +4,7 @@ pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
 swathe_tests(programs swathe::pipeline swathe::sim swathe::wire nlohmann_json::nlohmann_json
              PkgConfig::HTTPLIB)
-add_dependencies(programs_tests swathe swathed faulty_swathed)
+add_dependencies(programs_tests swathe swathed faulty_swathed survey)
 
 # The manual's subscriber runs on the distribution's Python, from beside the test program.
 find_package(Protobuf REQUIRED)

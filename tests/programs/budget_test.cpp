@@ -1,47 +1,13 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tests/programs/rig.hpp"
+#include "tests/programs/heated_rig.hpp"
 #include "tests/support/backends.hpp"
 
 namespace swathe::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Has flown its 400 lines once, undisturbed, into `out`. Its board's thermometer is a file.
-struct HeatedRig : Rig {
-  explicit HeatedRig(kernels::Backend backend) : Rig(backend) {
-    prepare(400);
-    create_directories(folder / "sys/class/thermal/thermal_zone0");
-    folder.write("sys/class/thermal/thermal_zone0/type", "cpu-thermal\n");
-    heat(95);
-    run(sim() + set({"tile.lines=8"}));
-  }
-
-  void heat(int celsius) const {
-    rename(folder.write("next", std::to_string(1000 * celsius)),
-           folder / "sys/class/thermal/thermal_zone0/temp");
-  }
-
-  /// Defers every tile for as long as the board is hot.
-  Words flight() const {
-    return vehicle() + set({"tile.lines=8", "tile.slots=50", "sensor.line_rate_hz=1000",
-                            "budget.tier=0", "budget.temperature_c=80", "power.meter=model",
-                            "power.root=" + folder.path().string()});
-  }
-
-  std::vector<fs::path> deferred() const {
-    std::error_code absent;
-    std::vector<fs::path> files{fs::directory_iterator(path("swathe-storage/deferred"), absent),
-                                {}};
-    std::ranges::sort(files);
-    return files;
-  }
-  void wait_for_deferred(std::size_t tiles) const {
-    wait_until([&] { return deferred().size() >= tiles; });
-  }
-};
 
 SWATHE_BACKEND_SUITE(Budget);
 

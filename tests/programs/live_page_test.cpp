@@ -151,6 +151,25 @@ TEST(LivePage, offers_rasters_that_it_has_never_heard_of_and_marks_detections) {
   EXPECT_EQ(page.errors(), "");
 }
 
+TEST(LivePage, shows_the_product_of_the_manuals_outside_project) {
+  SWATHE_NEED_BROWSER();
+  Desk desk;
+  run({"survey", "train", desk.rig.path("model"), "train.edges.radius=3"});
+  run({"survey", "fly", desk.rig.path("mission.yaml"), "sensor.replay=", "products.edges=true"});
+  Browser page(desk.url());
+  ASSERT_TRUE(page.comes_to(text_of("#layers button"), "Classes|edges"));
+  page.evaluate("document.querySelectorAll('#layers button')[1].click()");
+  EXPECT_TRUE(page.comes_to(text_of("#legend li"),
+                            "0 noise variances|40 noise variances|Missing lines|Lower tier"));
+  // A row of the map crosses fields, which are dark, and their edges, which are yellow.
+  const std::string reds =
+      "(c => [...c.getContext('2d').getImageData(100, 200, 600, 1).data].filter((v, i) => i % 4 == "
+      "0))(document.getElementById('map'))";
+  EXPECT_TRUE(page.comes_to("Math.max(..." + reds + ") > 200", "true"));
+  EXPECT_EQ(page.evaluate(reds + ".filter(red => red < 40).length > 300"), "true");
+  EXPECT_EQ(page.errors(), "");
+}
+
 TEST(LivePage, plots_health_lists_events_and_keeps_names_as_text) {
   SWATHE_NEED_BROWSER();
   const std::string name = "<img src=x onerror=document.title=1>&amp;../";

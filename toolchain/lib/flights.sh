@@ -33,7 +33,7 @@ require_agreement() {
   }'
 }
 
-# fly_extension PREFIX [SOURCE]
+# fly_extension PREFIX [SOURCE [KEY=VALUE]]
 # Builds the manual's outside project against an installation, and flies its camera and stage.
 fly_extension() (
   swathe=$1/bin/swathe
@@ -42,7 +42,7 @@ fly_extension() (
   cmake -S source -B build -G Ninja -DCMAKE_PREFIX_PATH="$1" >/dev/null
   cmake --build build
   build/survey train survey.model
-  fly_to_station maps 'model: survey.model' build/survey fly
+  fly_to_station maps "model: survey.model"$'\n'"${3:+${3/=/: }}" build/survey fly
   # Only the project's own program knows its stage.
   [[ $("$swathe" info survey.model 2>&1) == *"no stage 'nearest-mean'"* ]] ||
     fail 1 "the model does not use the project's stage"

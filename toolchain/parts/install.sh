@@ -27,7 +27,8 @@ train_on_generated_scene
 require_agreement "The map against the truth" flight/classes.hdr test.hdr 80
 [[ -s $(find installed/share/doc/swathe/licenses -path '*/libzmq5/copyright') ]] ||
   fail 1 "ZeroMQ is bundled without its notice"
-fly_extension "$scratch/installed"
+fly_extension "$scratch/installed" "" products.edges=true
+compgen -G "*/maps/edges.tif" >/dev/null || fail 1 "the outside project's product has no GeoTIFF"
 
 say "Building against the packages' files"
 for package in check/*.deb; do dpkg-deb --extract "$package" unpacked; done

@@ -48,5 +48,19 @@ TEST(DeferredStore, a_tile_keeps_its_halo_and_opens_under_a_mission_with_another
   EXPECT_EQ(read_back(folder.path(), 0), (std::vector{8, 9, 10}));
 }
 
+TEST(DeferredStore, a_tile_of_the_first_version_opens_without_a_halo) {
+  // The header, three lines that are valid and have no time or pose, and their bytes.
+  std::string line(48, '\0');
+  line[44] = 1;
+  const std::string lines = line + line + line;
+  const std::string bytes{8, 9, 10};
+  const std::array<std::uint32_t, 5> header{1, checksum(lines), checksum(bytes), 3, 0};
+  const test::TemporaryFolder folder;
+  folder.write("0000000000000001-8-3.tile",
+               "SWDT" + std::string(reinterpret_cast<const char*>(header.data()), sizeof header) +
+                   lines + bytes);
+  EXPECT_EQ(read_back(folder.path(), 2), (std::vector{8, 9, 10}));
+}
+
 }  // namespace
 }  // namespace swathe::firmware
