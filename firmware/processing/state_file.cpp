@@ -1,6 +1,5 @@
 #include "firmware/processing/state_file.hpp"
 
-#include <stdexcept>
 #include <system_error>
 #include <utility>
 

@@ -61,9 +61,7 @@ void check(const Manifest& manifest) {
 }
 
 void check(const ClassTile& tile) {
-  check_tile_size(tile.lines, tile.samples);
-  check_flight_size(tile.first_line, tile.samples);
-  check_flight_size(tile.first_line + tile.lines, tile.samples);
+  product_codec::check_extent(tile);
   require(tile.lost_lines.size() <= tile.lines && tile.fixes.size() <= tile.lines,
           "the tile describes more lines than its ", tile.lines);
   const auto check_line = [&tile](std::uint32_t line) {

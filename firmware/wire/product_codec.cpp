@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "firmware/wire/limits.hpp"
-#include "firmware/wire/message.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware::product_codec {
@@ -17,12 +16,6 @@ void check_bands(const std::vector<float>& values) {
           " bands; the limit is ", kMostListEntries);
   require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
           "the message has a band whose value is not finite");
-}
-
-void check_extent(const auto& tile) {
-  check_tile_size(tile.lines, tile.samples);
-  check_flight_size(tile.first_line, tile.samples);
-  check_flight_size(tile.first_line + tile.lines, tile.samples);
 }
 
 void check_finding(const auto& found, std::string_view what) {

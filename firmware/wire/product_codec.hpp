@@ -1,11 +1,16 @@
 #pragma once
 
-#include "firmware/wire/described.hpp"
-#include "firmware/wire/products.hpp"
+#include "firmware/wire/message.hpp"
 #include "firmware/wire/wire.pb.h"
 
 // The part of encode_message and decode_message that deals with products.hpp and described.hpp.
 namespace swathe::firmware::product_codec {
+
+void check_extent(const auto& tile) {
+  check_tile_size(tile.lines, tile.samples);
+  check_flight_size(tile.first_line, tile.samples);
+  check_flight_size(tile.first_line + tile.lines, tile.samples);
+}
 
 void check(const LayerTile& tile);
 void check(const Codebook& codebook);

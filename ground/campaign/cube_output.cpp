@@ -1,6 +1,5 @@
 #include "ground/campaign/cube_output.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "ground/cli/console.hpp"

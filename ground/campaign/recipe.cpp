@@ -4,8 +4,6 @@
 
 #include "config/tier.hpp"
 #include "firmware/wire/message.hpp"
-#include "hal/text/text.hpp"
-#include "kernels/core/require.hpp"
 #include "pipeline/runtime/processor.hpp"
 
 namespace swathe::ground {

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <tuple>
 
 #include <utf8proc.h>
 

@@ -1,6 +1,5 @@
 #include "pipeline/products/band_faults.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -65,9 +64,6 @@ class FaultKinds {
 /// Events alone, for a model that watches its bands.
 class BandFaultProduct final : public ProductModule {
  public:
-  static void read_options(OptionReader& /*mission*/, ProductOptions& /*options*/) {}
-  static bool is_on(const ProductOptions& /*options*/) { return true; }
-
   BandFaultProduct(const ProductContext& context, Request& request)
       : faults_(request.fetch_if_present<std::uint8_t>(
             channels::kBandFaults, Shape::lines(context.sensor.format.bands))) {}

@@ -8,9 +8,6 @@ namespace {
 /// The labels, which lines were lost, and when and where the others were captured.
 class ClassMapProduct final : public ProductModule {
  public:
-  static void read_options(OptionReader& /*mission*/, ProductOptions& /*options*/) {}
-  static bool is_on(const ProductOptions& /*options*/) { return true; }
-
   ClassMapProduct(const ProductContext& /*context*/, Request& request)
       : labels_(request.fetch<Label>(channels::kLabels)) {}
 

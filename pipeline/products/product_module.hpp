@@ -65,6 +65,10 @@ firmware::Detection detection_at(const Tile& tile, std::size_t line, std::size_t
 /// them.
 class ProductModule {
  public:
+  /// A module with mission keys hides these two with its own.
+  static void read_options(OptionReader& /*mission*/, ProductOptions& /*options*/) {}
+  static bool is_on(const ProductOptions& /*options*/) { return true; }
+
   virtual ~ProductModule() = default;
 
   /// The most memory that `encode` takes, with its messages.
@@ -82,8 +86,7 @@ struct ProductType {
   /// Null where the options leave the product off.
   std::function<std::unique_ptr<ProductModule>(const ProductContext&, Request&)> make;
 
-  /// From a ProductModule with a constructor like `make`, a static `read_options` and a static
-  /// `is_on(options)`.
+  /// From a ProductModule with a constructor like `make`.
   template <class Module>
   static ProductType of() {
     return {Module::read_options, [](const ProductContext& context, Request& request) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "firmware/processing/tile_loop.hpp"
-#include "sim/plant.hpp"
+#include "tests/sim/plant.hpp"
 #include "tests/support/data.hpp"
 
 namespace swathe::test {

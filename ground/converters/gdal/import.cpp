@@ -5,7 +5,6 @@
 #include "ground/converters/gdal/dataset.hpp"
 #include "ground/formats/converter.hpp"
 #include "hal/formats/envi_writer.hpp"
-#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {

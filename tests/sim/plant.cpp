@@ -1,4 +1,4 @@
-#include "sim/plant.hpp"
+#include "tests/sim/plant.hpp"
 
 #include <cmath>
 #include <utility>
