@@ -42,7 +42,7 @@ struct Forecast {
   std::string objection = {};
 };
 
-/// What the governor would make of a measurements.
+/// What the governor would make of these measurements.
 Forecast forecast_flight(const TierMeasurements& measurements, const FlightPlan& plan,
                          const pipeline::GovernorSettings& governor, const Demand& demand);
 

@@ -46,8 +46,8 @@ class Preparer {
       : exec_(exec),
         format_(format),
         arrays_(exec),
-        how_(pipeline::pipeline::loaded(
-            conditioning_of(prepare, format_.line.samples, format_.line.bands), std::ref(arrays_))),
+        how_(pipeline::loaded(conditioning_of(prepare, format_.line.samples, format_.line.bands),
+                              std::ref(arrays_))),
         faults_(exec.allocate<std::uint8_t>(format.lines, format.line.bands)),
         spectra_(exec.allocate<float>(format.pixels(), how_.bins(format.line.bands))),
         mask_(exec.allocate<std::uint8_t>(format.pixels())) {}

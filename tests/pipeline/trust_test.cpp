@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "pipeline/products/drift.hpp"
 #include "pipeline/training/folds.hpp"
 #include "pipeline/training/sampling.hpp"
 #include "pipeline/training/tune.hpp"
@@ -27,10 +28,17 @@ StripedScene changed(StripedScene scene, Change change) {
   return scene;
 }
 
-TileProducts products_of(TileProcessor& processor, const StripedScene& scene,
-                         std::size_t tier = 0) {
+const Fetched<std::uint8_t> kConfidenceChannel{std::string(channels::kConfidence)};
+const Fetched<std::uint8_t> kFaultsChannel{std::string(channels::kBandFaults)};
+
+TileOutputs outputs_of(Processor& processor, const StripedScene& scene, std::size_t tier = 0) {
   processor.start(scene.tile(), tier);
   return processor.finish();
+}
+
+std::vector<Label> map_in(const TileOutputs& outputs) {
+  const std::span<const Label> labels = class_labels(outputs).flat();
+  return {labels.begin(), labels.end()};
 }
 
 TrainOptions with_tiers(TrainOptions options = small_options()) {
@@ -93,7 +101,7 @@ TEST_P(Trust, clusters_find_the_materials_and_keep_their_numbers_in_every_tier) 
   options.clusters = 3;
   const Model model = train(exec(), {&unlabelled, 1}, std::vector<LegendEntry>(3), options);
   const StripedScene later(20, 48, kTrustBands);
-  TileProcessor processor(exec(), model, later.format);
+  Processor processor(exec(), model, later.format, test::request_for(model, later.format));
   std::set<std::pair<Label, Label>> pairs;
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
     const std::vector<Label> map = process(processor, later.tile(), tier);
@@ -114,17 +122,17 @@ TEST_P(Trust, a_material_without_labels_is_unknown_and_has_no_confidence_in_ever
   const Model model = train_on(exec(), scene, options);
   StripedScene later(32, 96, kTrustBands);
   std::ranges::replace(later.truth, Label{2}, kUnknown);
-  TileProcessor processor(exec(), model, later.format, {.confidence = true});
+  Processor processor(exec(), model, later.format,
+                      test::request_for(model, later.format, {.confidence = true}));
   for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
-    const TileProducts products = products_of(processor, later, tier);
-    EXPECT_GE(later.accuracy({products.classes.flat().begin(), products.classes.flat().end()}),
-              0.95)
-        << tier;
+    const TileOutputs outputs = outputs_of(processor, later, tier);
+    const auto confidence = outputs[kConfidenceChannel];
+    EXPECT_GE(later.accuracy(map_in(outputs)), 0.95) << tier;
     const auto mean_confidence = [&](std::size_t first_sample) {
       double sum = 0;
       for (std::size_t line = 0; line < 32; ++line) {
-        sum = std::accumulate(products.confidence.row(line) + first_sample,
-                              products.confidence.row(line) + first_sample + 32, sum);
+        sum = std::accumulate(confidence.row(line) + first_sample,
+                              confidence.row(line) + first_sample + 32, sum);
       }
       return sum / (32 * 32);
     };
@@ -141,9 +149,11 @@ TEST_P(Trust, other_light_shows_as_drift_unless_the_model_normalises) {
     TrainOptions options = small_options();
     options.normalisation = normalisation;
     const Model model = train_on(exec(), scene, options);
-    TileProcessor processor(exec(), model, scene.format, {.drift = true});
-    EXPECT_LT(products_of(processor, scene).drift.value(), 0.04);
-    EXPECT_EQ(products_of(processor, dimmer).drift.value() > 0.25, options.normalisation == "none")
+    Processor processor(exec(), model, scene.format,
+                        test::request_for(model, scene.format, {.drift = true}));
+    EXPECT_LT(drift_share(outputs_of(processor, scene)).value(), 0.04);
+    EXPECT_EQ(drift_share(outputs_of(processor, dimmer)).value() > 0.25,
+              options.normalisation == "none")
         << normalisation;
   }
 }
@@ -154,12 +164,11 @@ TEST_P(Trust, a_saturated_band_is_reported_and_repaired) {
   const Model model = train_on(exec(), {40, 60, kTrustBands}, options);
   const StripedScene blinded = changed(
       {9, 60, kTrustBands}, [](int value, std::size_t band) { return band == 4 ? 65535 : value; });
-  TileProcessor processor(exec(), model, blinded.format);
-  const TileProducts products = products_of(processor, blinded);
-  EXPECT_GE(blinded.accuracy({products.classes.flat().begin(), products.classes.flat().end()}),
-            0.99);
-  EXPECT_EQ(std::ranges::count(products.band_faults.flat(), 1), 9);
-  EXPECT_EQ(products.band_faults(8, 4), 1);
+  Processor processor(exec(), model, blinded.format, test::request_for(model, blinded.format));
+  const TileOutputs outputs = outputs_of(processor, blinded);
+  EXPECT_GE(blinded.accuracy(map_in(outputs)), 0.99);
+  EXPECT_EQ(std::ranges::count(outputs[kFaultsChannel].flat(), 1), 9);
+  EXPECT_EQ(outputs[kFaultsChannel](8, 4), 1);
 }
 
 TEST_P(Trust, a_flight_replaces_only_the_calibration_that_it_sets) {
