@@ -70,7 +70,7 @@ class EdgeProduct final : public pipeline::ProductModule {
                     {.name = "edges",
                      .scale = 0.125,
                      .unit = "noise variances",
-                     .ramp = {{0, {20, 20, 60}}, {40, {255, 230, 0}}}},
+                     .ramp = {{0, {20, 20, 60}}, {20, {255, 230, 0}}}},
                     mapped.outputs[edges_]);
   }
 

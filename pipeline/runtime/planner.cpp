@@ -19,9 +19,10 @@ std::string describe(const Shape& shape) {
   const auto number = [](std::size_t count) {
     return count == Shape::kAny ? "any number of" : std::to_string(count);
   };
-  if (shape.per == Shape::Rows::pixels) return number(shape.cols) + " values for each pixel";
-  if (shape.per == Shape::Rows::lines) return number(shape.cols) + " values for each line";
-  return join_text(number(shape.cols), " values for each of ", number(shape.count),
+  const std::string values = number(shape.cols) + (shape.cols == 1 ? " value" : " values");
+  if (shape.follows_lines())
+    return values + (shape.per == Shape::Rows::pixels ? " for each pixel" : " for each line");
+  return join_text(values, " for each of ", number(shape.count),
                    shape.per == Shape::Rows::pools ? " pools" : " rows");
 }
 

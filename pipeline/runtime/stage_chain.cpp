@@ -63,6 +63,7 @@ StageChain::StageChain(const kernels::Executor& exec, std::span<const FittedStag
   for (const FittedStage& fitted : request.stages) steps_.push_back({&fitted});
 
   ChainLayout layout{exec, size, request.options};
+  layout.channels.reserve(3 * steps_.size());  // Few stages write more.
   for (Step& step : steps_) plan(step, layout);
   check_request(request, layout);
   drop_unwanted(request);

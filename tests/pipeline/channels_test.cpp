@@ -53,7 +53,7 @@ TEST(Channels, a_wrong_name_type_or_size_is_refused_when_planning) {
   EXPECT_TRUE(refused_with([](Planner& p) { p.read<float>("components", Shape::pixels(3)); },
                            "3 values for each pixel, but that has 5 values for each pixel"));
   EXPECT_TRUE(refused_with([](Planner& p) { p.modify<Label>("labels", Shape::lines(1)); },
-                           "1 values for each line"));
+                           "1 value for each line"));
   EXPECT_TRUE(refused_with([](Planner& p) { p.write<float>("none", Shape::pixels(0)); }, "empty"));
   EXPECT_TRUE(refused_with([](Planner& p) { p.write<double>("vast", Shape::pixels(SIZE_MAX / 4)); },
                            "beyond"));

@@ -68,7 +68,8 @@ class LastClass {
     fitted.settings["label"] = training.labels().back();
   }
   LastClass(Planner& plan, const FittedStage& fitted)
-      : label_(fitted.count("label")), labels_(plan.write<Label>("labels", Shape::pixels())) {}
+      : label_(fitted.count("label")),
+        labels_(plan.write<Label>("labels", plan.read<float>("features").shape().with_cols(1))) {}
   void run(kernels::Executor&, TileView tile) const {
     std::ranges::fill(tile[labels_].flat(), label_);
   }

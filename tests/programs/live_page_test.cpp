@@ -160,7 +160,7 @@ TEST(LivePage, shows_the_product_of_the_manuals_outside_project) {
   ASSERT_TRUE(page.comes_to(text_of("#layers button"), "Classes|edges"));
   page.evaluate("document.querySelectorAll('#layers button')[1].click()");
   EXPECT_TRUE(page.comes_to(text_of("#legend li"),
-                            "0 noise variances|40 noise variances|Missing lines|Lower tier"));
+                            "0 noise variances|20 noise variances|Missing lines|Lower tier"));
   // A row of the map crosses fields, which are dark, and their edges, which are yellow.
   const std::string reds =
       "(c => [...c.getContext('2d').getImageData(100, 200, 600, 1).data].filter((v, i) => i % 4 == "

@@ -30,13 +30,20 @@ def precompile(compiler: list[str], work: Path, bundle: str) -> None:
 
 
 @cache
-def included_by(include: Path, header: str) -> frozenset[str]:
-    if not (include / header).is_file():
-        return frozenset()
+def read_includes(path: Path) -> tuple[list[str], list[str]]:
+    """A header's standard includes, and those of the project."""
     # An include after a condition may not happen.
-    text = re.split(r"(?m)^#\s*if", (include / header).read_text())[0]
-    own = frozenset(re.findall(r"(?m)^#include <(\w+)>", text))
-    return own.union(*(included_by(include, h) for h in re.findall(r'(?m)^#include "(.+)"', text)))
+    text = re.split(r"(?m)^#\s*if", path.read_text())[0] if path.is_file() else ""
+    return re.findall(r"(?m)^#include <(\w+)>", text), re.findall(r'(?m)^#include "(.+)"', text)
+
+
+def included_by(include: Path, header: str) -> set[str]:
+    standard, headers = set(), [header]
+    for name in headers:
+        angled, quoted = read_includes(include / name)
+        standard.update(angled)
+        headers.extend(set(quoted).difference(headers))
+    return standard
 
 
 def options_for(include: Path, header: str) -> list[str]:
