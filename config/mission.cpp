@@ -33,14 +33,18 @@ void read_mission(Settings& settings, Mission& mission) {
   read_power(settings, mission.power);
   read_compute(settings, mission.compute);
   read_tile(settings, mission.tile);
-  for (const pipeline::ProductType& product : pipeline::product_types())
-    product.read_options(settings, mission.products);
+  read_products(settings, mission.products);
   read_calibration(settings, mission.calibration);
   if (mission.sensor.crop) mission.calibration.crop_sample = mission.sensor.crop->sample;
   read_train(settings, mission.train);
 }
 
 }  // namespace
+
+void read_products(Settings& settings, pipeline::ProductOptions& products) {
+  for (const pipeline::ProductType& product : pipeline::product_types())
+    product.read_options(settings, products);
+}
 
 Mission load_mission(const std::optional<std::filesystem::path>& file,
                      std::span<const std::string> overrides) {

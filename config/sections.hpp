@@ -17,6 +17,7 @@ void read_budget(Settings& settings, Budget& budget);
 void read_power(Settings& settings, PowerOptions& power);
 void read_compute(Settings& settings, kernels::ExecutorOptions& compute);
 void read_tile(Settings& settings, TileOptions& tile);
+void read_products(Settings& settings, pipeline::ProductOptions& products);
 void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibration);
 void read_train(Settings& settings, pipeline::TrainOptions& train);
 
