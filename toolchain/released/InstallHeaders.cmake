@@ -48,9 +48,9 @@ function(add_method header released name)
           "\\0  \\1 ${released}()\\2 { return ${name}(); }  // Its released name.\n")
 endfunction()
 
+# A field cannot have two names, so the installed header has only the released one.
 function(add_field header released name)
-  rewrite(${header} "\n( +)([A-Za-z:]+) (${name} = [^;]+;)"
-          "\n\\1union { \\2 \\3 \\2 ${released}; };  // With its released name.")
+  rewrite(${header} "\n( +[A-Za-z:]+) ${name} = " "\n\\1 ${released} = ")
 endfunction()
 
 foreach(header ${headers})
