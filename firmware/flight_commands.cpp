@@ -1,4 +1,4 @@
-// What a Flight does for the ground: its commands and its health.
+// What a Flight does for the ground's commands.
 
 #include <algorithm>
 
@@ -7,7 +7,6 @@
 #include "firmware/flight.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/processing/self_test.hpp"
-#include "hal/process/memory_meter.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -155,26 +154,6 @@ void Flight::change_model(std::string_view file) {
   if (!has_taken_off_) products_.emplace(product_context(*model_));
   controls_.pin_tier(pinned);
   ++model_changes_;
-}
-
-Health Flight::health() const {
-  const pipeline::GovernorStatus status = controls_.status();
-  std::error_code unknown;
-  const fs::space_info space = fs::space(options_.storage_dir, unknown);
-  Health health{.time = date_now(),
-                .capturing = observing_ && sensor_.is_open(),
-                .lines_seen = sensor_.lines_seen(),
-                .waiting_tiles = status.waiting_tiles,
-                .deferred_tiles = status.deferred_tiles,
-                .tier = static_cast<std::uint32_t>(status.tier),
-                .latency_ms = status.latency_ms,
-                .power_measured = status.power_source == hal::EnergySource::measured,
-                .temperature_c = hardware_.meters.read().temperature_c,
-                .memory_kib = hal::resident_bytes() >> 10U,
-                .disk_free_mib = unknown ? 0 : space.available >> 20U};
-  if (observing_ && status.power_source != hal::EnergySource::absent)
-    health.power_w = status.power_w;
-  return health;
 }
 
 }  // namespace swathe::firmware

@@ -29,6 +29,8 @@ struct FlightOptions {
   std::vector<pipeline::FlightEvent> notices = {};
   /// Readies an uploaded model for this vehicle, or throws if it does not fit with `extra_bytes`.
   std::function<pipeline::Model(pipeline::Model model, std::size_t extra_bytes)> admit_model = {};
+  /// What was found at start-up and holds for the whole run, such as a GPU that failed.
+  std::vector<hal::Condition> conditions = {};
 };
 
 }  // namespace swathe::firmware

@@ -20,6 +20,7 @@ class GatedSensor final : public hal::LineSensor {
   void seek(std::uint64_t line) override { sensor_.seek(line); }
   void read_ahead(std::span<std::byte> room) override { sensor_.read_ahead(room); }
   std::optional<std::uint64_t> lines_at_end() const override { return sensor_.lines_at_end(); }
+  std::vector<hal::Condition> conditions() const override { return sensor_.conditions(); }
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {

@@ -66,6 +66,10 @@ nanoseconds Sender::advance(nanoseconds now, UnixTime date) {
   return forget_delivered() ? rest : std::min<nanoseconds>(rest, std::chrono::seconds(1));
 }
 
+hal::Condition Sender::condition() const {
+  return {"link"};
+}
+
 void Sender::repeat_manifest() {
   if (std::optional<Packet> manifest = outbox_.manifest()) window_.add(std::move(*manifest));
 }

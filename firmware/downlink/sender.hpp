@@ -56,6 +56,8 @@ class Sender {
   std::uint64_t connection() const { return connection_; }
   /// Whether everything is delivered.
   bool idle() const { return outbox_.size() == 0 && window_.empty() && receipts_.empty(); }
+  /// Of the part "link", as of the last `advance`.
+  hal::Condition condition() const;
   const LinkCounts& counts() const { return counts_; }
 
  private:

@@ -40,8 +40,22 @@ OutboxEntry event_entry(Event event, std::size_t tier) {
   return {.payload = encode_message(std::move(event)), .tier = static_cast<std::uint32_t>(tier)};
 }
 
+std::vector<Loss> losses_of(const Progress& progress) {
+  constexpr std::array<const char*, kLossReasons> kNames{"camera", "overrun", "storage", "restart"};
+  std::vector<Loss> losses;
+  std::uint64_t unexplained = progress.lines_lost;
+  for (std::size_t reason = 0; reason < kLossReasons; ++reason) {
+    const std::uint64_t lines = progress.lost_by_reason[reason];
+    if (lines > 0) losses.push_back({kNames[reason], lines});
+    unexplained -= lines;
+  }
+  if (unexplained > 0) losses.push_back({"unknown", unexplained});
+  return losses;
+}
+
 OutboxEntry end_entry(const Progress& progress) {
-  return {.payload = encode_message(FlightEnd{progress.lines, progress.lines_lost}),
+  return {.payload = encode_message(FlightEnd{progress.lines, progress.lines_lost,
+                                              progress.lines_paused, losses_of(progress)}),
           .priority = Priority::map,
           .progress = progress,
           .role = OutboxEntry::Role::essential};

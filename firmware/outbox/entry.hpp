@@ -16,8 +16,9 @@ namespace swathe::firmware {
 
 /// A message on its way to the outbox.
 struct OutboxEntry {
-  /// The outbox drops only ordinary products, and keeps a copy of the latest manifest.
-  enum class Role { ordinary, essential, manifest };
+  /// The outbox drops only ordinary products. It keeps a copy of the latest manifest, and of the
+  /// rest of the preamble that later messages depend on, for a station that lacks them.
+  enum class Role { ordinary, essential, manifest, preamble };
 
   std::string payload = {};  ///< Empty if there is only progress to store.
   Priority priority = Priority::event;
@@ -31,6 +32,10 @@ struct OutboxEntry {
   Role role = Role::ordinary;
   /// The model that made this product and those after it, where that has changed.
   std::optional<std::uint32_t> model_id = {};
+  /// It is stored in the same transaction as the next entry, or not at all.
+  bool joins_next = false;
+  /// The earlier flight that it and its progress belong to, or 0 for this one.
+  std::uint64_t flight = 0;
 };
 
 UnixTime date_now();
@@ -49,6 +54,9 @@ std::vector<OutboxEntry> product_entries(std::vector<pipeline::ProductMessages::
 
 /// `tier` is the one being flown.
 OutboxEntry event_entry(Event event, std::size_t tier);
+
+/// Only the reasons that have lost any lines.
+std::vector<Loss> losses_of(const Progress& progress);
 
 /// For a flight that has ended.
 OutboxEntry end_entry(const Progress& progress);

@@ -98,6 +98,14 @@ std::uint64_t Outbox::checksum_of(const State& state) const {
                             describe(identity_)));
 }
 
+std::vector<EarlierFlight> Outbox::earlier_flights() {
+  return {};
+}
+
+hal::Condition Outbox::condition() const {
+  return {"disk"};
+}
+
 std::optional<Packet> Outbox::manifest() {
   hal::Rows row = database_.query("SELECT bytes FROM manifest");
   return row.next() ? unseal_intact(row.bytes(0)) : std::nullopt;

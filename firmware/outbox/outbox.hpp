@@ -20,6 +20,17 @@ struct FlightIdentity {
   std::string source;  ///< Empty for lines that cannot come again.
   std::uint32_t model_id = 0;
   std::size_t tile_lines = 0;
+  /// How a line's bytes are laid out, as text. Deferred tiles can only be read under the same.
+  std::string layout = {};
+};
+
+/// A flight that had not ended when another began.
+struct EarlierFlight {
+  std::uint64_t id = 0;
+  FlightIdentity identity;  ///< Its layout is empty if the first release flew it.
+  Progress progress = {};
+  std::optional<Manifest> manifest = {};  ///< Its latest. Nothing if that is damaged.
+  UnixTime last_stored{};                 ///< By the system's clock. 1970 where unknown.
 };
 
 /// The messages that the ground has not yet acknowledged, of this flight and of earlier ones, and
@@ -38,6 +49,13 @@ class Outbox {
   /// Goes on with the last flight if it has this identity and the ground does not yet have all of
   /// it, and returns true. Otherwise begins a new flight with the manifest.
   bool resume_or_begin(const FlightIdentity& identity, OutboxEntry manifest);
+
+  /// Oldest first: the flight before this one if it had not ended, and any before that which
+  /// still have deferred lines. Entries may be added to them. One is forgotten once it has ended.
+  std::vector<EarlierFlight> earlier_flights();
+
+  /// Of the part "disk", as far as the outbox can tell.
+  hal::Condition condition() const;
 
   const std::string& vehicle() const { return identity_.vehicle; }
   std::uint64_t flight() const { return state_.flight; }

@@ -109,7 +109,8 @@ void Backlog::finish(OutboxEntry map) {
   } else {
     const std::uint64_t first_line = tile.lines.front().sequence;
     count_deferred(first_line, true);
-    progress_.count_mapped(first_line, tile.lines.size(), tile.valid_lines());
+    progress_.count_mapped(tile.valid_lines());
+    progress_.count_lost(first_line + tile.lines.size() - progress_.lines, LossReason::camera);
     map.on_stored = [mean_s = delivery_s_, &clock = parts_.clock, sent = parts_.clock.now()] {
       learn_delay(*mean_s, Seconds(clock.now() - sent).count());
     };
@@ -136,7 +137,8 @@ void Backlog::report(const pipeline::FlightEvent& event) {
 void Backlog::close(std::optional<std::uint64_t> lines) {
   deferrer_.stop_watching();
   count_deferred(kEveryLine, true);
-  if (lines) progress_.end_at(*lines);
+  if (lines) progress_.count_lost(*lines - progress_.lines, LossReason::camera);
+  progress_.ended = lines.has_value();
   push(lines ? end_entry(progress_) : OutboxEntry{});
 }
 
@@ -144,7 +146,8 @@ void Backlog::close(std::optional<std::uint64_t> lines) {
 void Backlog::count_deferred(std::uint64_t before_line, bool wait) {
   while (const std::optional<Deferrer::Outcome> outcome = deferrer_.claim(before_line, wait)) {
     const auto& [tile, lines, stored] = *outcome;
-    progress_.count_deferred(tile.first_line, lines, stored ? tile.valid_lines : 0);
+    progress_.count_deferred(stored ? tile.valid_lines : 0);
+    progress_.count_lost(tile.first_line + lines - progress_.lines, LossReason::camera);
     if (!stored) continue;
     deferred_.push_back(tile);
     ++parts_.report.tiles_deferred;

@@ -4,8 +4,7 @@
 #include <utility>
 
 #include "firmware/supervision/log.hpp"
-#include "hal/pose/mavlink_pose.hpp"
-#include "hal/pose/pose_log.hpp"
+#include "firmware/swathed/poses.hpp"
 #include "hal/sensor/genicam_sensor.hpp"
 #include "hal/sensor/stream_sensor.hpp"
 #include "kernels/core/require.hpp"
@@ -15,8 +14,6 @@ namespace {
 
 using kernels::join_text;
 using kernels::require;
-
-constexpr std::size_t kPoseHistoryBytes = std::size_t{2} << 20U;
 
 /// A sensor with what only the mission knows: how it is mounted, and after which line to stop.
 class MountedSensor final : public hal::LineSensor {
@@ -31,6 +28,7 @@ class MountedSensor final : public hal::LineSensor {
   const hal::SensorInfo& info() const override { return info_; }
   void seek(std::uint64_t line) override { sensor_->seek(line); }
   void read_ahead(std::span<std::byte> room) override { sensor_->read_ahead(room); }
+  std::vector<hal::Condition> conditions() const override { return sensor_->conditions(); }
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {
@@ -98,23 +96,6 @@ Sensors open_live(const config::Mission& mission) {
           camera.line_rate_hz,
           std::max(hal::FrameCamera::kBufferBytes, 4 * line_bytes),
           {}};
-}
-
-void open_pose(const config::Mission& mission, Sensors& sensors) {
-  const hal::PoseOptions& pose = mission.pose;
-  require(pose.mavlink.empty() || pose.log.empty(), "pose.mavlink and pose.log are both set");
-  if (!pose.log.empty()) {
-    const double captured_hz = mission.camera.line_rate_hz;
-    sensors.pose =
-        std::make_unique<hal::PoseLog>(pose, captured_hz > 0 ? captured_hz : sensors.line_rate_hz,
-                                       mission.sensor.crop.value_or(hal::Crop{}).line);
-  } else if (!pose.mavlink.empty()) {
-    sensors.pose = hal::open_mavlink(pose);
-    sensors.buffer_bytes += kPoseHistoryBytes;
-  }
-  if (sensors.pose && sensors.lines->info().geometry.field_of_view_deg == 0) {
-    sensors.warnings.emplace_back("camera.field_of_view_deg is not set, so there is no GeoTIFF");
-  }
 }
 
 }  // namespace

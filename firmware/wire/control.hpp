@@ -7,11 +7,19 @@
 #include <vector>
 
 #include "firmware/wire/packet.hpp"
+#include "hal/condition/condition.hpp"
 
 // The messages about the vehicle itself. wire.proto describes their fields.
 namespace swathe::firmware {
 
 using UnixTime = std::chrono::sys_time<std::chrono::microseconds>;
+
+struct Loss {
+  std::string reason;
+  std::uint64_t lines = 0;
+
+  bool operator==(const Loss&) const = default;
+};
 
 struct Health {
   UnixTime time{};
@@ -33,6 +41,12 @@ struct Health {
   std::uint64_t packets_refused = 0;
   std::uint64_t commands_repeated = 0;
   std::uint32_t packet_bytes = 0;
+  std::vector<hal::Condition> parts = {};
+  std::string backend = {};
+  std::uint64_t lines_mapped = 0;
+  std::uint64_t lines_waiting = 0;
+  std::uint64_t lines_paused = 0;
+  std::vector<Loss> losses = {};
 
   bool operator==(const Health&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "firmware/wire/control_codec.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "firmware/wire/limits.hpp"
@@ -30,6 +31,34 @@ void fill(const Health& health, wire::Health& proto) {
   proto.set_packets_refused(health.packets_refused);
   proto.set_commands_repeated(health.commands_repeated);
   proto.set_packet_bytes(health.packet_bytes);
+  for (const hal::Condition& condition : health.parts) {
+    wire::Health::Part& part = *proto.add_parts();
+    part.set_name(condition.part);
+    part.set_state(static_cast<std::uint32_t>(condition.state));
+    part.set_reason(condition.reason);
+    part.set_text(condition.text);
+  }
+  proto.set_backend(health.backend);
+  proto.set_lines_mapped(health.lines_mapped);
+  proto.set_lines_waiting(health.lines_waiting);
+  proto.set_lines_paused(health.lines_paused);
+  write(health.losses, *proto.mutable_losses());
+}
+
+void check_entries(std::size_t count, std::string_view what) {
+  require(count <= kMostHealthEntries, "the message lists ", count, " ", what, "; the limit is ",
+          kMostHealthEntries);
+}
+
+std::vector<hal::Condition> read_parts(const wire::Health& proto) {
+  check_entries(proto.parts_size(), "parts");
+  std::vector<hal::Condition> parts;
+  for (const wire::Health::Part& part : proto.parts()) {
+    // A state that a later release added must not pass for a good one.
+    const auto state = std::min(hal::PartState{part.state()}, hal::PartState::failed);
+    parts.push_back({part.name(), state, part.reason(), part.text()});
+  }
+  return parts;
 }
 
 std::optional<float> reading(bool is_set, float value) {
@@ -38,7 +67,10 @@ std::optional<float> reading(bool is_set, float value) {
 
 }  // namespace
 
-void check(const Health& /*health*/) {}
+void check(const Health& health) {
+  check_entries(health.parts.size(), "parts");
+}
+
 void check(const CommandResult& /*result*/) {}
 
 void check(const Dropped& dropped) {
@@ -83,7 +115,28 @@ Health read(const wire::Health& proto) {
           .bytes_sent = proto.bytes_sent(),
           .packets_refused = proto.packets_refused(),
           .commands_repeated = proto.commands_repeated(),
-          .packet_bytes = proto.packet_bytes()};
+          .packet_bytes = proto.packet_bytes(),
+          .parts = read_parts(proto),
+          .backend = proto.backend(),
+          .lines_mapped = proto.lines_mapped(),
+          .lines_waiting = proto.lines_waiting(),
+          .lines_paused = proto.lines_paused(),
+          .losses = read(proto.losses())};
+}
+
+void write(const std::vector<Loss>& losses, WireLosses& out) {
+  for (const Loss& loss : losses) {
+    wire::Loss& proto = *out.Add();
+    proto.set_reason(loss.reason);
+    proto.set_lines(loss.lines);
+  }
+}
+
+std::vector<Loss> read(const WireLosses& proto) {
+  check_entries(proto.size(), "reasons for lost lines");
+  std::vector<Loss> losses;
+  for (const wire::Loss& loss : proto) losses.push_back({loss.reason(), loss.lines()});
+  return losses;
 }
 
 void write(const Dropped& dropped, wire::Message& out) {

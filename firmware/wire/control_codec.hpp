@@ -16,6 +16,10 @@ void write(const Dropped& dropped, wire::Message& out);
 void write(const Command& command, wire::Message& out);
 void write(const CommandResult& result, wire::Message& out);
 
+using WireLosses = google::protobuf::RepeatedPtrField<wire::Loss>;
+void write(const std::vector<Loss>& losses, WireLosses& out);
+std::vector<Loss> read(const WireLosses& proto);
+
 Health read(const wire::Health& proto);
 Dropped read(const wire::Dropped& proto);
 Command read(const wire::Command& proto);

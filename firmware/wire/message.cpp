@@ -68,6 +68,9 @@ void check(const ClassTile& tile) {
     require(line < tile.lines, "the tile describes line ", line, ", but has only ", tile.lines);
   };
   for (const std::uint32_t line : tile.lost_lines) check_line(line);
+  require(tile.paused_lines.size() <= tile.lost_lines.size(),
+          "the tile has more paused lines than it lacks");
+  for (const std::uint32_t line : tile.paused_lines) check_line(line);
   for (const ClassTile::Fix& fix : tile.fixes) check_line(fix.line);
   const float drift = tile.drift_share.value_or(0);
   require(drift >= 0 && drift <= 1, "the tile's drift is not a share from 0 to 1");
@@ -77,6 +80,8 @@ void check(const FlightEnd& end) {
   check_flight_size(end.lines, 1);
   require(end.lines_lost <= end.lines, "the flight lost ", end.lines_lost, " of only ", end.lines,
           " lines");
+  require(end.lines_paused <= end.lines - end.lines_lost, "the flight was paused for ",
+          end.lines_paused, " lines, which is more than it had left");
 }
 
 void check(const Event& /*event*/) {}
@@ -185,6 +190,7 @@ void write(const ClassTile& tile, wire::Message& out) {
   proto.set_samples(tile.samples);
   proto.set_labels(tile.labels);
   proto.mutable_lost_lines()->Add(tile.lost_lines.begin(), tile.lost_lines.end());
+  proto.mutable_paused_lines()->Add(tile.paused_lines.begin(), tile.paused_lines.end());
   if (tile.drift_share) proto.set_drift_share(*tile.drift_share);
   UnixTime before{};
   PoseSteps poses;
@@ -203,7 +209,8 @@ ClassTile read(const wire::ClassTile& proto) {
                  .lines = proto.lines(),
                  .samples = proto.samples(),
                  .labels = proto.labels(),
-                 .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()}};
+                 .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()},
+                 .paused_lines = {proto.paused_lines().begin(), proto.paused_lines().end()}};
   if (proto.drift_case() == wire::ClassTile::kDriftShare) tile.drift_share = proto.drift_share();
   std::uint64_t time_us = 0;  // Unsigned, so that absurd steps wrap instead of overflowing.
   PoseSteps poses;
@@ -218,6 +225,13 @@ ClassTile read(const wire::ClassTile& proto) {
 void write(const FlightEnd& end, wire::Message& out) {
   out.mutable_flight_end()->set_lines(end.lines);
   out.mutable_flight_end()->set_lines_lost(end.lines_lost);
+  out.mutable_flight_end()->set_lines_paused(end.lines_paused);
+  control_codec::write(end.losses, *out.mutable_flight_end()->mutable_losses());
+}
+
+FlightEnd read(const wire::FlightEnd& proto) {
+  return {proto.lines(), proto.lines_lost(), proto.lines_paused(),
+          control_codec::read(proto.losses())};
 }
 
 void write(const Event& event, wire::Message& out) {
@@ -236,6 +250,7 @@ Event read(const wire::Event& proto) {
 
 void write(const Ack& ack, wire::Message& out) {
   out.mutable_ack()->mutable_sequences()->Add(ack.sequences.begin(), ack.sequences.end());
+  out.mutable_ack()->set_wants_preamble(ack.wants_preamble);
   for (const auto& [sequence, fragment] : ack.fragments) {
     wire::Ack::Fragment& entry = *out.mutable_ack()->add_fragments();
     entry.set_sequence(sequence);
@@ -246,6 +261,7 @@ void write(const Ack& ack, wire::Message& out) {
 Ack read(const wire::Ack& proto) {
   check_list(proto.sequences_size(), "acknowledgements");
   Ack ack{{proto.sequences().begin(), proto.sequences().end()}};
+  ack.wants_preamble = proto.wants_preamble();
   for (const wire::Ack::Fragment& entry : proto.fragments()) {
     ack.fragments.push_back({entry.sequence(), entry.fragment()});
   }
@@ -259,7 +275,7 @@ AnyMessage read(const wire::Message& proto) {
     case wire::Message::kClassTile:
       return read(proto.class_tile());
     case wire::Message::kFlightEnd:
-      return FlightEnd{proto.flight_end().lines(), proto.flight_end().lines_lost()};
+      return read(proto.flight_end());
     case wire::Message::kEvent:
       return read(proto.event());
     case wire::Message::kAck:

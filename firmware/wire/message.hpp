@@ -52,6 +52,7 @@ struct ClassTile {
   std::vector<std::uint32_t> lost_lines = {};
   std::vector<Fix> fixes = {};
   std::optional<float> drift_share = {};
+  std::vector<std::uint32_t> paused_lines = {};
 };
 
 struct Event {
@@ -65,6 +66,8 @@ struct Event {
 struct FlightEnd {
   std::uint64_t lines = 0;
   std::uint64_t lines_lost = 0;
+  std::uint64_t lines_paused = 0;
+  std::vector<Loss> losses = {};
 };
 
 struct Ack {
@@ -75,6 +78,7 @@ struct Ack {
 
   std::vector<std::uint64_t> sequences = {};
   std::vector<Fragment> fragments = {};
+  bool wants_preamble = false;
 };
 
 /// A kind of message that a later release added.

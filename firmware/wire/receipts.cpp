@@ -8,8 +8,8 @@ namespace swathe::firmware {
 
 std::vector<std::string> seal_receipts(const std::string& vehicle, std::uint64_t flight,
                                        const Ack& ack) {
-  // What the tags and lengths around the lists take at most, and around one fragment's numbers.
-  constexpr std::size_t kListBytes = 12;
+  // The most that the flag and the lists' tags and lengths take, and those around one fragment.
+  constexpr std::size_t kListBytes = 14;
   constexpr std::size_t kFragmentBytes = 7;
   const Envelope envelope{vehicle, flight};
   const std::size_t room = kLeastLinkPacketBytes - seal({envelope, {}}).size() - kListBytes;
@@ -18,6 +18,7 @@ std::vector<std::string> seal_receipts(const std::string& vehicle, std::uint64_t
   Ack part;
   std::size_t used = 0;
   const auto flush = [&] {
+    part.wants_preamble = ack.wants_preamble;
     packets.push_back(seal({envelope, encode_message(std::exchange(part, {}))}));
     used = 0;
   };

@@ -30,6 +30,7 @@ struct LineInfo {
   std::optional<Pose> pose = {};
   bool valid = false;  ///< False for a lost or damaged line; its bytes mean nothing.
   std::optional<std::uint32_t> tier = {};  ///< In a recording, the one that mapped it in flight.
+  bool paused = false;  ///< Not valid, because it went by while capture was stopped.
 };
 
 /// What stays the same for as long as a sensor is open.

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "hal/condition/condition.hpp"
 #include "hal/line/line_info.hpp"
 
 namespace swathe::hal {
@@ -29,6 +32,13 @@ class PoseSource {
 
   /// Nothing until both a position and an attitude are known. Never waits.
   virtual std::optional<Pose> pose_of(const LineInfo& line) const = 0;
+
+  /// Of the parts "autopilot" and "fix". Any thread may ask, and it never waits.
+  virtual std::vector<Condition> conditions() const { return {}; }
+
+  /// The time since 1970 at which the monotonic clock read 0, if the source knows the date. Any
+  /// thread may ask, and it never waits.
+  virtual std::optional<std::chrono::nanoseconds> date_of_zero() const { return {}; }
 };
 
 }  // namespace swathe::hal

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
+#include "hal/condition/condition.hpp"
 #include "hal/line/line_info.hpp"
 
 namespace swathe::hal {
@@ -32,6 +34,10 @@ class LineSensor {
 
   /// Once a read has given `end`: how many lines there were, with any that were lost at the last.
   virtual std::optional<std::uint64_t> lines_at_end() const { return info().lines; }
+
+  /// What only the driver can know about the part "camera". The flight itself notices silence and
+  /// lost lines. Any thread may ask, and it never waits.
+  virtual std::vector<Condition> conditions() const { return {}; }
 };
 
 }  // namespace swathe::hal

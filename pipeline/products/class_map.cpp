@@ -20,6 +20,7 @@ class ClassMapProduct final : public ProductModule {
                firmware::encode_labels(labels)};
     for (std::uint32_t index = 0; index < mapped.tile.lines.size(); ++index) {
       if (!mapped.tile.lines[index].valid) out.map.lost_lines.push_back(index);
+      if (mapped.tile.lines[index].paused) out.map.paused_lines.push_back(index);
     }
     out.map.fixes = fixes_of(mapped.tile, mapped.clock_zero);
   }
