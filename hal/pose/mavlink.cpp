@@ -14,11 +14,18 @@ constexpr unsigned kSignedFlag = 1;
 
 /// The byte that stands for a message's layout in its checksum; nothing for other messages.
 std::optional<std::uint8_t> layout_byte(unsigned id) {
-  constexpr std::array<std::pair<Kind, std::uint8_t>, 5> kLayouts{{{Kind::heartbeat, 50},
-                                                                   {Kind::attitude, 39},
-                                                                   {Kind::attitude_quaternion, 246},
-                                                                   {Kind::global_position_int, 104},
-                                                                   {Kind::command_long, 152}}};
+  constexpr auto kLayouts =
+      std::to_array<std::pair<Kind, std::uint8_t>>({{Kind::heartbeat, 50},
+                                                    {Kind::system_time, 137},
+                                                    {Kind::gps_raw_int, 24},
+                                                    {Kind::attitude, 39},
+                                                    {Kind::attitude_quaternion, 246},
+                                                    {Kind::global_position_int, 104},
+                                                    {Kind::command_long, 152},
+                                                    {Kind::command_ack, 143},
+                                                    {Kind::timesync, 34},
+                                                    {Kind::gps2_raw, 87},
+                                                    {Kind::gimbal_device_attitude_status, 137}});
   for (const auto& [kind, byte] : kLayouts) {
     if (static_cast<unsigned>(kind) == id) return byte;
   }
@@ -73,6 +80,7 @@ std::optional<Message> Parser::next() {
 std::string encode(const Message& message, std::uint8_t sequence) {
   const std::string_view payload(message.payload.data(), message.payload.size());
   const std::size_t length = std::max<std::size_t>(payload.find_last_not_of('\0') + 1, 1);
+  const auto id = static_cast<unsigned>(message.kind);
   std::string frame{kStart2,
                     char(length),
                     0,
@@ -80,20 +88,20 @@ std::string encode(const Message& message, std::uint8_t sequence) {
                     char(sequence),
                     char(message.system),
                     char(message.component),
-                    char(message.kind),
-                    0,
-                    0};
+                    char(id),
+                    char(id >> 8U),
+                    char(id >> 16U)};
   frame += payload.substr(0, length);
-  const unsigned sum = checksum(frame, layout_byte(static_cast<unsigned>(message.kind)).value());
+  const unsigned sum = checksum(frame, layout_byte(id).value());
   return frame + char(sum) + char(sum >> 8U);
 }
 
 Message heartbeat(std::uint8_t system) {
   Message message{Kind::heartbeat, system, kOnboardComputer};
   message.set<std::uint8_t>(4, 18);  // MAV_TYPE_ONBOARD_CONTROLLER
-  message.set<std::uint8_t>(5, 8);   // MAV_AUTOPILOT_INVALID
-  message.set<std::uint8_t>(7, 4);   // MAV_STATE_ACTIVE
-  message.set<std::uint8_t>(8, 3);   // The protocol's minor version.
+  message.set<std::uint8_t>(5, kNotAnAutopilot);
+  message.set<std::uint8_t>(7, 4);  // MAV_STATE_ACTIVE
+  message.set<std::uint8_t>(8, 3);  // The protocol's minor version.
   return message;
 }
 
@@ -101,7 +109,7 @@ Message rate_request(std::uint8_t system, Kind kind, float rate_hz) {
   Message message{Kind::command_long, system, kOnboardComputer};
   message.set<float>(0, static_cast<float>(kind));
   message.set<float>(4, 1e6F / rate_hz);
-  message.set<std::uint16_t>(28, 511);  // MAV_CMD_SET_MESSAGE_INTERVAL
+  message.set<std::uint16_t>(28, kSetMessageInterval);
   message.set<std::uint8_t>(30, system);
   message.set<std::uint8_t>(31, kAutopilot);
   return message;

@@ -11,16 +11,24 @@
 // The few MAVLink messages that a pose needs.
 namespace swathe::hal::mavlink {
 
-enum class Kind : std::uint8_t {
+enum class Kind : std::uint32_t {
   heartbeat = 0,
+  system_time = 2,
+  gps_raw_int = 24,
   attitude = 30,
   attitude_quaternion = 31,
   global_position_int = 33,
   command_long = 76,
+  command_ack = 77,
+  timesync = 111,
+  gps2_raw = 124,
+  gimbal_device_attitude_status = 285,
 };
 
 inline constexpr std::uint8_t kAutopilot = 1;
 inline constexpr std::uint8_t kOnboardComputer = 191;
+inline constexpr std::uint8_t kNotAnAutopilot = 8;         ///< MAV_AUTOPILOT_INVALID
+inline constexpr std::uint16_t kSetMessageInterval = 511;  ///< MAV_CMD_SET_MESSAGE_INTERVAL
 
 struct Message {
   Kind kind = Kind::heartbeat;
