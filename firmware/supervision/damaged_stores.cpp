@@ -15,15 +15,7 @@ std::vector<fs::path> find_damaged_stores(const fs::path& storage_dir) {
 }
 
 fs::path set_aside(const fs::path& database) {
-  const auto with = [](fs::path path, const char* suffix) { return path += suffix; };
-  fs::path aside = with(database, ".damaged");
-  if (fs::exists(aside)) aside += "-latest";
-  // The journal goes first, or a power cut could leave it to be played into a new database.
-  if (const fs::path journal = with(database, "-journal"); fs::exists(journal)) {
-    fs::rename(journal, with(aside, "-journal"));
-  }
-  fs::rename(database, aside);
-  return aside;
+  return hal::set_aside_database(database);
 }
 
 }  // namespace swathe::firmware

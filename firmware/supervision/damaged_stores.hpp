@@ -5,11 +5,10 @@
 
 namespace swathe::firmware {
 
-/// Those of the outbox and the log of commands that SQLite finds damaged.
+/// Those of the outbox and the log of commands that are damaged or cut short.
 std::vector<std::filesystem::path> find_damaged_stores(const std::filesystem::path& storage_dir);
 
-/// Renames a database and its journal, and gives the new name. The first to be damaged is kept for
-/// good, and of later ones the latest, so that a failing disk does not also fill up.
+/// Renames a database as hal::set_aside_database does, and gives the new name.
 std::filesystem::path set_aside(const std::filesystem::path& database);
 
 }  // namespace swathe::firmware

@@ -1,59 +1,68 @@
 #include "hal/database/database.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <stdexcept>
 
 #include <fcntl.h>
-#include <sqlite3.h>
-#include <unistd.h>
+#include <sys/file.h>
+
+#include "hal/database/connection.hpp"
+#include "hal/storage/file.hpp"
 
 namespace swathe::hal {
 namespace {
 
-/// A process that was just killed may hold its lock a moment longer.
-constexpr int kLockPatienceMs = 500;
+namespace fs = std::filesystem;
 
-bool is_full(sqlite3* database, int status) {
-  if (status != SQLITE_IOERR) return status == SQLITE_FULL;
-  const auto lacks_room = [](int cause) {
-    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-  };
-  // A commit that fails leaves its errno only with the file.
-  int file_errno = 0;
-  sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &file_errno);
-  return lacks_room(sqlite3_system_errno(database)) || lacks_room(file_errno);
-}
-
-/// SQLite ignores the tail of a journal, and writes over it when it needs more.
-void reserve_journal(const std::filesystem::path& database) {
-  constexpr off_t kJournalBytes = 256 << 10;
-  const int journal =
-      open((database.string() + "-journal").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-  if (journal < 0) return;
-  posix_fallocate(journal, 0, kJournalBytes);
-  close(journal);
-}
-
-void check(sqlite3* database, int status) {
-  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
-  const char* file = sqlite3_db_filename(database, "main");
-  const std::string cause =
-      status == SQLITE_BUSY ? "another process is using it" : sqlite3_errmsg(database);
-  const std::string message = std::string(file == nullptr ? "" : file) + ": " + cause;
-  if (is_full(database, status)) throw DiskFull(message);
-  throw std::runtime_error(message);
-}
+// The room that is reserved for the log. The more it has, the more rarely it must be emptied.
+constexpr std::uint64_t kLeastLogBytes = 256 << 10;
+constexpr std::uint64_t kMostLogBytes = 4 << 20;
+constexpr std::uint64_t kLogShareOfFreeDisk = 16;
+/// Converting copies what the file holds, which must not hold up a start.
+constexpr std::uint64_t kMostConvertedBytes = 8 << 20;
 
 void check(sqlite3_stmt* statement, int status) {
-  check(sqlite3_db_handle(statement), status);
+  sqlite::check(sqlite3_db_handle(statement), status);
+}
+
+/// SQLite ignores the tail of a log, and writes over it when it needs more.
+void reserve_log(const fs::path& database, std::uint64_t bytes) {
+  const Descriptor log(open(sqlite::log_of(database).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
+  if (log) posix_fallocate(log.get(), 0, static_cast<off_t>(bytes));
+}
+
+/// Closing deletes the log, and by the next start the disk may be full.
+int close_and_reserve_log(sqlite3* database) {
+  const fs::path path = sqlite3_db_filename(database, "main");
+  int has_moved = 0;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  const int status = sqlite3_close(database);
+  if (has_moved == 0) reserve_log(path, kLeastLogBytes);
+  return status;
+}
+
+/// So that of two programs that start at once, only one makes the file.
+Descriptor lock_folder(const fs::path& path) {
+  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) flock(folder.get(), LOCK_EX);
+  return folder;
+}
+
+void create_database(const fs::path& path, std::uint32_t page_bytes) {
+  const fs::path draft = sqlite::fresh_draft_of(path);
+  sqlite::run_script(sqlite::connect(draft, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE).get(),
+                     "PRAGMA page_size = " + std::to_string(page_bytes) +
+                         "; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL");
+  sqlite::install_draft(draft, path);
 }
 
 }  // namespace
 
 Rows::Rows(sqlite3* database, std::string_view sql) : statement_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* statement = nullptr;
-  check(database, sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement,
-                                     nullptr));
+  sqlite::check(database, sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()),
+                                             &statement, nullptr));
   statement_.reset(statement);
 }
 
@@ -85,61 +94,137 @@ std::string Rows::bytes(int column) const {
   return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(const std::filesystem::path& path, const DatabaseFormat& format)
-    : handle_(nullptr, sqlite3_close) {
-  // Being absolute, the name cannot be mistaken for one of SQLite's URIs.
-  const std::filesystem::path file = std::filesystem::absolute(path);
+// Being absolute, the name cannot be mistaken for one of SQLite's URIs.
+Database::Database(const fs::path& path, const DatabaseFormat& format)
+    : handle_(nullptr, sqlite3_close), path_(fs::absolute(path)), format_(format) {
   std::error_code error;
-  std::filesystem::create_directories(file.parent_path(), error);
+  make_folders(path_.parent_path(), error);
   if (error) {
     throw std::invalid_argument(path.parent_path().string() +
                                 ": cannot be used as a folder: " + error.message());
   }
+  const std::string refusal = "cannot open " + std::string(format.name) + " at ";
   try {
-    open(file, format);
+    open();
+  } catch (const fs::filesystem_error& fault) {
+    throw std::invalid_argument(refusal + path_.string() + ": " + fault.code().message());
   } catch (const std::runtime_error& fault) {
-    throw std::invalid_argument("cannot open " + std::string(format.name) + " at " + fault.what());
+    throw std::invalid_argument(refusal + fault.what());
   }
 }
 
-void Database::open(const std::filesystem::path& path, const DatabaseFormat& format) {
-  sqlite3* handle = nullptr;
-  const int status =
-      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
-  handle_.reset(handle);
-  if (status != SQLITE_OK) throw std::runtime_error(path.string() + ": " + sqlite3_errstr(status));
-  sqlite3_busy_timeout(handle, kLockPatienceMs);
-  run_script("PRAGMA locking_mode = EXCLUSIVE");
+Database Database::in_memory(const DatabaseFormat& format) {
+  Database database;
+  database.handle_ = sqlite::connect(":memory:", SQLITE_OPEN_READWRITE);
+  sqlite::run_script(database.handle_.get(), std::string(format.schema));
+  return database;
+}
 
+void Database::open() {
+  const Descriptor lock = lock_folder(path_.parent_path());
+  if (!fs::exists(fs::symlink_status(path_))) create_database(path_, format_.page_bytes);
+  handle_ = sqlite::connect(path_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  check_format();
+  if (convert_pages()) handle_ = sqlite::connect(path_, SQLITE_OPEN_READWRITE);
+  start_log();
+  migrate();
+  // A process that was killed may have left a commit in the log that the disk does not have yet.
+  checkpoint();
+  remember_files(content_bytes());
+}
+
+void Database::check_format() {
   const bool fresh = number("SELECT count(*) FROM sqlite_master") == 0;
-  if (!fresh && number("PRAGMA application_id") != std::uint64_t(format.application_id)) {
-    throw std::runtime_error(path.string() + ": it is another kind of database");
+  if (!fresh && number("PRAGMA application_id") != std::uint64_t(format_.application_id)) {
+    throw std::runtime_error(path_.string() + ": it is another kind of database");
   }
-  if (const auto found = number("PRAGMA user_version"); found > std::uint64_t(format.version)) {
-    throw std::runtime_error(path.string() + ": its format version is " + std::to_string(found) +
-                             "; this program reads up to " + std::to_string(format.version));
+  if (const auto found = number("PRAGMA user_version"); found > std::uint64_t(format_.version)) {
+    throw std::runtime_error(path_.string() + ": its format version is " + std::to_string(found) +
+                             "; this program reads up to " + std::to_string(format_.version));
   }
-  // A write-ahead log can only be emptied by letting the file grow.
-  run_script(format.outlasts_full_disk ? "PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF"
-                                       : "PRAGMA journal_mode = WAL");
-  run_script("PRAGMA synchronous = FULL; PRAGMA cache_size = -" +
-             std::to_string(kCacheBytes >> 10U));
+}
+
+/// Returns true if it has closed the file and put another in its place.
+bool Database::convert_pages() {
+  const std::uint64_t page_bytes = number("PRAGMA page_size");
+  if (format_.page_bytes == 0 || format_.page_bytes == page_bytes || fs::is_symlink(path_) ||
+      content_bytes() - page_bytes * number("PRAGMA freelist_count") > kMostConvertedBytes)
+    return false;
+  transaction([] {});
+  const fs::path draft = sqlite::fresh_draft_of(path_);
+  try {
+    // With an empty log, the old file stays whole until the new one has its name.
+    sqlite::run_script(handle_.get(), "PRAGMA wal_checkpoint; PRAGMA page_size = " +
+                                          std::to_string(format_.page_bytes));
+    run("VACUUM INTO CAST(? AS TEXT)", draft.string());
+  } catch (const DiskFull&) {
+    sqlite::fresh_draft_of(path_);
+    return false;
+  }
+  handle_.reset();
+  sqlite::install_draft(draft, path_);
+  return true;
+}
+
+void Database::start_log() {
+  sqlite3* handle = handle_.get();
+  sqlite::run_script(handle,
+                     "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL; PRAGMA cache_size = -" +
+                         std::to_string(kCacheBytes >> 10U));
   // Even an empty transaction takes the lock, which exclusive mode then keeps.
-  transaction([&] {
-    if (!fresh) return;
-    run_script(std::string(format.schema) +
-               "; PRAGMA application_id = " + std::to_string(format.application_id) +
-               "; PRAGMA user_version = " + std::to_string(format.version));
-  });
-  if (format.outlasts_full_disk) reserve_journal(path);
+  transaction([] {});
+  // The first release kept a journal, whose reserved room now goes to the log.
+  fs::remove(sqlite::journal_of(path_));
+  descriptor_ = Descriptor(::open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  if (!descriptor_) throw DiskFault(path_.string() + ": " + std::generic_category().message(errno));
+  remember_files(0);
+  if (!format_.outlasts_full_disk) return;
+
+  const std::uint64_t log_bytes =
+      std::clamp(fs::space(path_).available / kLogShareOfFreeDisk, kLeastLogBytes, kMostLogBytes);
+  reserve_log(sqlite3_db_filename(handle, "main"), log_bytes);
+  handle_.get_deleter() = close_and_reserve_log;
+  sqlite3_wal_autocheckpoint(handle, static_cast<int>(log_bytes / 2 / number("PRAGMA page_size")));
+  sqlite::run_script(handle, "PRAGMA secure_delete = OFF");
 }
 
-void Database::run_script(const std::string& sql) {
-  check(handle_.get(), sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+void Database::migrate() {
+  std::string script;
+  if (number("SELECT count(*) FROM sqlite_master") == 0) {
+    script = std::string(format_.schema) + ";";
+  } else {
+    const std::uint64_t found = std::max<std::uint64_t>(number("PRAGMA user_version"), 1);
+    for (std::size_t step = found - 1; step < format_.migrations.size(); ++step)
+      script += std::string(format_.migrations[step]) + ";";
+  }
+  if (script.empty()) return;
+  script += "PRAGMA application_id = " + std::to_string(format_.application_id) +
+            "; PRAGMA user_version = " + std::to_string(format_.version);
+  transaction([&] { sqlite::run_script(handle_.get(), script); });
 }
 
-std::size_t Database::changes() const {
-  return static_cast<std::size_t>(sqlite3_changes(handle_.get()));
+void Database::begin() {
+  run("BEGIN IMMEDIATE");
+}
+
+void Database::commit() {
+  const std::uint64_t bytes = content_bytes();
+  // Writing lengthens a file again that was cut short, so that must be noticed first.
+  file_state();
+  if (format_.outlasts_full_disk && descriptor_) grow_to(bytes);
+  run("COMMIT");
+  if (descriptor_) remember_files(bytes);
+}
+
+/// The log can only be emptied into a file that has room for it, so the file grows before a commit.
+void Database::grow_to(std::uint64_t bytes) {
+  if (bytes <= file_.least_bytes) return;
+  const int cause = posix_fallocate(descriptor_.get(), static_cast<off_t>(file_.least_bytes),
+                                    static_cast<off_t>(bytes - file_.least_bytes));
+  if (cause == 0) return;
+  const std::string message = path_.string() + ": " + std::generic_category().message(cause);
+  if (sqlite::lacks_room(cause)) throw DiskFull(message);
+  throw DiskFault(message);
 }
 
 void Database::roll_back() {
@@ -147,19 +232,22 @@ void Database::roll_back() {
   sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-bool is_damaged_database(const std::filesystem::path& path) {
-  sqlite3* opened = nullptr;
-  int status = sqlite3_open_v2(absolute(path).c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
-  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle(opened, sqlite3_close);
-  if (status != SQLITE_OK) return false;
-  sqlite3_busy_timeout(opened, kLockPatienceMs);
-  const auto abort_unless_ok = [](void*, int, char** row, char**) {
-    return std::string_view(row[0]) == "ok" ? 0 : 1;
-  };
-  // Unlike quick_check, this also compares each index with its table.
-  status = sqlite3_exec(opened, "PRAGMA cache_size = -256; PRAGMA integrity_check(1)",
-                        abort_unless_ok, nullptr, nullptr);
-  return status == SQLITE_ABORT || status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
+/// If it fails, the log keeps what it has.
+void Database::checkpoint() {
+  sqlite3_wal_checkpoint(handle_.get(), nullptr);
+}
+
+void Database::sync_commits(bool sync) {
+  sqlite::run_script(handle_.get(),
+                     sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+}
+
+std::uint64_t Database::content_bytes() {
+  return number("PRAGMA page_count") * number("PRAGMA page_size");
+}
+
+std::size_t Database::changes() const {
+  return static_cast<std::size_t>(sqlite3_changes(handle_.get()));
 }
 
 }  // namespace swathe::hal

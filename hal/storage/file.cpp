@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "hal/storage/descriptor.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -43,6 +44,35 @@ fs::path draft_name() {
 
 void refuse_file(const fs::path& path, const std::string& cause) {
   throw std::invalid_argument(printable(path.string()) + ": " + cause);
+}
+
+void sync_file(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file || fsync(file.get()) != 0) fail_to_write(path);
+}
+
+// Some file systems cannot sync a folder, and nothing more can be done on those.
+void sync_folder(const fs::path& folder) {
+  const Descriptor opened(
+      open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (opened) fsync(opened.get());
+}
+
+void make_folders(const fs::path& folder, std::error_code& error) {
+  error.clear();
+  if (folder.empty()) return;
+  fs::path existing = folder;
+  while (existing.has_relative_path() && !fs::exists(existing, error))
+    existing = existing.parent_path();
+  if (!fs::create_directories(folder, error)) return;
+  for (fs::path made = folder; made != existing; made = made.parent_path())
+    sync_folder(made.parent_path());
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  make_folders(folder, error);
+  if (error) throw fs::filesystem_error("cannot create directories", folder, error);
 }
 
 // O_NONBLOCK, because opening a pipe would otherwise wait for its writer.
@@ -94,7 +124,7 @@ OutputFile::OutputFile(fs::path path)
   if (!path_.has_filename() || (fs::exists(status) && !fs::is_regular_file(status))) {
     refuse_file(path_, "cannot be written: it is not the name of a plain file");
   }
-  if (status.type() != fs::file_type::none) fs::create_directories(folder_of(path_), error);
+  if (status.type() != fs::file_type::none) make_folders(folder_of(path_), error);
   if (error) refuse_file(path_, "cannot be written: " + error.message());
 
   // A file with no name leaves nothing behind if the process is killed. Naming it needs /proc.
@@ -150,12 +180,7 @@ void OutputFile::commit() {
   }
   if (rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
   draft_exists_ = false;
-
-  // The new name survives a power cut only once its folder is on the disk too.
-  const int folder = open(folder_of(path_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+  sync_folder(folder_of(path_));
 }
 
 void write_file(const fs::path& path, std::string_view contents) {

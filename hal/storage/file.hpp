@@ -6,11 +6,23 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace swathe::hal {
 
 /// Throws std::invalid_argument with "PATH: cause".
 [[noreturn]] void refuse_file(const std::filesystem::path& path, const std::string& cause);
+
+/// Waits until the disk has what was written to a file. Throws std::system_error if it cannot.
+void sync_file(const std::filesystem::path& path);
+
+/// A file that was made, renamed or deleted stays so after a power cut only once this is done.
+void sync_folder(const std::filesystem::path& folder);
+
+/// Makes a folder and those above it that are missing, so that they survive a power cut.
+void make_folders(const std::filesystem::path& folder, std::error_code& error);
+/// Throws std::filesystem::filesystem_error instead.
+void make_folders(const std::filesystem::path& folder);
 
 /// A regular file, read at any offset. A missing, unreadable or short one is bad input.
 class InputFile {

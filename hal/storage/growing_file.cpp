@@ -7,12 +7,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "hal/storage/file.hpp"
+
 namespace swathe::hal {
 
 GrowingFile::GrowingFile(std::filesystem::path path) : path_(std::move(path)) {
-  std::filesystem::create_directories(path_.parent_path());
+  make_folders(path_.parent_path());
   file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   check(static_cast<bool>(file_));
+  // Syncing a new file does not make its name survive a power cut.
+  if (size_bytes() == 0) sync_folder(path_.parent_path());
 }
 
 std::uint64_t GrowingFile::size_bytes() const {
