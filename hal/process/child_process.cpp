@@ -1,7 +1,9 @@
 #include "hal/process/child_process.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <string_view>
 #include <system_error>
 
 #include <fcntl.h>
@@ -19,16 +21,29 @@ bool redirect(int descriptor, const char* path) {
   return file == descriptor || (file >= 0 && dup2(file, descriptor) >= 0 && close(file) == 0);
 }
 
+std::vector<char*> environment_with(const std::vector<std::string>& variables) {
+  std::vector<char*> all;
+  for (const std::string& variable : variables) all.push_back(const_cast<char*>(variable.c_str()));
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    const auto replaces_it = [text = std::string_view(*inherited)](std::string_view variable) {
+      return text.starts_with(variable.substr(0, variable.find('=') + 1));
+    };
+    if (std::ranges::none_of(variables, replaces_it)) all.push_back(*inherited);
+  }
+  all.push_back(nullptr);
+  return all;
+}
+
 /// Runs between fork and exec, where only async-signal-safe calls are allowed.
-[[noreturn]] void become(char* const* arguments, const char* output, const char* errors,
-                         pid_t parent) {
+[[noreturn]] void become(char* const* arguments, char* const* environment, const char* output,
+                         const char* errors, pid_t parent) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (getppid() == parent && redirect(STDOUT_FILENO, output) && redirect(STDERR_FILENO, errors)) {
-    execv(arguments[0], arguments);
+    execve(arguments[0], arguments, environment);
   }
   _exit(kCannotRun);
 }
@@ -40,8 +55,13 @@ std::filesystem::path sibling_program(const std::string& name) {
 }
 
 ChildProcess::ChildProcess(const std::vector<std::string>& command,
-                           const std::filesystem::path& output,
-                           const std::filesystem::path& errors) {
+                           const std::filesystem::path& output, const std::filesystem::path& errors)
+    : ChildProcess(command, output, errors, {}) {}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command,
+                           const std::filesystem::path& output, const std::filesystem::path& errors,
+                           const std::vector<std::string>& variables) {
+  const std::vector<char*> environment = environment_with(variables);
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
@@ -54,7 +74,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command,
     const int cause = errno;
     throw std::system_error(cause, std::generic_category(), "cannot run " + command.front());
   }
-  if (pid_ == 0) become(arguments.data(), output.c_str(), errors.c_str(), parent);
+  if (pid_ == 0)
+    become(arguments.data(), environment.data(), output.c_str(), errors.c_str(), parent);
 }
 
 ChildProcess::~ChildProcess() {

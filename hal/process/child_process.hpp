@@ -19,6 +19,9 @@ class ChildProcess {
   /// `command` is the program's path and its arguments. Its standard output and error go to files.
   ChildProcess(const std::vector<std::string>& command, const std::filesystem::path& output,
                const std::filesystem::path& errors);
+  /// Each NAME=VALUE of `variables` is added to its environment, in place of any of that name.
+  ChildProcess(const std::vector<std::string>& command, const std::filesystem::path& output,
+               const std::filesystem::path& errors, const std::vector<std::string>& variables);
   /// Kills it if it still runs.
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
