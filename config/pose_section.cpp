@@ -11,6 +11,9 @@ void read_pose(Settings& settings, hal::PoseOptions& pose, hal::Geometry& geomet
   settings.count("pose.system", pose.system, 0, 255);
   settings.either("pose.altitude", pose.above_sea_level, "home", "sea");
   settings.number("pose.delay_s", pose.delay_s, -10, 10);
+  settings.flag("pose.require_fix", pose.require_fix);
+  settings.choice("pose.gimbal", pose.gimbal);
+  settings.count("pose.gimbal_id", pose.gimbal_id, 0, 255);
   settings.path("pose.log", pose.log);
   settings.custom("pose.first_line_s",
                   pose.first_line_s ? hal::format_number(*pose.first_line_s) : "",

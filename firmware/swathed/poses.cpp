@@ -6,7 +6,7 @@
 
 namespace swathe::firmware {
 
-constexpr std::size_t kPoseHistoryBytes = std::size_t{2} << 20U;
+constexpr std::size_t kPoseHistoryBytes = std::size_t{3} << 20U;
 
 void open_pose(const config::Mission& mission, Sensors& sensors) {
   const hal::PoseOptions& pose = mission.pose;
@@ -14,9 +14,9 @@ void open_pose(const config::Mission& mission, Sensors& sensors) {
                    "pose.mavlink and pose.log are both set");
   if (!pose.log.empty()) {
     const double captured_hz = mission.camera.line_rate_hz;
-    sensors.pose =
-        std::make_unique<hal::PoseLog>(pose, captured_hz > 0 ? captured_hz : sensors.line_rate_hz,
-                                       mission.sensor.crop.value_or(hal::Crop{}).line);
+    sensors.pose = std::make_unique<hal::PoseLog>(
+        pose, captured_hz > 0 ? captured_hz : sensors.line_rate_hz,
+        mission.sensor.crop.value_or(hal::Crop{}).line, sensors.lines->info().lines);
   } else if (!pose.mavlink.empty()) {
     sensors.pose = hal::open_mavlink(pose);
     sensors.buffer_bytes += kPoseHistoryBytes;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kSeparators = ",;\t|";
 constexpr std::size_t kMostTitleRows = 100;
+constexpr std::size_t kCsvBlockBytes = std::size_t{64} << 10U;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
@@ -31,6 +32,28 @@ std::string plain_text(std::string text) {
   for (const char* nothing : {"\uFEFF", "\u200B", "\x1A"}) replace_all(text, nothing, "");
   replace_all(text, "\u2212", "-");
   return text;
+}
+
+/// The mark that makes any block of a file decode as the file's first bytes do.
+std::string_view mark_for(std::string_view first_bytes) {
+  if (first_bytes.size() == 2) {
+    if (first_bytes == "\xFE\xFF" || first_bytes[0] == 0) return "\xFE\xFF";
+    if (first_bytes == "\xFF\xFE" || first_bytes[1] == 0) return "\xFF\xFE";
+  }
+  return "\xEF\xBB\xBF";
+}
+
+/// How many of the bytes are whole lines. A last CR may be half of a line's end.
+std::size_t whole_lines_in(std::string_view bytes, std::string_view mark) {
+  const std::size_t unit = mark.size() == 2 ? 2 : 1;
+  for (std::size_t end = bytes.size(); end >= unit; end -= unit) {
+    const char first = bytes[end - unit];
+    const char last = bytes[end - 1];
+    const auto [low, high] = mark == "\xFF\xFE" ? std::pair(first, last) : std::pair(last, first);
+    if (unit == 2 && high != 0) continue;
+    if (low == '\n' || (low == '\r' && end < bytes.size())) return end;
+  }
+  return 0;
 }
 
 std::string letters_of(std::string_view heading) {
@@ -74,9 +97,16 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> c
                      Heading heading)
     : path_(path),
       columns_(std::move(columns)),
-      text_(plain_text(decode_text(InputFile(path).contents(kMostBytes)))),
       places_(columns_.size()),
       headings_(columns_.size()) {
+  const InputFile file(path);
+  file_bytes_ = file.size_bytes();
+  if (file_bytes_ > kMostBytes) {
+    refuse_file(path_, "has " + std::to_string(file_bytes_) + " bytes; the limit is " +
+                           std::to_string(kMostBytes));
+  }
+  byte_order_mark_ = mark_for(file.beginning(2));
+  move_to({});
   if (text_.starts_with("PK\x03\x04")) refuse_file(path_, "is a workbook; save it as CSV");
   const bool found = find_heading();
   if (!found && heading == Heading::optional) assume_order();
@@ -90,6 +120,29 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> c
   find_decimal_mark();
 }
 
+void CsvReader::move_to(Cursor cursor) {
+  const InputFile file(path_);
+  const std::uint64_t left = file_bytes_ - cursor.block;
+  std::string bytes;
+  std::size_t length = 0;
+  for (std::size_t wanted = kCsvBlockBytes; length == 0 && bytes.size() < left; wanted *= 2) {
+    bytes.resize(std::min<std::uint64_t>(wanted, left));
+    file.read(cursor.block, std::as_writable_bytes(std::span(bytes)));
+    length = bytes.size() == left ? bytes.size() : whole_lines_in(bytes, byte_order_mark_);
+  }
+  text_ = plain_text(decode_text(std::string(byte_order_mark_).append(bytes, 0, length)));
+  next_block_ = cursor.block + length;
+  cursor_ = cursor;
+}
+
+/// Whether there is any at the cursor, for which it may go on to the next block.
+bool CsvReader::has_text() {
+  while (cursor_.offset >= text_.size() && next_block_ < file_bytes_) {
+    move_to({next_block_, 0, cursor_.line});
+  }
+  return cursor_.offset < text_.size();
+}
+
 /// libcsv cannot do this: it parts ="a,b" in two, and after "Big" field it takes the following rows
 /// into the cell.
 std::string CsvReader::read_cell() {
@@ -98,7 +151,7 @@ std::string CsvReader::read_cell() {
   std::string cell;
   if (text_.compare(at, 2, "=\"") == 0) ++at;  // How spreadsheets are told to keep text as text.
   bool quoted = at < text_.size() && text_[at] == '"';
-  for (at += quoted ? 1 : 0; at < text_.size(); ++at) {
+  for (at += quoted ? 1 : 0; has_text(); ++at) {
     const char letter = text_[at];
     if (!quoted && (letter == separator_ || letter == '\n')) break;
     if (quoted && letter == '"') {
@@ -114,7 +167,7 @@ std::string CsvReader::read_cell() {
 }
 
 bool CsvReader::read_row() {
-  if (cursor_.offset >= text_.size()) return false;
+  if (!has_text()) return false;
   row_line_ = cursor_.line;
   cells_.clear();
   do {
@@ -129,7 +182,7 @@ bool CsvReader::read_row() {
 bool CsvReader::find_heading() {
   for (const char separator : kSeparators) {
     separator_ = separator;
-    cursor_ = {};
+    move_to({});
     for (std::size_t row = 0; row < kMostTitleRows && read_row(); ++row) {
       if (take_as_heading()) return true;
     }
@@ -162,13 +215,13 @@ void CsvReader::assume_order() {
   for (std::size_t column = 0; column < columns_.size(); ++column) places_[column] = column;
   for (const char separator : kSeparators) {
     separator_ = separator;
-    cursor_ = {};
+    move_to({});
     if (next() && cells_.size() == columns_.size() && parse_number(cells_[0])) {
       width_ = cells_.size();
       break;
     }
   }
-  cursor_ = {};
+  move_to({});
 }
 
 void CsvReader::find_decimal_mark() {
@@ -178,7 +231,7 @@ void CsvReader::find_decimal_mark() {
       decimal_mark_ = evident_mark(text(column));
     }
   }
-  cursor_ = first;
+  move_to(first);
 }
 
 bool CsvReader::next() {

@@ -20,6 +20,7 @@ struct CsvColumn {
 /// Reads a table as people and spreadsheets save it: in any encoding, parted by commas, semicolons,
 /// tabs or bars, with quotes, titles, comments, empty rows, more columns and decimal commas.
 /// Whatever is wrong or ambiguous throws std::invalid_argument naming the file and its line.
+/// Only a small block of the file is in memory at a time.
 class CsvReader {
  public:
   static constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
@@ -50,10 +51,13 @@ class CsvReader {
 
  private:
   struct Cursor {
-    std::size_t offset = 0;
+    std::uint64_t block = 0;  ///< Where in the file the text in memory begins.
+    std::size_t offset = 0;   ///< In that text.
     std::size_t line = 1;
   };
 
+  void move_to(Cursor cursor);
+  bool has_text();
   bool read_row();
   std::string read_cell();
   bool find_heading();
@@ -63,7 +67,10 @@ class CsvReader {
 
   std::filesystem::path path_;
   std::vector<CsvColumn> columns_;
-  std::string text_;
+  std::uint64_t file_bytes_ = 0;
+  std::string_view byte_order_mark_;  ///< Of the file's encoding, whether or not it has one.
+  std::string text_;                  ///< Whole lines.
+  std::uint64_t next_block_ = 0;
   char separator_ = ',';
   char decimal_mark_ = 0;  ///< 0 where no number shows it.
   std::vector<std::optional<std::size_t>> places_;

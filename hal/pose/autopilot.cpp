@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "hal/pose/quaternion.hpp"
+
 namespace swathe::hal {
 namespace {
 
@@ -11,87 +13,238 @@ using mavlink::Kind;
 
 constexpr float kAttitudeRateHz = 50;
 constexpr float kPositionRateHz = 20;
-/// How fast the two clocks may drift apart. Crystals are several times better.
-constexpr double kMostDrift = 2e-4;
-/// A step back of this much is a reboot, not messages out of order.
-constexpr double kRebootS = 1;
+constexpr float kReceiverRateHz = 5;
+constexpr float kGimbalRateHz = 20;
+constexpr float kOccasionalRateHz = 2;
+
+// MAV_TYPE
+constexpr unsigned kAntennaTracker = 5;
+constexpr unsigned kGroundStation = 6;
+constexpr unsigned kGimbalType = 26;
+// MAV_RESULT
+constexpr unsigned kAccepted = 0;
+constexpr unsigned kInProgress = 5;
+
+/// For this long after the first quaternion, ATTITUDE may still take its place.
+constexpr double kAttitudeChoiceS = 2;
+constexpr std::size_t kKeptPings = 30;
+/// A round trip that is this much longer than the least shows a queue on the link.
+constexpr std::chrono::milliseconds kQueued{50};
 
 double seconds_of(std::chrono::nanoseconds time) {
   return std::chrono::duration<double>(time).count();
 }
 
-PoseHistory::Values euler_angles(double w, double x, double y, double z) {
-  return {std::atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
-          std::asin(std::clamp(2 * (w * y - z * x), -1.0, 1.0)),
-          std::atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))};
+bool is_measurement(Kind kind) {
+  return kind == Kind::attitude || kind == Kind::attitude_quaternion ||
+         kind == Kind::global_position_int;
 }
 
 }  // namespace
 
 Autopilot::Autopilot(const PoseOptions& options)
-    : options_(options), system_(static_cast<std::uint8_t>(options.system)) {}
+    : options_(options),
+      system_(static_cast<std::uint8_t>(options.system)),
+      gimbal_(options, kKeptMeasurements),
+      streams_{{{Kind::attitude, kAttitudeRateHz},
+                {Kind::global_position_int, kPositionRateHz},
+                {Kind::gps_raw_int, kReceiverRateHz},
+                {Kind::system_time, kOccasionalRateHz},
+                {Kind::gimbal_device_attitude_status,
+                 gimbal_.carries_camera() ? kGimbalRateHz : kOccasionalRateHz}}} {}
 
 void Autopilot::hear(std::string_view bytes, std::chrono::nanoseconds now) {
+  const double now_s = seconds_of(now);
   parser_.add(bytes);
   while (const std::optional<mavlink::Message> message = parser_.next()) {
-    // Gimbals and other vehicles report attitudes too.
-    if (message->component != mavlink::kAutopilot) continue;
-    if (system_ == 0) system_ = message->system;
-    if (message->system != system_) continue;
-    if (message->kind == Kind::global_position_int) {
-      note_position(*message, note_time(*message, seconds_of(now)));
-    } else if (message->kind == Kind::attitude || message->kind == Kind::attitude_quaternion) {
-      note_attitude(*message, note_time(*message, seconds_of(now)));
+    if (message->kind == Kind::heartbeat) note_heartbeat(*message, now_s);
+    if (message->kind == Kind::gimbal_device_attitude_status) {
+      if (message->system == system_ && gimbal_.note_status(*message, now_s)) {
+        streams_[kGimbal].note_message(now_s);
+      }
+    } else if (is_from_autopilot(*message)) {
+      if (is_silent(now_s)) note_contact(now_s);
+      heard_s_ = now_s;
+      ++messages_heard_;
+      note_message(*message, now);
     }
   }
 }
 
-double Autopilot::note_time(const mavlink::Message& message, double now_s) {
-  const double time_s = message.get<std::uint32_t>(0) * 1e-3;
-  if (time_s < last_time_s_ - kRebootS) {
-    history_.clear();
-    clock_offset_s_.reset();
+void Autopilot::note_heartbeat(const mavlink::Message& message, double now_s) {
+  const unsigned type = message.get<std::uint8_t>(4);
+  if (type == kGimbalType && message.system == system_) gimbal_.note_heartbeat();
+  if (message.component != mavlink::kAutopilot || options_.system != 0) return;
+  if (type == kGroundStation || type == kAntennaTracker) {
+    if (vehicles_[message.system]) return;
+    ground_systems_.set(message.system);
+    if (message.system == system_) forget_system();
+  } else if (message.get<std::uint8_t>(5) != mavlink::kNotAnAutopilot) {
+    vehicles_.set(message.system);
+    ground_systems_.reset(message.system);
+    if (system_ == 0) system_ = message.system;
+    if (message.system == system_) return;
+    other_system_ = message.system;
+    other_heard_s_ = now_s;
   }
-  const double drift_s = kMostDrift * std::max(time_s - last_time_s_, 0.0);
-  clock_offset_s_ = std::min(now_s - time_s, clock_offset_s_.value_or(INFINITY) + drift_s);
-  last_time_s_ = time_s;
-  return time_s;
 }
 
-void Autopilot::note_position(const mavlink::Message& message, double time_s) {
-  ++positions_since_greeting_;
+/// For one that was taken for the autopilot by its poses, before its heartbeat said otherwise.
+void Autopilot::forget_system() {
+  Autopilot fresh(options_);
+  fresh.parser_ = std::move(parser_);
+  fresh.ground_systems_ = ground_systems_;
+  fresh.started_s_ = started_s_;
+  *this = std::move(fresh);
+}
+
+bool Autopilot::is_from_autopilot(const mavlink::Message& message) {
+  // Gimbals and other vehicles report attitudes too.
+  if (message.component != mavlink::kAutopilot || ground_systems_[message.system]) return false;
+  if (system_ == 0 && is_measurement(message.kind)) system_ = message.system;
+  if (system_ == 0 || message.system != system_) return false;
+  return message.kind != Kind::heartbeat ||
+         message.get<std::uint8_t>(5) != mavlink::kNotAnAutopilot;
+}
+
+void Autopilot::note_contact(double now_s) {
+  contact_s_ = now_s;
+  for (MessageStream& stream : streams_) stream.ask_again();
+}
+
+void Autopilot::note_message(const mavlink::Message& message, std::chrono::nanoseconds now) {
+  const double now_s = seconds_of(now);
+  switch (message.kind) {
+    case Kind::global_position_int:
+      return note_position(message, now_s);
+    case Kind::attitude:
+    case Kind::attitude_quaternion:
+      return note_attitude(message, now_s);
+    case Kind::gps_raw_int:
+      streams_[kReceiver].note_message(now_s);
+      [[fallthrough]];
+    case Kind::gps2_raw:
+      return receiver_.note_report(message, clock_.newest_s());
+    case Kind::system_time:
+      streams_[kDate].note_message(now_s);
+      if (receiver_.quality() != SatelliteFix::Quality::none) date_.note(message, now);
+      return;
+    case Kind::command_ack:
+      return note_answer(message);
+    case Kind::timesync:
+      return note_echo(message, now);
+    default:
+      return;
+  }
+}
+
+double Autopilot::note_time(const mavlink::Message& message, double now_s) {
+  const RemoteClock::Stamp stamp = clock_.note(message.get<std::uint32_t>(0), now_s);
+  if (stamp.restarted) {
+    history_.clear();
+    receiver_.note_reboot();
+    rebooted_s_ = now_s;
+    note_contact(now_s);
+  }
+  return stamp.time_s;
+}
+
+void Autopilot::note_position(const mavlink::Message& message, double now_s) {
+  const double time_s = note_time(message, now_s);
   const double latitude = message.get<std::int32_t>(4) * 1e-7;
   const double longitude = message.get<std::int32_t>(8) * 1e-7;
   const double altitude = message.get<std::int32_t>(options_.above_sea_level ? 12 : 16) * 1e-3;
-  const bool has_fix = (latitude != 0 || longitude != 0) && std::abs(latitude) <= 90;
-  if (has_fix) history_.add_position(time_s, {latitude, longitude, altitude});
+  has_place_ =
+      (latitude != 0 || longitude != 0) && std::abs(latitude) <= 90 && std::abs(longitude) <= 180;
+  if (has_place_) {
+    if (!history_.try_add_position(time_s, {latitude, longitude, altitude})) return;
+    receiver_.note_position(time_s);
+  }
+  streams_[kPosition].note_message(now_s);
 }
 
-void Autopilot::note_attitude(const mavlink::Message& message, double time_s) {
-  ++attitudes_since_greeting_;
-  const auto value = [&](std::size_t index) -> double { return message.get<float>(4 + 4 * index); };
-  const PoseHistory::Values angles = message.kind == Kind::attitude
-                                         ? PoseHistory::Values{value(0), value(1), value(2)}
-                                         : euler_angles(value(0), value(1), value(2), value(3));
-  if (std::isfinite(angles[0] + angles[1] + angles[2])) history_.add_attitude(time_s, angles);
+// ArduPlane's two messages differ by its pitch trim, so a flight keeps to one of them.
+void Autopilot::note_attitude(const mavlink::Message& message, double now_s) {
+  const double time_s = note_time(message, now_s);
+  const bool is_euler = message.kind == Kind::attitude;
+  const PoseHistory::Values angles =
+      is_euler ? PoseHistory::Values{message.get<float>(4), message.get<float>(8),
+                                     message.get<float>(12)}
+               : Quaternion::of(message).euler_angles();
+  MessageStream& stream = streams_[kAttitude];
+  if (message.kind != stream.kind()) {
+    if (first_attitude_s_ && !(is_euler && now_s - *first_attitude_s_ < kAttitudeChoiceS)) return;
+    stream = {message.kind, kAttitudeRateHz};
+    history_.clear_attitudes();
+  }
+  if (!first_attitude_s_) first_attitude_s_ = now_s;
+  if (history_.try_add_attitude(time_s, angles)) stream.note_message(now_s);
+}
+
+void Autopilot::note_answer(const mavlink::Message& message) {
+  const unsigned result = message.get<std::uint8_t>(2);
+  const unsigned addressee = message.get<std::uint8_t>(9);  // 0 in MAVLink 1.
+  if (message.get<std::uint16_t>(0) != mavlink::kSetMessageInterval || result == kInProgress ||
+      (addressee != 0 && addressee != mavlink::kOnboardComputer) || unanswered_.empty()) {
+    return;
+  }
+  streams_[unanswered_.front()].note_answer(result == kAccepted);
+  unanswered_.pop_front();
+}
+
+// Late messages mean a queue on the link, or a clock that stood still. Only a queue keeps on
+// delaying the echoes of TIMESYNC too.
+void Autopilot::note_echo(const mavlink::Message& message, std::chrono::nanoseconds now) {
+  const std::chrono::nanoseconds sent(message.get<std::int64_t>(8));
+  if (std::ranges::count(pings_, sent) == 0) return;
+  least_round_trip_ = std::min(least_round_trip_, now - sent);
+  const double now_s = seconds_of(now);
+  if (now - sent < least_round_trip_ + kQueued) {
+    queued_since_s_.reset();
+  } else if (!queued_since_s_) {
+    queued_since_s_ = now_s;
+  } else if (now_s - *queued_since_s_ > 0.5) {
+    clock_.blame_link_until(now_s + MessageStream::kSilentS);
+  }
+}
+
+std::string Autopilot::request(Stream stream) {
+  const std::optional<float> rate_hz = streams_[stream].next_request_hz();
+  if (!rate_hz) return {};
+  unanswered_.push_back(stream);
+  return encode(mavlink::rate_request(system_, streams_[stream].kind(), *rate_hz), sequence_++);
 }
 
 std::string Autopilot::greeting() {
-  if (system_ == 0) return {};
-  std::string bytes = encode(mavlink::heartbeat(system_), sequence_++);
-  const auto ask = [&](Kind kind, float rate_hz, unsigned& heard) {
-    if (static_cast<float>(std::exchange(heard, 0)) >= rate_hz / 2) return;
-    bytes += encode(mavlink::rate_request(system_, kind, rate_hz), sequence_++);
-  };
-  ask(Kind::attitude, kAttitudeRateHz, attitudes_since_greeting_);
-  ask(Kind::global_position_int, kPositionRateHz, positions_since_greeting_);
+  // PX4 on USB says nothing until it hears a heartbeat. Most vehicles are system 1.
+  std::string bytes = encode(mavlink::heartbeat(std::max<std::uint8_t>(system_, 1)), sequence_++);
+  unanswered_.clear();
+  if (system_ == 0) return bytes;
+  for (const Stream stream : {kAttitude, kPosition}) bytes += request(stream);
+  return bytes;
+}
+
+std::string Autopilot::enquiry(std::chrono::nanoseconds now) {
+  if (is_silent(now)) return {};
+  if (pings_.size() == kKeptPings) pings_.pop_front();
+  pings_.push_back(now);
+  mavlink::Message ping{Kind::timesync, system_, mavlink::kOnboardComputer};
+  ping.set<std::int64_t>(8, now.count());
+  std::string bytes = encode(ping, sequence_++);
+  for (const Stream stream : {kReceiver, kDate}) bytes += request(stream);
+  if (gimbal_.mount() != GimbalMount::none) bytes += request(kGimbal);
   return bytes;
 }
 
 std::optional<Pose> Autopilot::pose_of(const LineInfo& line) const {
-  if (!clock_offset_s_) return std::nullopt;
-  return history_.at(seconds_of(line.time) - options_.delay_s - *clock_offset_s_,
-                     options_.stale_after_s);
+  const double local_s = seconds_of(line.time) - options_.delay_s;
+  const std::optional<RemoteClock::Reading> reading = clock_.at(local_s);
+  if (!reading) return std::nullopt;
+  std::optional<Pose> pose = history_.at(reading->time_s, options_.stale_after_s);
+  if (!pose) return std::nullopt;
+  pose->stale = pose->stale || !reading->certain ||
+                (options_.require_fix && receiver_.was_lost_at(reading->time_s));
+  return gimbal_.camera_pose(*pose, local_s);
 }
 
 }  // namespace swathe::hal

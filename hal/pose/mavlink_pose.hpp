@@ -7,8 +7,8 @@
 
 namespace swathe::hal {
 
-/// Listens to the autopilot at `options.mavlink` on a thread of its own, and reopens a serial port
-/// that goes away. Throws std::invalid_argument if the port cannot be opened now.
+/// Listens to the autopilot at `options.mavlink` on a thread of its own, and reopens a port that
+/// is absent or goes away. Throws std::invalid_argument for a place that can never work.
 std::unique_ptr<PoseSource> open_mavlink(const PoseOptions& options,
                                          const Clock& clock = monotonic_clock());
 

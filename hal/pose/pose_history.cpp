@@ -33,15 +33,24 @@ Pose interpolate(const Pose& from, const Pose& to, double share) {
           from.stale || to.stale};
 }
 
-void PoseHistory::add(Series& series, const Sample& sample) const {
-  if (!series.empty() && sample.time <= series.back().time) return;
+bool PoseHistory::add(Series& series, const Sample& sample) const {
+  if (!series.empty() && sample.time <= series.back().time) return false;
+  if (!std::isfinite(sample.values[0] + sample.values[1] + sample.values[2])) return false;
   if (series.size() == capacity_) series.pop_front();
   series.push_back(sample);
+  return true;
 }
 
 void PoseHistory::clear() {
   positions_.clear();
   attitudes_.clear();
+}
+
+void PoseHistory::keep_only(double first, double last) {
+  for (Series* series : {&positions_, &attitudes_}) {
+    while (series->size() > 2 && (*series)[1].time < first) series->pop_front();
+    while (series->size() > 2 && series->end()[-2].time > last) series->pop_back();
+  }
 }
 
 /// The values at `time`, with the time of the nearest measurement.
@@ -71,6 +80,28 @@ std::optional<Pose> PoseHistory::at(double time, double reach) const {
               static_cast<float>(attitude[1]),
               static_cast<float>(attitude[2]),
               std::max(std::abs(position_time - time), std::abs(attitude_time - time)) > reach};
+}
+
+std::optional<PoseHistory::Sample> PoseHistory::attitude_at(double time) const {
+  if (attitudes_.empty()) return std::nullopt;
+  return estimate(attitudes_, time, {kTurnRad, kTurnRad, kTurnRad});
+}
+
+double PoseHistory::first_stale_time(double first, double reach) const {
+  const auto in_series = [&](const Series& series) {
+    double time = first;
+    for (const Sample& sample : series) {
+      if (sample.time - reach > time) break;
+      time = std::max(time, std::floor(sample.time + reach) + 1);
+    }
+    return time;
+  };
+  return std::min(in_series(positions_), in_series(attitudes_));
+}
+
+std::array<double, 2> PoseHistory::span() const {
+  return {std::max(positions_.front().time, attitudes_.front().time),
+          std::min(positions_.back().time, attitudes_.back().time)};
 }
 
 }  // namespace swathe::hal

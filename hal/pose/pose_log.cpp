@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ctime>
 #include <limits>
+#include <map>
 #include <numbers>
 
 #include "hal/formats/csv.hpp"
@@ -137,35 +138,87 @@ std::optional<PoseHistory::Values> read_values(const CsvReader& table, Column fi
   return values;
 }
 
+/// The median step between a log's rows.
+class UsualStep {
+ public:
+  void add(double time) {
+    if (last_ && time > *last_) {
+      ++counts_[time - *last_];
+      ++steps_;
+    }
+    last_ = time;
+  }
+
+  double value() const {
+    std::size_t reached = 0;
+    for (const auto& [step, count] : counts_) {
+      reached += count;
+      if (reached > steps_ / 2) return step;
+    }
+    return 0;
+  }
+
+ private:
+  std::map<double, std::size_t> counts_;
+  std::size_t steps_ = 0;
+  std::optional<double> last_;
+};
+
 }  // namespace
 
 PoseLog::PoseLog(const PoseOptions& options, double line_rate_hz, std::uint64_t first_line)
+    : PoseLog(options, line_rate_hz, first_line, std::nullopt) {}
+
+PoseLog::PoseLog(const PoseOptions& options, double line_rate_hz, std::uint64_t first_line,
+                 std::optional<std::uint64_t> lines)
     : history_(std::numeric_limits<std::size_t>::max()), first_line_(first_line) {
+  const auto first = static_cast<double>(first_line);
+  const double last =
+      lines ? first + static_cast<double>(*lines) - 1 : std::numeric_limits<double>::infinity();
+  read(options, line_rate_hz, last);
+
+  const auto [begin, end] = history_.span();
+  end_line_ = end + reach_lines_;
+  const double stale_line = history_.first_stale_time(first, reach_lines_);
+  if (first > end_line_ || last < begin - reach_lines_) {
+    coverage_ = {"fix", PartState::failed, "log_ended",
+                 "pose.log has rows for none of the lines; check pose.first_line_s"};
+  } else if (stale_line <= (lines ? last : end)) {
+    coverage_ = {"fix", PartState::degraded, "log_gap",
+                 "pose.log lacks rows for some lines, whose poses are stale; the first is line " +
+                     format_number(stale_line - first)};
+  }
+}
+
+void PoseLog::read(const PoseOptions& options, double line_rate_hz, double last_line) {
   CsvReader table(options.log, columns());
   RowClock clock(table, options, line_rate_hz);
-  std::vector<double> fixes;
+  UsualStep step;
   while (table.next()) {
     const auto position = read_values(table, kLatitude);
     const auto attitude = read_values(table, kRoll);
     const double lines = clock.lines();
     if (attitude) history_.add_attitude(lines, *attitude);
-    if (!position) continue;
-    history_.add_position(lines, *position);
-    if (fixes.empty() || lines > fixes.back()) fixes.push_back(lines);
+    if (position) history_.add_position(lines, *position);
+    if (position && line_rate_hz <= 0) step.add(lines);
+    history_.keep_only(static_cast<double>(first_line_), last_line);
   }
   if (!history_.at(0, 0)) refuse_file(options.log, "needs a position and an attitude at least");
-
-  reach_lines_ = options.stale_after_s * line_rate_hz;
-  if (line_rate_hz > 0 || fixes.size() < 2) return;
   // Without a rate, seconds mean nothing, and the log's usual step stands in.
-  for (std::size_t i = 0; i + 1 < fixes.size(); ++i) fixes[i] = fixes[i + 1] - fixes[i];
-  fixes.pop_back();
-  std::ranges::sort(fixes);
-  reach_lines_ = 2 * fixes[fixes.size() / 2];
+  reach_lines_ = line_rate_hz > 0 ? options.stale_after_s * line_rate_hz : 2 * step.value();
 }
 
 std::optional<Pose> PoseLog::pose_of(const LineInfo& line) const {
-  return history_.at(static_cast<double>(first_line_ + line.sequence), reach_lines_);
+  const auto time = static_cast<double>(first_line_ + line.sequence);
+  if (time > end_line_) *ran_out_ = true;
+  return history_.at(time, reach_lines_);
+}
+
+std::vector<Condition> PoseLog::conditions() const {
+  if (!*ran_out_ || coverage_.state == PartState::failed) return {coverage_};
+  const double last_line = std::floor(end_line_) - static_cast<double>(first_line_);
+  return {{"fix", PartState::failed, "log_ended",
+           "pose.log has run out, so poses after line " + format_number(last_line) + " are stale"}};
 }
 
 }  // namespace swathe::hal

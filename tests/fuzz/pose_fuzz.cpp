@@ -1,4 +1,4 @@
-#include "hal/pose/mavlink.hpp"
+#include "hal/pose/autopilot.hpp"
 #include "hal/pose/pose_log.hpp"
 #include "hal/sensor/stream_frame.hpp"
 #include "tests/fuzz/target.hpp"
@@ -7,11 +7,13 @@ namespace swathe::fuzz {
 
 /// Each way in which a pose arrives: MAVLink, a stream's frame and a CSV log.
 void parse(std::string_view input) {
-  hal::mavlink::Parser parser;
+  hal::Autopilot autopilot({.gimbal = hal::GimbalMount::forward});
+  std::chrono::seconds now{};
   for (const std::string_view half :
        {input.substr(0, input.size() / 2), input.substr(input.size() / 2)}) {
-    for (parser.add(half); parser.next();) {
-    }
+    autopilot.hear(half, ++now);
+    autopilot.assess(now);
+    autopilot.pose_of({.time = now});
   }
   if (hal::open_stream_frame(std::as_bytes(std::span(input))) || input.starts_with('\xFD')) return;
   const hal::PoseLog log({.log = put_file("poses.csv", input)}, 10);
