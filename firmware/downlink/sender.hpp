@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ class Sender {
   /// be left alone if nothing happens on the link or in the outbox.
   std::chrono::nanoseconds advance(std::chrono::nanoseconds now, UnixTime date = {});
 
+  /// With the rest of the preamble, unless that was repeated only a short while ago.
   void repeat_manifest();
   /// 0 while the link is down or out of contact.
   std::uint64_t connection() const { return connection_; }
@@ -63,6 +65,9 @@ class Sender {
  private:
   void follow_connection(bool in_contact);
   void receive();
+  void take_acknowledgement(std::uint64_t flight, const Ack& ack);
+  void repeat_preamble(std::uint64_t flight);
+  void watch_link(bool in_contact);
   std::chrono::nanoseconds transmit(std::chrono::nanoseconds now);
   bool has_packet();
   bool forget_delivered();
@@ -77,7 +82,14 @@ class Sender {
   std::uint64_t connection_ = 0;
   std::chrono::nanoseconds free_at_{};  ///< When the cap allows the next packet.
   std::chrono::nanoseconds manifest_due_;
+  std::map<std::uint64_t, std::chrono::nanoseconds> preamble_allowed_at_;  ///< By flight.
   LinkCounts counts_;
+
+  std::chrono::nanoseconds now_{};  ///< Of the last `advance`.
+  std::optional<std::chrono::nanoseconds> down_since_;
+  std::optional<std::chrono::nanoseconds> unanswered_since_;
+  std::chrono::nanoseconds dropping_until_{};
+  std::uint64_t dropped_at_quota_ = 0;
 };
 
 }  // namespace swathe::firmware

@@ -1,21 +1,12 @@
 #include "firmware/outbox/drop_notice.hpp"
 
-#include <stdexcept>
+#include <algorithm>
+#include <utility>
 
-#include "firmware/wire/message.hpp"
+#include "firmware/outbox/stored_message.hpp"
 
 namespace swathe::firmware {
 namespace {
-
-ClassTile tile_in(std::string_view payload) {
-  try {
-    Message message = decode_message(payload);
-    auto* tile = std::get_if<ClassTile>(&message);
-    return tile == nullptr ? ClassTile{} : std::move(*tile);
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
-}
 
 bool follows(const Dropped::Run& next, const Dropped::Run& run) {
   return next.flight == run.flight && next.priority == run.priority &&
@@ -23,11 +14,17 @@ bool follows(const Dropped::Run& next, const Dropped::Run& run) {
          (next.lines == 0) == (run.lines == 0) && next.first_line == run.first_line + run.lines;
 }
 
+bool can_join(const Dropped::Run& run, const Dropped::Run& next) {
+  return next.flight == run.flight && next.first_sequence == run.first_sequence + run.messages &&
+         run.messages + next.messages <= kMostDroppedMessages &&
+         (run.lines == 0 || next.lines == 0 || next.first_line == run.first_line + run.lines);
+}
+
 }  // namespace
 
 void add_to_notice(Dropped& notice, const PacketId& id, Priority priority,
                    std::string_view payload) {
-  const ClassTile tile = tile_in(payload);
+  const ClassTile tile = decode_as<ClassTile>(payload).value_or(ClassTile{});
   const Dropped::Run run{id.flight, id.sequence, 1, priority, tile.first_line, tile.lines};
   if (notice.runs.empty() || !follows(run, notice.runs.back())) {
     notice.runs.push_back(run);
@@ -41,6 +38,36 @@ std::size_t count_messages(const Dropped& notice) {
   std::size_t messages = 0;
   for (const Dropped::Run& run : notice.runs) messages += run.messages;
   return messages;
+}
+
+std::vector<Dropped> merge(Dropped notice) {
+  std::ranges::sort(notice.runs, {}, [](const Dropped::Run& run) {
+    return std::pair(run.flight, run.first_sequence);
+  });
+  std::vector<Dropped::Run> joined;
+  for (const Dropped::Run& next : notice.runs) {
+    if (joined.empty() || !can_join(joined.back(), next)) {
+      joined.push_back(next);
+      continue;
+    }
+    Dropped::Run& run = joined.back();
+    if (run.lines == 0) run.first_line = next.first_line;
+    run.lines += next.lines;
+    run.messages += next.messages;
+    run.priority = std::min(run.priority, next.priority);
+  }
+
+  std::vector<Dropped> notices;
+  std::size_t room = 0;
+  for (const Dropped::Run& run : joined) {
+    if (run.messages > room) {
+      notices.push_back({notice.reason});
+      room = kMostDroppedMessages;
+    }
+    notices.back().runs.push_back(run);
+    room -= run.messages;
+  }
+  return notices;
 }
 
 }  // namespace swathe::firmware

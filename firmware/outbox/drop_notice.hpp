@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <vector>
 
 #include "firmware/wire/control.hpp"
 
@@ -12,5 +13,9 @@ void add_to_notice(Dropped& notice, const PacketId& id, Priority priority,
                    std::string_view payload);
 
 std::size_t count_messages(const Dropped& notice);
+
+/// Lists the same messages in as few notices as it can. Neighbouring runs of different priorities
+/// are joined too, and take the more urgent one.
+std::vector<Dropped> merge(Dropped notice);
 
 }  // namespace swathe::firmware

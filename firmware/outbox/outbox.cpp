@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <random>
-#include <stdexcept>
+#include <utility>
 
-#include "firmware/outbox/drop_notice.hpp"
+#include "firmware/outbox/stored_message.hpp"
 #include "firmware/supervision/log.hpp"
 #include "kernels/core/require.hpp"
 
@@ -14,8 +13,14 @@ namespace {
 
 using kernels::join_text;
 
+constexpr const char* kFileName = "outbox.sqlite";
+
 // `flight` and `manifest` have one row. Each `bytes` is a whole message, sealed with its checksum.
-constexpr hal::DatabaseFormat kFormat{"an outbox", 0x53574F42, Outbox::kFormatVersion, R"(
+// A tile's commit changes some eight pages besides those of its messages, so they are small.
+constexpr hal::DatabaseFormat kFormat{.name = "an outbox",
+                                      .application_id = 0x53574F42,
+                                      .version = Outbox::kFormatVersion,
+                                      .schema = R"(
   CREATE TABLE flight (only INTEGER PRIMARY KEY, id INTEGER, identity BLOB, next_sequence INTEGER,
                        lines INTEGER, lines_lost INTEGER, ended INTEGER, lines_deferred INTEGER,
                        caught_up INTEGER, spent_mj INTEGER, checksum INTEGER);
@@ -23,234 +28,218 @@ constexpr hal::DatabaseFormat kFormat{"an outbox", 0x53574F42, Outbox::kFormatVe
   CREATE TABLE packets (id INTEGER PRIMARY KEY AUTOINCREMENT, flight INTEGER, sequence INTEGER,
                         priority INTEGER, essential INTEGER, bytes BLOB, UNIQUE (flight, sequence));
   CREATE INDEX by_priority ON packets (priority))",
-                                      true};
+                                      .outlasts_full_disk = true,
+                                      .page_bytes = 1024};
 
-/// Counted against the quota for a message's row and its entries in the indexes.
-constexpr std::uint64_t kRowBytes = 96;
-/// Dropping this share of the quota at once keeps the notices few.
-constexpr std::uint64_t kShedShare = 16;
-/// What the database's journal has room to delete on a full disk.
-constexpr std::size_t kMostShedOnFullDisk = 16;
-/// A notice is small, but room is freed in whole pages.
-constexpr std::uint64_t kNoticeRoomBytes = 16384;
+/// A commit that takes longer holds back alerts, and soon the tiles behind it.
+constexpr std::chrono::seconds kSlowCommit{5};
 
-std::string describe(const FlightIdentity& identity) {
-  return join_text(identity.model_id, "\n", identity.tile_lines, "\n", identity.vehicle, "\n",
-                   identity.source);
+/// The first release neither made these tables nor minds them.
+void add_tables(hal::Database& database) {
+  database.transaction([&] {
+    database.run(
+        "CREATE TABLE IF NOT EXISTS flights (id INTEGER, identity BLOB, layout BLOB, "
+        "numbers BLOB, checksum INTEGER)");
+    database.run(
+        "CREATE TABLE IF NOT EXISTS preamble (flight INTEGER, key INTEGER, bytes BLOB, "
+        "UNIQUE (flight, key))");
+    database.run("INSERT OR IGNORE INTO preamble SELECT id, 0, bytes FROM flight, manifest");
+  });
 }
 
-/// Random, since a vehicle may know neither the date nor its earlier flights.
-std::uint64_t draw_flight_id() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>(1)(device);
+/// An outbox always has a log or a journal beside it, so one that is alone shows a removal.
+hal::Condition condition_at_start(const std::filesystem::path& path) {
+  const auto has = [&](const char* suffix) {
+    std::error_code unknown;
+    return std::filesystem::exists(path.string() + suffix, unknown);
+  };
+  if (has("") || !(has("-wal") || has("-journal"))) return {"disk"};
+  return {"disk", hal::PartState::degraded, "removed",
+          join_text(kFileName, " was removed since the last start, with any messages that waited")};
 }
 
-std::optional<Packet> unseal_intact(std::string_view bytes) {
-  try {
-    return unseal(bytes);
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
+/// How many of the entries make up the first group. 0 if its end is missing.
+std::size_t first_group_size(std::span<const OutboxEntry> entries) {
+  const auto last = std::ranges::find(entries, false, &OutboxEntry::joins_next);
+  return last == entries.end() ? 0 : static_cast<std::size_t>(last - entries.begin()) + 1;
+}
+
+bool is_in_preamble(const OutboxEntry& entry) {
+  return entry.role == OutboxEntry::Role::manifest || entry.role == OutboxEntry::Role::preamble;
 }
 
 }  // namespace
 
 Outbox::Outbox(const std::filesystem::path& folder, std::uint64_t quota_bytes)
-    : database_(folder / "outbox.sqlite", kFormat), quota_bytes_(quota_bytes) {
-  state_.messages = database_.number("SELECT count(*) FROM packets");
-  state_.bytes = database_.number("SELECT sum(length(bytes) + ?) FROM packets", kRowBytes);
+    : path_(std::filesystem::absolute(folder / kFileName)),
+      trouble_(condition_at_start(path_)),
+      database_(open_file(folder / kFileName)),
+      quota_bytes_(quota_bytes) {
+  count_held();
+  load_flights();
 }
 
-bool Outbox::resume_or_begin(const FlightIdentity& identity, OutboxEntry manifest) {
-  identity_ = identity;
-  state_.model_id = manifest.model_id.value_or(identity.model_id);
-  if (load_unfinished_flight()) return true;
-  state_.flight = draw_flight_id();
-  state_.next_sequence = 0;
-  state_.progress = {};
-  manifest.role = OutboxEntry::Role::manifest;
-  if (add({&manifest, 1}) == 0) throw hal::DiskFull("the outbox's disk has no room for a manifest");
-  return false;
+Outbox::Outbox(hal::Database database) : database_(std::move(database)) {
+  count_held();
+  load_flights();
 }
 
-bool Outbox::load_unfinished_flight() {
-  if (identity_.source.empty()) return false;
-  hal::Rows row = database_.query(
-      "SELECT id, next_sequence, lines, lines_lost, ended, lines_deferred, caught_up, spent_mj, "
-      "checksum FROM flight WHERE identity = ? "
-      "AND (NOT ended OR EXISTS (SELECT 1 FROM packets WHERE packets.flight = flight.id))",
-      describe(identity_));
-  if (!row.next()) return false;
-  state_.flight = row.number(0);
-  state_.next_sequence = row.number(1);
-  state_.progress = {row.number(2), row.number(3), row.number(4) != 0,
-                     row.number(5), row.number(6), row.number(7)};
-  if (row.number(8) == checksum_of(state_)) return true;
-  log_warning("the outbox's record of the last flight is damaged, so a new flight begins");
-  return false;
+OutboxSummary Outbox::summarise(const std::filesystem::path& folder) {
+  if (std::error_code unknown; !exists(folder / kFileName, unknown)) return {};
+  Outbox outbox(hal::Database::read_only(folder / kFileName, kFormat));
+  return {outbox.size(), outbox.bytes(), outbox.earlier_flights()};
 }
 
-std::uint64_t Outbox::checksum_of(const State& state) const {
-  const Progress& progress = state.progress;
-  return checksum(join_text(state.flight, " ", state.next_sequence, " ", progress.lines, " ",
-                            progress.lines_lost, " ", progress.ended, " ", progress.lines_deferred,
-                            " ", progress.caught_up, " ", progress.spent_mj, " ",
-                            describe(identity_)));
+hal::Database Outbox::open_file(const std::filesystem::path& path) {
+  hal::Database database(path, kFormat);
+  add_tables(database);
+  return database;
 }
 
-std::vector<EarlierFlight> Outbox::earlier_flights() {
-  return {};
+hal::Database Outbox::open_memory() {
+  hal::Database database = hal::Database::in_memory(kFormat);
+  add_tables(database);
+  return database;
 }
 
-hal::Condition Outbox::condition() const {
-  return {"disk"};
+void Outbox::count_held() {
+  state_.messages = state_.bytes = state_.notice_bytes = state_.last_row = 0;
+  state_.spans.clear();
+  if (!database_.has_table("packets")) return;
+  hal::Rows row =
+      database_.query("SELECT id, flight, sequence, essential, length(bytes) FROM packets");
+  while (row.next()) {
+    count_row({row.number(1), row.number(2)}, Kind{row.number(3)}, row.number(4));
+    state_.last_row = std::max(state_.last_row, row.number(0));
+  }
 }
 
-std::optional<Packet> Outbox::manifest() {
-  hal::Rows row = database_.query("SELECT bytes FROM manifest");
-  return row.next() ? unseal_intact(row.bytes(0)) : std::nullopt;
+void Outbox::count_row(const PacketId& message, Kind kind, std::uint64_t bytes) {
+  ++state_.messages;
+  state_.bytes += bytes + kOutboxRowBytes;
+  if (kind == Kind::notice) state_.notice_bytes += bytes + kOutboxRowBytes;
+  Span& span = state_.spans.try_emplace(message.flight, Span{message.sequence}).first->second;
+  span = {std::min(span.first, message.sequence), std::max(span.end, message.sequence + 1)};
 }
 
 /// Stores what `body` does to the database and to the state. False if the disk had no room for it.
-template <class Body>
-bool Outbox::try_change(const Body& body) {
-  const State before = state_;
+bool Outbox::try_change(const std::function<void()>& body, Sync sync) {
+  const std::uint64_t dropped_before = state_.dropped;
+  const Instant start = std::chrono::steady_clock::now();
   try {
-    database_.transaction([&] {
-      body();
-      const Progress& progress = state_.progress;
-      if (state_.next_sequence == before.next_sequence && progress == before.progress) return;
-      database_.run("REPLACE INTO flight VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", state_.flight,
-                    describe(identity_), state_.next_sequence, progress.lines, progress.lines_lost,
-                    std::uint64_t{progress.ended}, progress.lines_deferred, progress.caught_up,
-                    progress.spent_mj, checksum_of(state_));
-    });
+    survive([&] { commit(body, sync); });
   } catch (const hal::DiskFull&) {
-    state_ = before;
     return false;
   }
+  if (std::chrono::steady_clock::now() - start > kSlowCommit && !failure_) {
+    note_trouble(hal::PartState::degraded, "slow",
+                 "the disk of storage.dir took seconds to store a message; it may be failing, or "
+                 "too slow for the recording as well");
+  }
+  check_file();
   // Ever more rarely, so that a long outage does not fill the log as well.
-  if (std::bit_width(state_.dropped) > std::bit_width(before.dropped)) {
+  if (std::bit_width(state_.dropped) > std::bit_width(dropped_before)) {
     log_warning(join_text("the outbox has dropped ", state_.dropped, " messages so far"));
   }
   return true;
 }
 
+void Outbox::commit(const std::function<void()>& body, Sync sync) {
+  const State before = state_;
+  const auto change = [&] {
+    body();
+    save_flights(before);
+  };
+  try {
+    sync == Sync::now ? database_.transaction(change) : database_.unsynced_transaction(change);
+  } catch (...) {
+    state_ = before;
+    throw;
+  }
+}
+
 std::size_t Outbox::add(std::span<const OutboxEntry> products) {
+  check_file();
+  while (!products.empty() && products.back().joins_next)
+    products = products.first(products.size() - 1);
   if (products.empty()) return 0;
+
   const bool fitted = try_change([&] {
     for (const OutboxEntry& product : products) insert(product);
-    while (state_.bytes > quota_bytes_) {
-      Dropped notice{"quota"};
-      shed(state_.bytes - quota_bytes_ + quota_bytes_ / kShedShare, kMostDroppedMessages,
-           Priority::event, notice);
-      report(notice);
-      if (count_messages(notice) < kMostDroppedMessages) break;
-    }
+    keep_within_quota();
   });
   std::size_t added = 0;
-  for (; added < products.size() && (fitted || add_on_full_disk(products[added])); ++added) {
-    if (products[added].on_stored) products[added].on_stored();
+  while (added < products.size()) {
+    const Group group = products.subspan(added, first_group_size(products.subspan(added)));
+    if (!fitted && !add_on_full_disk(group)) break;
+    added += group.size();
+    for (const OutboxEntry& product : group) {
+      if (product.on_stored) product.on_stored();
+    }
   }
+  if (std::ranges::any_of(products, is_in_preamble))
+    survive([this] { spare_preamble_ = load_preamble(flight()); });
+  merge_notices();
   return added;
 }
 
-bool Outbox::add_on_full_disk(const OutboxEntry& product) {
-  const bool is_essential = product.role != OutboxEntry::Role::ordinary;
-  const std::uint64_t wanted_bytes = product.payload.size() + kNoticeRoomBytes;
-  for (;;) {
-    if (try_change([&] { insert(product); })) return true;
-    const std::size_t messages = size();
-    const std::uint64_t held_bytes = bytes();
-    const bool changed = try_change([&] {
-      Dropped notice{"disk"};
-      shed(wanted_bytes, kMostShedOnFullDisk, is_essential ? Priority::event : product.priority,
-           notice);
-      report(notice);
-    });
-    if (!changed || (size() >= messages && bytes() >= held_bytes)) break;
-  }
-  if (is_essential || product.payload.empty()) return false;
-  // The notice is more urgent than the product, and may take room that the product could not.
-  const auto drop_it = [&](std::uint64_t shed_bytes) {
-    return try_change([&] {
-      Dropped notice{"disk"};
-      shed(shed_bytes, kMostShedOnFullDisk, Priority::event, notice);
-      add_to_notice(notice, {state_.flight, state_.next_sequence++}, product.priority,
-                    product.payload);
-      state_.progress = product.progress.value_or(state_.progress);
-      report(notice);
-    });
-  };
-  return drop_it(0) || drop_it(kNoticeRoomBytes);
+void Outbox::insert(const OutboxEntry& product) {
+  insert(product, product.role == OutboxEntry::Role::ordinary ? Kind::ordinary : Kind::essential);
 }
 
-void Outbox::insert(const OutboxEntry& product) {
-  state_.progress = product.progress.value_or(state_.progress);
-  state_.model_id = product.model_id.value_or(state_.model_id);
+void Outbox::insert(const OutboxEntry& product, Kind kind) {
+  FlightRecord& flight = advance_flight(product);
   if (product.payload.empty()) return;
-  const Envelope envelope{.vehicle = identity_.vehicle,
-                          .flight = state_.flight,
-                          .sequence = state_.next_sequence++,
+  const Envelope envelope{.vehicle = flight.identity.vehicle,
+                          .flight = flight.id,
+                          .sequence = flight.next_sequence++,
                           .priority = product.priority,
-                          .model_id = state_.model_id,
+                          .model_id = static_cast<std::uint32_t>(flight.model_id),
                           .tier = product.tier};
   const std::string bytes = seal({envelope, product.payload});
-  database_.run(
-      "INSERT INTO packets (flight, sequence, priority, essential, bytes) VALUES (?, ?, ?, ?, ?)",
-      envelope.flight, envelope.sequence, std::uint64_t(envelope.priority),
-      std::uint64_t{product.role != OutboxEntry::Role::ordinary}, bytes);
-  if (product.role == OutboxEntry::Role::manifest)
-    database_.run("REPLACE INTO manifest VALUES (1, ?)", bytes);
-  ++state_.messages;
-  state_.bytes += bytes.size() + kRowBytes;
+  insert_row(envelope, kind, bytes);
+  if (!is_in_preamble(product)) return;
+  const bool is_manifest = product.role == OutboxEntry::Role::manifest;
+  keep_in_preamble(flight.id, is_manifest ? 0 : std::uint64_t{1} + checksum(product.payload),
+                   bytes);
+}
+
+/// A message that is there already is not stored again.
+void Outbox::insert_row(const Envelope& envelope, Kind kind, std::string_view bytes) {
+  const std::size_t inserted = database_.run(
+      "INSERT OR IGNORE INTO packets VALUES (?, ?, ?, ?, ?, ?)", ++state_.last_row, envelope.flight,
+      envelope.sequence, std::uint64_t(envelope.priority), std::uint64_t(kind), bytes);
+  if (inserted > 0) count_row({envelope.flight, envelope.sequence}, kind, bytes.size());
 }
 
 void Outbox::erase(const PacketId& message) {
   const auto& [flight, sequence] = message;
-  const std::uint64_t bytes =
-      database_.number("SELECT length(bytes) + ? FROM packets WHERE flight = ? AND sequence = ?",
-                       kRowBytes, flight, sequence);
-  state_.messages -=
-      database_.run("DELETE FROM packets WHERE flight = ? AND sequence = ?", flight, sequence);
-  state_.bytes -= bytes;
-}
-
-/// Drops until it has freed `bytes` or dropped `messages`, sparing what is above `most_urgent`.
-void Outbox::shed(std::uint64_t bytes, std::size_t messages, Priority most_urgent,
-                  Dropped& notice) {
-  const std::uint64_t goal = state_.bytes - std::min(state_.bytes, bytes);
-  for (auto level = static_cast<int>(Priority::bulk); level >= static_cast<int>(most_urgent);
-       --level) {
-    for (std::uint64_t after = 0; state_.bytes > goal && messages > 0; --messages) {
-      PacketId id;
-      {
-        hal::Rows row = database_.query(
-            "SELECT id, flight, sequence, bytes FROM packets WHERE priority = ? AND id > ? "
-            "AND NOT essential ORDER BY id LIMIT 1",
-            std::uint64_t(level), after);
-        if (!row.next()) break;
-        after = row.number(0);
-        id = {row.number(1), row.number(2)};
-        add_to_notice(notice, id, Priority(level),
-                      unseal_intact(row.bytes(3)).value_or(Packet{}).payload);
-      }
-      erase(id);
-    }
-    // A more urgent message goes only if it must, and not for the sake of a margin.
-    if (!notice.runs.empty() && state_.bytes < quota_bytes_) return;
+  {
+    hal::Rows row = database_.query(
+        "SELECT length(bytes) + ?, essential FROM packets WHERE flight = ? AND sequence = ?",
+        kOutboxRowBytes, flight, sequence);
+    if (!row.next()) return;
+    --state_.messages;
+    state_.bytes -= row.number(0);
+    if (Kind{row.number(1)} == Kind::notice) state_.notice_bytes -= row.number(0);
+  }
+  database_.run("DELETE FROM packets WHERE flight = ? AND sequence = ?", flight, sequence);
+  if (left_on_disk_ > 0 || state_.spans[flight].first != sequence) return;
+  hal::Rows oldest = database_.query(
+      "SELECT sequence FROM packets WHERE flight = ? ORDER BY sequence LIMIT 1", flight);
+  if (oldest.next()) {
+    state_.spans[flight].first = oldest.number(0);
+  } else {
+    state_.spans.erase(flight);
   }
 }
 
-void Outbox::report(const Dropped& notice) {
-  state_.dropped += count_messages(notice);
-  if (!notice.runs.empty() && state_.flight != 0) insert({encode_message(notice)});
-}
-
 void Outbox::remove(std::span<const PacketId> messages) {
-  if (messages.empty() || try_change([&] {
-        for (const PacketId& id : messages) erase(id);
-      }))
+  const auto erase_all = [&] {
+    for (const PacketId& id : messages) erase(id);
+  };
+  // If it was only the log that lacked room, the first try has emptied it.
+  if (messages.empty() || try_change(erase_all, Sync::later) || try_change(erase_all, Sync::later))
     return;
   if (messages.size() == 1) throw hal::DiskFull("the outbox's disk has no room even to delete");
   remove(messages.first(messages.size() / 2));
@@ -258,35 +247,35 @@ void Outbox::remove(std::span<const PacketId> messages) {
 }
 
 bool Outbox::holds(const PacketId& message) {
-  return database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", message.flight,
-                          message.sequence) != 0;
+  bool found = false;
+  survive([&] {
+    found = database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?",
+                             message.flight, message.sequence) != 0;
+  });
+  return found;
 }
 
 std::optional<Packet> Outbox::next(std::optional<Priority> rival) {
   const std::size_t levels = rival ? static_cast<std::size_t>(*rival) : last_row_given_.size();
   for (std::size_t level = 0; level < levels;) {
-    PacketId id;
-    {
+    std::optional<PacketId> id;
+    std::optional<Packet> packet;
+    survive([&] {
       hal::Rows row = database_.query(
           "SELECT id, flight, sequence, bytes FROM packets WHERE priority = ? AND id > ? "
           "ORDER BY id LIMIT 1",
           level, last_row_given_.at(level));
-      if (!row.next()) {
-        ++level;
-        continue;
-      }
+      if (!row.next()) return;
       last_row_given_.at(level) = row.number(0);
       id = {row.number(1), row.number(2)};
-      std::optional<Packet> packet = unseal_intact(row.bytes(3));
-      if (packet && id == PacketId{packet->envelope.flight, packet->envelope.sequence})
-        return packet;
-    }
-    log_warning(join_text("message ", id.sequence, " of flight ", flight_name(id.flight),
-                          " was damaged on disk and is dropped"));
-    try_change([&] {
-      erase(id);
-      report({"damage", {{id.flight, id.sequence, 1, static_cast<Priority>(level)}}});
+      packet = unseal_intact(row.bytes(3));
     });
+    if (!id) {
+      ++level;
+      continue;
+    }
+    if (packet && id == PacketId{packet->envelope.flight, packet->envelope.sequence}) return packet;
+    drop_damaged(*id, static_cast<Priority>(level));
     level = 0;
   }
   return {};

@@ -51,6 +51,15 @@ Connection connect(const fs::path& path, int flags) {
   return connection;
 }
 
+Connection connect_to_read(const fs::path& path) {
+  // Without a file of shared memory, reading a log takes a lock that only a writer may have.
+  Connection connection = connect(path, SQLITE_OPEN_READWRITE);
+  run_script(connection.get(), "PRAGMA query_only = ON");
+  if (std::error_code unknown; fs::exists(log_of(path), unknown))
+    close_without_writing(connection.get());
+  return connection;
+}
+
 void check(sqlite3* database, int status) {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const char* file = sqlite3_db_filename(database, "main");

@@ -17,6 +17,9 @@ bool lacks_room(int cause);
 /// Once it has locked the file, it keeps the lock.
 Connection connect(const std::filesystem::path& path, int flags);
 
+/// Neither reading through it nor closing it changes the file or its log.
+Connection connect_to_read(const std::filesystem::path& path);
+
 /// Throws DiskFull, DiskFault, DamagedDatabase or std::runtime_error for a status that is a
 /// failure.
 void check(sqlite3* database, int status);

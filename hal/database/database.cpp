@@ -57,6 +57,18 @@ void create_database(const fs::path& path, std::uint32_t page_bytes) {
   sqlite::install_draft(draft, path);
 }
 
+template <class Body>
+void refusing_faults(const fs::path& path, const DatabaseFormat& format, const Body& body) {
+  const std::string refusal = "cannot open " + std::string(format.name) + " at ";
+  try {
+    body();
+  } catch (const std::system_error& fault) {
+    throw std::invalid_argument(refusal + path.string() + ": " + fault.code().message());
+  } catch (const std::runtime_error& fault) {
+    throw std::invalid_argument(refusal + fault.what());
+  }
+}
+
 }  // namespace
 
 Rows::Rows(sqlite3* database, std::string_view sql) : statement_(nullptr, sqlite3_finalize) {
@@ -103,14 +115,18 @@ Database::Database(const fs::path& path, const DatabaseFormat& format)
     throw std::invalid_argument(path.parent_path().string() +
                                 ": cannot be used as a folder: " + error.message());
   }
-  const std::string refusal = "cannot open " + std::string(format.name) + " at ";
-  try {
-    open();
-  } catch (const fs::filesystem_error& fault) {
-    throw std::invalid_argument(refusal + path_.string() + ": " + fault.code().message());
-  } catch (const std::runtime_error& fault) {
-    throw std::invalid_argument(refusal + fault.what());
-  }
+  refusing_faults(path_, format, [this] { open(); });
+}
+
+Database Database::read_only(const fs::path& path, const DatabaseFormat& format) {
+  Database database;
+  database.path_ = fs::absolute(path);
+  database.format_ = format;
+  refusing_faults(database.path_, format, [&] {
+    database.handle_ = sqlite::connect_to_read(database.path_);
+    database.check_format();
+  });
+  return database;
 }
 
 Database Database::in_memory(const DatabaseFormat& format) {

@@ -81,6 +81,9 @@ class Database {
   /// Creates the file and its folder if need be. Throws std::invalid_argument if it is in use,
   /// damaged, of another kind or of a newer version.
   Database(const std::filesystem::path& path, const DatabaseFormat& format);
+  /// Opens a file that exists, and changes nothing in it: it stays in its own version of the
+  /// format.
+  static Database read_only(const std::filesystem::path& path, const DatabaseFormat& format);
   /// One that has no file, for when the disk has failed.
   static Database in_memory(const DatabaseFormat& format);
 
@@ -105,6 +108,10 @@ class Database {
   std::size_t run(std::string_view sql, const Values&... values) {
     query(sql, values...).next();
     return changes();
+  }
+
+  bool has_table(std::string_view name) {
+    return number("SELECT 1 FROM sqlite_master WHERE name = CAST(? AS TEXT)", name) != 0;
   }
 
   /// Stores all of what `body` does, or nothing if it throws.

@@ -116,12 +116,10 @@ bool is_damaged_database(const fs::path& path) {
   if (bytes < kLeastPageBytes) return true;
   sqlite::Connection connection(nullptr, sqlite3_close);
   try {
-    connection = sqlite::connect(fs::absolute(path), SQLITE_OPEN_READWRITE);
+    connection = sqlite::connect_to_read(fs::absolute(path));
   } catch (const std::runtime_error&) {
     return false;
   }
-  // Closing would delete the log, and with it the room that it reserves.
-  if (fs::exists(sqlite::log_of(path), unknown)) sqlite::close_without_writing(connection.get());
   const auto abort_unless_ok = [](void*, int, char** row, char**) {
     return std::string_view(row[0]) == "ok" ? 0 : 1;
   };
