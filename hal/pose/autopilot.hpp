@@ -80,7 +80,7 @@ class Autopilot final : public PoseSource {
   bool is_silent(double now_s) const { return now_s - heard_s_ >= MessageStream::kSilentS; }
   bool is_settling(double now_s) const;
   bool lacks_fix() const;
-  std::optional<Condition> missing_stream(double now_s) const;
+  std::optional<Condition> missing_stream() const;
   std::optional<Condition> doubtful_source(double now_s) const;
   std::optional<Condition> slow_stream(double now_s) const;
   Condition own_condition(double now_s) const;

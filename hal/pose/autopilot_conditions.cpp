@@ -73,7 +73,7 @@ Condition Autopilot::own_condition(double now_s) const {
                             : "a gimbal is heard, so poses are stale; set pose.gimbal to none if "
                               "it does not carry this camera, or else to forward or down");
   }
-  const std::optional<Condition> missing = missing_stream(now_s);
+  const std::optional<Condition> missing = missing_stream();
   if (missing && !is_settling(now_s)) return *missing;
   if (const std::optional<Condition> doubt = doubtful_source(now_s)) return *doubt;
   const std::optional<Condition> slow = slow_stream(now_s);
@@ -82,21 +82,22 @@ Condition Autopilot::own_condition(double now_s) const {
   return autopilot_is(PartState::good, !proven && is_settling(now_s) ? kListening : "");
 }
 
-std::optional<Condition> Autopilot::missing_stream(double now_s) const {
+/// As of the last message, so that a link that breaks is not first taken for a stream that stops.
+std::optional<Condition> Autopilot::missing_stream() const {
   const auto lacks = [](const char* reason, const std::string& message) {
     return autopilot_is(PartState::failed, reason,
                         "the autopilot sends no usable " + message +
                             ", though asked; turn that stream on for this port");
   };
-  if (!streams_[kAttitude].is_coming(now_s)) {
+  if (!streams_[kAttitude].is_coming(heard_s_)) {
     const bool is_euler = streams_[kAttitude].kind() == mavlink::Kind::attitude;
     return lacks("no_attitude", is_euler ? "ATTITUDE" : "ATTITUDE_QUATERNION");
   }
   // PX4 sends no position without a fix, which is the other part's fault.
-  if (!streams_[kPosition].is_coming(now_s) && !lacks_fix()) {
+  if (!streams_[kPosition].is_coming(heard_s_) && !lacks_fix()) {
     return lacks("no_position", "GLOBAL_POSITION_INT");
   }
-  if (!gimbal_.carries_camera() || streams_[kGimbal].is_coming(now_s)) return std::nullopt;
+  if (!gimbal_.carries_camera() || streams_[kGimbal].is_coming(heard_s_)) return std::nullopt;
   return autopilot_is(PartState::failed, "no_gimbal",
                       "the gimbal is silent or reports a fault, so poses are stale; check it, "
                       "pose.gimbal and pose.gimbal_id");

@@ -28,7 +28,7 @@ void MessageStream::note_message(double now_s) {
 std::optional<float> MessageStream::next_request_hz() {
   const bool enough = static_cast<float>(std::exchange(since_request_, 0)) >= asked_hz_ / 2;
   pause_s_ = std::max(pause_s_ - 1, 0);
-  if (enough) unanswered_ = 0;
+  if (enough) ask_again();
   if (enough || pause_s_ > 0) return std::nullopt;
   // No answer may be a refusal or a broken wire, so it lowers the rate only once.
   if (++unanswered_ > kTriesForEachRate) asked_hz_ = std::min(asked_hz_, wanted_hz_ / 2);

@@ -27,7 +27,7 @@ class MessageStream {
   std::optional<float> next_request_hz();
   /// A refused rate is halved. ArduPilot tells the pilot of each refusal, so none is soon repeated.
   void note_answer(bool accepted);
-  /// For an autopilot that may have forgotten what it was asked.
+  /// Ends any pause between requests, for an autopilot that may have forgotten them.
   void ask_again() { pause_s_ = unanswered_ = 0; }
 
  private:
