@@ -4,10 +4,14 @@
 #include <future>
 #include <utility>
 
-#include "firmware/capture/capture.hpp"
+#include "firmware/capture/line_account.hpp"
+#include "firmware/health/calendar.hpp"
+#include "firmware/health/health_events.hpp"
+#include "firmware/health/monitored_sensor.hpp"
 #include "firmware/processing/self_test.hpp"
-#include "firmware/processing/tile_loop.hpp"
 #include "firmware/supervision/log.hpp"
+#include "firmware/supervision/thread_exit.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -20,30 +24,6 @@ bool needs_power_fit(const pipeline::Limits& limits, const hal::Meters& meters) 
   return (limits.power_w || limits.energy_j) &&
          meters.info().prior.source == hal::EnergySource::measured;
 }
-
-/// Runs `body`. If it throws, the other threads are stopped first, or they would wait for ever.
-template <class Body>
-auto or_stop(const std::stop_source& stop, const Body& body) {
-  try {
-    return body();
-  } catch (...) {
-    std::stop_source(stop).request_stop();
-    throw;
-  }
-}
-
-/// Closes a queue when the thread at one of its ends leaves, by whatever way.
-template <class Queue>
-class Closer {
- public:
-  explicit Closer(Queue& queue) : queue_(queue) {}
-  ~Closer() { queue_.close(); }
-  Closer(const Closer&) = delete;
-  Closer& operator=(const Closer&) = delete;
-
- private:
-  Queue& queue_;
-};
 
 /// Numbers the tiers as `model` does, and after them those that it lacks.
 void renumber_tiers(FlightReport& report, const pipeline::Model& model) {
@@ -65,15 +45,31 @@ void renumber_tiers(FlightReport& report, const pipeline::Model& model) {
   report.processing.tiles_by_tier = std::move(tiles);
 }
 
+void count_lines(FlightReport& report, const Progress& before, const Progress& after) {
+  report.ended = after.ended;
+  report.lines_in = after.lines - before.lines;
+  report.lines_processed = after.lines_processed() - before.lines_processed();
+  report.lines_deferred = after.lines_deferred;
+  report.lines_paused = after.lines_paused - before.lines_paused;
+  Progress lost{.lines_lost = after.lines_lost - before.lines_lost};
+  std::ranges::transform(after.lost_by_reason, before.lost_by_reason, lost.lost_by_reason.begin(),
+                         std::minus());
+  report.lines_lost = lost.lines_lost;
+  report.losses = losses_of(lost);
+}
+
 }  // namespace
 
 Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOptions options)
     : hardware_(hardware),
-      sensor_(hardware.sensor, hardware.clock),
       model_(&model),
       mission_model_id_(pipeline::model_id(model)),
       options_(std::move(options)),
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
+      monitored_sensor_(std::make_unique<MonitoredSensor>(hardware.sensor, hardware.clock, model)),
+      sensor_(*monitored_sensor_, hardware.clock),
+      calendar_(std::make_unique<Calendar>(hardware.clock, hardware.pose)),
+      health_events_(std::make_unique<HealthEvents>()),
       outbox_(options_.storage_dir, options_.downlink.quota_bytes),
       ring_(hardware.exec, plan_.format, plan_.ring_tiles),
       products_(product_context(model)),
@@ -81,7 +77,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       store_(options_.storage_dir / "deferred", plan_.format, options_.deferred_bytes),
       controls_(options_.governor),
       power_(hardware.meters.info().prior, model.tiers.size()),
-      commander_(options_.storage_dir, describe_mission()) {
+      commander_(options_.storage_dir, describe_mission()),
+      start_(hardware.clock.now()) {
   offer_commands();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
@@ -92,6 +89,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
     test.fit_power(power_, hardware.meters, {});
   }
 }
+
+Flight::~Flight() = default;
 
 TierMeasurements Flight::measure_tiers() {
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
@@ -117,6 +116,7 @@ FlightReport Flight::run(const std::stop_token& stop) {
   renumber_tiers(report, *model_);
   take_off(report);
   const Progress before = outbox_.progress();
+  std::vector<EarlierFlight> earlier = outbox_.earlier_flights();
   observing_ = !before.ended;
 
   const std::jthread supervisor =
@@ -127,15 +127,17 @@ FlightReport Flight::run(const std::stop_token& stop) {
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(queue);
     return or_stop(halt, [&] {
-      return run_downlink({queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
-                           [this] { return health(); }},
-                          options_.downlink, halt.get_token());
+      return run_downlink(
+          {queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
+           [this] { return health(); }, std::bind_front(&Flight::review_parts, this),
+           [this] { return calendar_->timetable_date(); }},
+          options_.downlink, halt.get_token());
     });
   });
   {
     const Closer closer(queue);
     report_notices(queue, before.lines, report);
-    if (!before.ended) or_stop(halt, [&] { observe(queue, before, halt, report); });
+    if (!before.ended) or_stop(halt, [&] { observe(queue, std::move(earlier), halt, report); });
   }
   observing_ = false;
   while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
@@ -144,13 +146,12 @@ FlightReport Flight::run(const std::stop_token& stop) {
   }
   report.downlink = downlink.get();
 
-  const Progress& after = outbox_.progress();
-  report.ended = after.ended;
-  report.lines_lost = after.lines_lost - before.lines_lost;
-  report.lines_in = after.lines - before.lines;
-  report.lines_processed = after.lines_processed() - before.lines_processed();
-  report.lines_deferred = after.lines_deferred;
-  report.packets_waiting = outbox_.size();
+  collect_health_events(report);
+  report.parts = health_events_->parts();
+  count_lines(report, before, outbox_.progress());
+  const hal::Condition disk = outbox_.condition();
+  const bool is_on_disk = disk.state != hal::PartState::failed || disk.reason == "full";
+  (is_on_disk ? report.packets_waiting : report.packets_lost) = outbox_.size();
   return report;
 }
 
@@ -158,128 +159,61 @@ pipeline::ProductContext Flight::product_context(const pipeline::Model& model) c
   return {options_.products, model, hardware_.sensor.info(), options_.tile_lines};
 }
 
-void Flight::take_off(FlightReport& report) {
+FlightIdentity Flight::identity() const {
   const hal::SensorInfo& sensor = hardware_.sensor.info();
-  report.resumed = outbox_.resume_or_begin(
-      {options_.vehicle, sensor.source, mission_model_id_, options_.tile_lines}, manifest());
+  const auto& [samples, bands, type, orientation] = sensor.format;
+  return {options_.vehicle, sensor.source, mission_model_id_, options_.tile_lines,
+          join_text(samples, " ", bands, " ", int(type), " ", int(orientation), " ",
+                    sensor.no_data ? hal::format_number(*sensor.no_data) : "none")};
+}
+
+void Flight::take_off(FlightReport& report) {
+  calendar_->update();
+  dated_by_ = calendar_->zero();
+  report.resumed = outbox_.resume_or_begin(identity(), manifest());
   has_taken_off_ = true;
   report.flight = outbox_.flight();
-  const std::uint64_t line = outbox_.progress().lines;
-  if (report.resumed) hardware_.sensor.seek(plan_.format.halo_start(line));
+  const Progress& progress = outbox_.progress();
+  first_line_ = progress.lines;
+  account_ = std::make_unique<LineAccount>(progress);
+  if (!options_.recording.dir.empty() && !progress.ended) {
+    recorder_ = std::make_unique<Recorder>(options_.recording, flight_name(report.flight),
+                                           hardware_.sensor.info(), options_.tile_lines,
+                                           hardware_.pose, dated_by_);
+  }
   log_info(join_text("flight ", flight_name(report.flight),
-                     report.resumed ? join_text(" resumes at line ", line) : " begins", " on ",
-                     to_string(hardware_.exec.backend())));
+                     report.resumed ? join_text(" resumes at line ", progress.lines) : " begins",
+                     " on ", to_string(hardware_.exec.backend())));
 }
 
 void Flight::report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport& report) const {
   for (const pipeline::FlightEvent& notice : options_.notices) {
     report.processing.events.push_back({hardware_.clock.now(), line, notice});
-    queue.push(event_entry(
-        {date_now(), line, std::string(notice.kind), std::string(notice.reason), notice.text}, 0));
+    queue.push(event_entry(notice, calendar_->now(), line));
   }
+}
+
+Manifest Flight::describe_flight() const {
+  return pipeline::flight_manifest(sensor_.info(), *model_, options_.tile_lines,
+                                   dated_by_ + std::chrono::floor<UnixTime::duration>(start_));
 }
 
 OutboxEntry Flight::manifest() const {
-  return manifest_entry(sensor_.info(), *model_, options_.tile_lines, start_);
+  return manifest_entry(sensor_.info(), *model_, options_.tile_lines, describe_flight().start);
 }
 
-pipeline::GovernorOptions Flight::governor_options(const Progress& progress) const {
-  pipeline::GovernorOptions options{.self_test_s = self_test_s_,
-                                    .depth = processor_.value().depth(),
-                                    .tile_lines = plan_.format.lines,
-                                    .ring_tiles = plan_.ring_tiles,
-                                    .paced = hardware_.sensor.info().paced,
-                                    .first_line = progress.lines,
-                                    .lines = hardware_.sensor.info().lines,
-                                    .spent_j = static_cast<double>(progress.spent_mj) / 1000};
-  for (const pipeline::Tier& tier : model_->tiers) {
-    options.tier_names.push_back(tier.name);
-    options.accuracies.push_back(tier.accuracy);
-  }
-  return options;
-}
-
-std::unique_ptr<Recorder> Flight::start_recorder(std::uint64_t flight) const {
-  if (options_.recording.dir.empty()) return nullptr;
-  return std::make_unique<Recorder>(options_.recording, flight_name(flight),
-                                    hardware_.sensor.info(), options_.tile_lines, hardware_.pose,
-                                    date_of_zero(hardware_.clock.now()));
-}
-
-void Flight::observe(OutboxQueue& queue, const Progress& progress, const std::stop_source& stop,
-                     FlightReport& report) {
-  const std::unique_ptr<Recorder> recorder = start_recorder(report.flight);
-  for (OutboxEntry& entry : product_entries(products_.value().begin().others, 0))
-    queue.push(std::move(entry));
-  SavedState state(options_.storage_dir, hardware_.sensor.info().source, report.resumed);
-  Backlog backlog({ring_, store_, queue, controls_, hardware_.clock, report.processing},
-                  report.flight, progress, hardware_.sensor.info().paced);
-
-  // Spent joules end the capture, but not the downlink.
-  std::stop_source cut_short;
-  const std::stop_callback cut_on_stop(stop.get_token(), [&] { cut_short.request_stop(); });
-  const std::stop_callback cancel_on_cut(cut_short.get_token(), [this] { ring_.cancel(); });
-  std::future<CaptureReport> capture = std::async(std::launch::async, [&] {
-    const Closer closer(ring_);
-    return run_capture(sensor_, ring_, progress.lines, cut_short.get_token(),
-                       {hardware_.pose, recorder.get(), &pulses_.capture});
-  });
-
-  if (!or_stop(stop,
-               [&] { return process(backlog, state, recorder.get(), progress, queue, report); }))
-    cut_short.request_stop();
-
-  const CaptureReport captured = capture.get();
-  if (recorder) report.recording = recorder->finish();
-  report.first_line_time = captured.first_line_time;
-  const bool has_ended = captured.lines && !cut_short.stop_requested();
-  queue.push(state.close(has_ended));
-  backlog.close(has_ended ? captured.lines : std::nullopt);
-  if (has_ended) log_info("the sensor has ended; waiting for the ground's acknowledgements");
-}
-
-/// Returns false if the joules ran out. An exclusive task ends a loop, as it may change the model.
-bool Flight::process(Backlog& backlog, SavedState& state, Recorder* recorder, Progress progress,
-                     OutboxQueue& queue, FlightReport& report) {
-  const auto read_meters = [&] {
-    const hal::MeterReadings readings = hardware_.meters.read();
-    report.processing.hottest_c = std::max(report.processing.hottest_c, readings.temperature_c);
-    return readings;
-  };
-  for (;;) {
-    if (std::exchange(model_changes_, 0) > 0) {
-      power_ = pipeline::PowerFit(hardware_.meters.info().prior, model_->tiers.size());
-    }
-    pipeline::Governor governor(governor_options(progress), hardware_.clock, controls_, power_,
-                                read_meters, std::bind_front(&Backlog::report, &backlog));
-    TileLoop loop(
-        {backlog, governor, processor_.value(), products_.value(), state, queue, hardware_.clock,
-         report.processing, std::bind_front(&Backlog::wait, &backlog), recorder},
-        pipeline::model_id(*model_));
-    bool goes_on = true;
-    while (goes_on && !commander_.has_exclusive_task()) {
-      pulses_.processing.beat();
-      goes_on = loop.step();
-    }
-    loop.drain();
-    const pipeline::Energy spent = power_.total();
-    report.energy = {report.energy.joules + spent.joules, report.energy.seconds + spent.seconds,
-                     spent.source};
-    if (!goes_on) return !loop.out_of_energy();
-    progress.spent_mj += static_cast<std::uint64_t>(1000 * spent.joules);
-    run_exclusive_task(queue, report);
-  }
-}
-
-void Flight::run_exclusive_task(OutboxQueue& queue, FlightReport& report) {
-  if (!commander_.has_exclusive_task()) return;
+/// Returns whether it has changed the model.
+bool Flight::run_exclusive_task(OutboxQueue& queue, FlightReport& report) {
+  if (!commander_.has_exclusive_task()) return false;
   const std::size_t changes_before = model_changes_;
   commander_.run_exclusive_task();
   if (processor_fault_) std::rethrow_exception(processor_fault_);
   hardware_.link.wake();
-  if (model_changes_ == changes_before) return;
+  if (model_changes_ == changes_before) return false;
   queue.push(manifest());
+  collect_health_events(report);
   renumber_tiers(report, *model_);
+  return true;
 }
 
 }  // namespace swathe::firmware

@@ -24,8 +24,11 @@
 
 namespace swathe::firmware {
 
-class Backlog;
-class SavedState;
+struct CaptureReport;
+class Calendar;
+class HealthEvents;
+class LineAccount;
+class MonitoredSensor;
 
 /// What a flight runs on. All of it must outlive the flight.
 struct Hardware {
@@ -55,6 +58,10 @@ struct FlightReport {
   DownlinkReport downlink = {};
   std::optional<RecordingReport> recording = {};
   std::size_t packets_waiting = 0;  ///< Left in the outbox.
+  std::size_t packets_lost = 0;     ///< Left in an outbox that was not on disk.
+  std::uint64_t lines_paused = 0;
+  std::vector<Loss> losses = {};
+  std::vector<hal::Condition> parts = {};  ///< As they last were.
 };
 
 /// The firmware: capture, processing and downlink, each on a thread, joined by the tile ring and
@@ -64,6 +71,7 @@ class Flight {
   /// Opens the outbox, allocates what plan_flight lists, and runs the self-test. `model` must
   /// outlive the flight.
   Flight(const Hardware& hardware, const pipeline::Model& model, FlightOptions options);
+  ~Flight();
 
   /// Any thread may use them, for as long as the flight exists.
   pipeline::Controls& controls() { return controls_; }
@@ -80,31 +88,47 @@ class Flight {
 
  private:
   pipeline::ProductContext product_context(const pipeline::Model& model) const;
+  FlightIdentity identity() const;
   void take_off(FlightReport& report);
   void report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport& report) const;
-  pipeline::GovernorOptions governor_options(const Progress& progress) const;
-  std::unique_ptr<Recorder> start_recorder(std::uint64_t flight) const;
-  void observe(OutboxQueue& queue, const Progress& progress, const std::stop_source& stop,
-               FlightReport& report);
-  bool process(Backlog& backlog, SavedState& state, Recorder* recorder, Progress progress,
-               OutboxQueue& queue, FlightReport& report);
-  void run_exclusive_task(OutboxQueue& queue, FlightReport& report);
+  Manifest describe_flight() const;
   OutboxEntry manifest() const;
+  bool run_exclusive_task(OutboxQueue& queue, FlightReport& report);
+
+  // In flight_observation.cpp.
+  struct Observation;
+  void observe(OutboxQueue& queue, std::vector<EarlierFlight> earlier, const std::stop_source& stop,
+               FlightReport& report);
+  void take_over(std::vector<EarlierFlight> flights, Observation& observation,
+                 FlightReport& report);
+  CaptureReport capture(const std::stop_token& stop);
+  bool process(Observation& observation, FlightReport& report);
+  pipeline::GovernorOptions governor_options(double spent_j, double spent_s) const;
+  void follow_calendar(Observation& observation);
 
   // In flight_commands.cpp.
   std::string describe_mission() const;
   void offer_commands();
   Commander::Outcome send_pixels(const Command& command);
   void change_model(std::string_view file);
+
+  // In flight_health.cpp.
   Health health() const;
+  std::vector<OutboxEntry> review_parts(std::vector<hal::Condition> of_downlink);
+  void collect_health_events(FlightReport& report);
 
   Hardware hardware_;
-  GatedSensor sensor_;
   const pipeline::Model* model_;  ///< The mission's, or the uploaded one.
   std::unique_ptr<const pipeline::Model> uploaded_model_;
   std::uint32_t mission_model_id_;
   FlightOptions options_;
   FlightPlan plan_;
+  std::unique_ptr<MonitoredSensor> monitored_sensor_;
+  GatedSensor sensor_;
+  std::unique_ptr<Calendar> calendar_;
+  std::unique_ptr<HealthEvents> health_events_;
+  std::unique_ptr<LineAccount> account_;  ///< From the take-off, like the recorder.
+  std::unique_ptr<Recorder> recorder_;
   Outbox outbox_;
   pipeline::TileRing ring_;
   std::optional<pipeline::ProductSet> products_;  ///< Of the model that the flight takes off with.
@@ -114,7 +138,9 @@ class Flight {
   pipeline::PowerFit power_;
   std::vector<double> self_test_s_;
   Commander commander_;
-  UnixTime start_ = date_now();
+  std::chrono::nanoseconds start_;
+  UnixTime dated_by_{};           ///< The calendar's zero, as the ground knows it.
+  std::uint64_t first_line_ = 0;  ///< Of this run.
   std::size_t model_changes_ = 0;
   std::exception_ptr processor_fault_;  ///< Why no processor is left, which ends the flight.
   Pulses pulses_;

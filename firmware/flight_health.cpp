@@ -1,17 +1,42 @@
 // What a Flight tells the ground of itself.
 
+#include <algorithm>
+#include <iterator>
+
+#include "firmware/capture/line_account.hpp"
 #include "firmware/flight.hpp"
+#include "firmware/health/calendar.hpp"
+#include "firmware/health/health_events.hpp"
 #include "hal/process/memory_meter.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
+namespace {
+
+std::optional<std::uint64_t> free_mib(const std::filesystem::path& folder) {
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(folder, unknown);
+  return unknown ? std::nullopt : std::optional(space.available >> 20U);
+}
+
+hal::Condition judge_space(const std::filesystem::path& folder) {
+  // Twice what deferring leaves to the outbox.
+  constexpr std::uint64_t kLeastFreeMib = 128;
+  const std::uint64_t left_mib = free_mib(folder).value_or(kLeastFreeMib);
+  if (left_mib >= kLeastFreeMib) return {"disk"};
+  return {"disk", hal::PartState::degraded, "low_space",
+          kernels::join_text("only ", left_mib, " MiB are free in ", folder.string())};
+}
+
+}  // namespace
 
 Health Flight::health() const {
   const pipeline::GovernorStatus status = controls_.status();
-  std::error_code unknown;
-  const std::filesystem::space_info space = std::filesystem::space(options_.storage_dir, unknown);
-  Health health{.time = date_now(),
+  const auto [lines, lines_seen] = account_->tally();
+  Health health{.time = calendar_->now(),
                 .capturing = observing_ && sensor_.is_open(),
-                .lines_seen = sensor_.lines_seen(),
+                .lines_seen = lines_seen,
+                .lines_lost = lines.lines_lost,
                 .waiting_tiles = status.waiting_tiles,
                 .deferred_tiles = status.deferred_tiles,
                 .tier = static_cast<std::uint32_t>(status.tier),
@@ -19,10 +44,41 @@ Health Flight::health() const {
                 .power_measured = status.power_source == hal::EnergySource::measured,
                 .temperature_c = hardware_.meters.read().temperature_c,
                 .memory_kib = hal::resident_bytes() >> 10U,
-                .disk_free_mib = unknown ? 0 : space.available >> 20U};
+                .disk_free_mib = free_mib(options_.storage_dir).value_or(0),
+                .parts = health_events_->parts(),
+                .backend = std::string(to_string(hardware_.exec.backend())),
+                .lines_mapped = lines.lines_processed(),
+                .lines_waiting = lines_seen - lines.lines + lines.lines_deferred,
+                .lines_paused = lines.lines_paused,
+                .losses = losses_of(lines)};
   if (observing_ && status.power_source != hal::EnergySource::absent)
     health.power_w = status.power_w;
   return health;
+}
+
+std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_downlink) {
+  calendar_->update();
+  std::vector<hal::Condition> conditions = sensor_.conditions();
+  const auto add = [&](std::vector<hal::Condition> more) {
+    std::ranges::move(more, std::back_inserter(conditions));
+  };
+  if (hardware_.pose != nullptr) add(hardware_.pose->conditions());
+  conditions.push_back(calendar_->condition());
+  add(options_.conditions);
+  if (recorder_) conditions.push_back(recorder_->condition());
+  add(std::move(of_downlink));
+  add({store_.condition(), judge_space(options_.storage_dir)});
+  return health_events_->update(
+      conditions,
+      {hardware_.clock.now(), calendar_->now(), account_->tally().seen, controls_.status().tier,
+       !sensor_.is_open(), std::max(first_line_, sensor_.switched_at())});
+}
+
+void Flight::collect_health_events(FlightReport& report) {
+  std::vector<LoggedEvent>& events = report.processing.events;
+  std::ranges::copy(health_events_->take_logged(), std::back_inserter(events));
+  std::ranges::stable_sort(events, {}, &LoggedEvent::time);
+  events.resize(std::min(events.size(), ProcessingReport::kMostEvents));
 }
 
 }  // namespace swathe::firmware

@@ -11,7 +11,7 @@
 namespace swathe::firmware {
 
 /// A sensor that any thread can stop, start and watch. While it is stopped, an unpaced sensor
-/// waits, and a paced one's lines go by as lost.
+/// waits, and a paced one's lines go by as paused.
 class GatedSensor final : public hal::LineSensor {
  public:
   GatedSensor(hal::LineSensor& sensor, hal::Clock& clock) : sensor_(sensor), clock_(clock) {}
@@ -32,20 +32,27 @@ class GatedSensor final : public hal::LineSensor {
     const hal::ReadStatus status = sensor_.read(bytes, line, timeout);
     if (status == hal::ReadStatus::line) {
       line.valid = line.valid && open;
+      line.paused = line.paused || !open;
       lines_seen_ = line.sequence + 1;
     }
     return status;
   }
 
-  void set_open(bool open) { open_ = open; }
+  void set_open(bool open) {
+    if (open != open_) switched_at_ = lines_seen_.load();
+    open_ = open;
+  }
   bool is_open() const { return open_; }
   std::uint64_t lines_seen() const { return lines_seen_; }
+  /// The first line after it was last stopped or started.
+  std::uint64_t switched_at() const { return switched_at_; }
 
  private:
   hal::LineSensor& sensor_;
   hal::Clock& clock_;
   std::atomic<bool> open_ = true;
   std::atomic<std::uint64_t> lines_seen_ = 0;
+  std::atomic<std::uint64_t> switched_at_ = 0;
 };
 
 }  // namespace swathe::firmware

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/supervision/log.hpp"
-
 namespace swathe::firmware {
 namespace {
 
@@ -49,12 +47,33 @@ Recorder::Recorder(hal::RecordingOptions options, std::string flight, hal::Senso
       bytes_(lines_.size() * sensor_.format.line_bytes()),
       thread_([this] { run(); }) {}
 
+std::uint64_t Recorder::resume_before(std::uint64_t line) {
+  const std::uint64_t recorded =
+      std::min(line, hal::recorded_lines(options_.dir, flight_, sensor_.format));
+  if (line - recorded <= lines_.size()) return recorded;
+  const std::scoped_lock lock(mutex_);
+  offered_ += line - recorded;
+  missing_.raise(hal::PartState::degraded, "missing_lines",
+                 "the recording lacks " + std::to_string(line - recorded) +
+                     " lines from before this start");
+  return line;
+}
+
+hal::Condition Recorder::condition() const {
+  const hal::Condition failure = failure_.get();
+  return failure.state == hal::PartState::good ? missing_.get() : failure;
+}
+
 void Recorder::add(const hal::LineInfo& line, std::span<const std::byte> bytes) {
   if (!line.valid) return;
   std::unique_lock lock(mutex_);
   ++offered_;
   if (!sensor_.paced) changed_.wait(lock, [this] { return closed_ || !is_full(); });
-  if (closed_ || is_full()) return;
+  if (closed_) return;
+  if (is_full()) {
+    return missing_.raise(hal::PartState::degraded, "missing_lines",
+                          "the disk is too slow, so the recording lacks lines");
+  }
   const std::size_t slot = added_ % lines_.size();
   lock.unlock();
   lines_[slot] = line;
@@ -87,11 +106,11 @@ RecordingReport Recorder::finish() {
 
 void Recorder::run() {
   std::optional<hal::RecordingWriter> writer;
-  const auto attempt = [](const auto& step) {
+  const auto attempt = [this](const auto& step) {
     try {
       step();
     } catch (const std::exception& failure) {
-      log_warning(std::string("the recording has stopped: ") + failure.what());
+      failure_.set(hal::PartState::failed, "stopped", std::string("the recording has stopped: ") + failure.what());
     }
   };
   attempt([&] { keep_writing(writer.emplace(options_, flight_, sensor_, tile_lines_)); });
@@ -131,7 +150,7 @@ void Recorder::write_up_to(hal::RecordingWriter& writer, std::uint64_t end) {
   std::vector<hal::TrackPoint> points;
   for (const hal::LineInfo& line : std::span(lines_).subspan(first, most)) {
     if (line.sequence != lines_[first].sequence + points.size()) break;
-    const std::chrono::duration<double> date(clock_zero_.time_since_epoch() + line.time);
+    const std::chrono::duration<double> date(clock_zero_.load().time_since_epoch() + line.time);
     points.push_back({true, date.count(), pose_ != nullptr ? pose_->pose_of(line) : line.pose});
   }
   const std::size_t line_bytes = sensor_.format.line_bytes();

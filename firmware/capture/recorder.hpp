@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "firmware/wire/message.hpp"
+#include "hal/condition/recent_fault.hpp"
 #include "hal/pose/pose_source.hpp"
 #include "hal/recording/recording.hpp"
 #include "pipeline/runtime/memory_plan.hpp"
@@ -41,6 +43,14 @@ class Recorder {
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
+  /// For a resumed replay, before any line is added: the line to read from, so that the recording
+  /// gets those that a crash kept from the disk. If it lacks more than that, they count as missed.
+  std::uint64_t resume_before(std::uint64_t line);
+  void set_clock_zero(UnixTime date) { clock_zero_ = date; }
+
+  /// Of the part "recording".
+  hal::Condition condition() const;
+
   /// For the capture thread. It waits for room only if the sensor is not paced.
   void add(const hal::LineInfo& line, std::span<const std::byte> bytes);
 
@@ -67,9 +77,12 @@ class Recorder {
   hal::SensorInfo sensor_;
   std::size_t tile_lines_;
   const hal::PoseSource* pose_;
-  UnixTime clock_zero_;
+  std::atomic<UnixTime> clock_zero_;
   std::vector<hal::LineInfo> lines_;  ///< A ring, like `bytes_`.
   std::vector<std::byte> bytes_;
+
+  hal::SharedCondition failure_{"recording"};
+  hal::RecentFault missing_{"recording"};
 
   std::mutex mutex_;
   std::condition_variable changed_;

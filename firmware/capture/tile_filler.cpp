@@ -5,10 +5,11 @@
 namespace swathe::firmware {
 
 TileFiller::TileFiller(pipeline::TileRing& ring, bool may_wait, std::uint64_t first_line,
-                       const hal::PoseSource* pose)
+                       const hal::PoseSource* pose, LineAccount& account)
     : ring_(ring),
       format_(ring.format()),
       pose_(pose),
+      account_(account),
       may_wait_(may_wait),
       first_line_(first_line),
       tile_start_(first_line / format_.lines * format_.lines),
@@ -28,6 +29,13 @@ std::span<std::byte> TileFiller::fresh_room() const {
 
 void TileFiller::accept(const hal::LineInfo& line, std::span<const std::byte> bytes) {
   if (line.sequence < next_line_) return;
+  // Noted before any tile is published, since that tile may be counted at once.
+  account_.note_gap(line.valid ? line.sequence : line.sequence + 1,
+                    line.paused ? LineAccount::Gap::paused : LineAccount::Gap::camera);
+  if (line.paused) {
+    if (pause_end_ != next_line_) pause_first_ = next_line_;
+    pause_end_ = line.sequence + 1;
+  }
   if (index_of(line.sequence) >= format_.lines_with_halo()) {
     if (bytes.data() != spare_.data()) std::ranges::copy(bytes, spare_.begin());
     bytes = spare_;
@@ -38,12 +46,17 @@ void TileFiller::accept(const hal::LineInfo& line, std::span<const std::byte> by
   }
   next_line_ = line.sequence + 1;
   is_fresh_ = false;
-  if (has_slot()) {
+  if (line.paused) {
+    // A tile of nothing but such lines is never published, so that a pause costs nothing.
+  } else if (has_slot()) {
     mark_lost_up_to(index_of(line.sequence));
     const std::span<std::byte> place = place_of(line.sequence);
     if (place.data() != bytes.data()) std::ranges::copy(bytes, place.begin());
     slot_.lines[filled_++] = line;
     newest_kept_ = line.sequence;
+    account_.note_kept(next_line_);
+  } else {
+    account_.note_gap(next_line_, LineAccount::Gap::overrun);
   }
   if (index_of(next_line_) == format_.lines_with_halo()) move_on(format_.lines);
 }
@@ -73,8 +86,10 @@ bool TileFiller::has_own_lines() const {
 }
 
 void TileFiller::mark_lost_up_to(std::size_t index) {
-  for (; filled_ < index; ++filled_)
-    slot_.lines[filled_] = {.sequence = tile_start_ + filled_ - format_.halo_lines};
+  for (; filled_ < index; ++filled_) {
+    const std::uint64_t line = tile_start_ + filled_ - format_.halo_lines;
+    slot_.lines[filled_] = {.sequence = line, .paused = line >= pause_first_ && line < pause_end_};
+  }
 }
 
 /// Publishes the tile if any of its lines came, and turns to the next.

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "firmware/capture/line_account.hpp"
 #include "hal/pose/pose_source.hpp"
 #include "pipeline/runtime/tile_ring.hpp"
 
@@ -19,7 +20,7 @@ class TileFiller {
  public:
   /// The first tile is the one with `first_line`. With `may_wait` it waits for room in the ring.
   TileFiller(pipeline::TileRing& ring, bool may_wait, std::uint64_t first_line,
-             const hal::PoseSource* pose);
+             const hal::PoseSource* pose, LineAccount& account);
 
   /// At first this lies a halo before the first line.
   std::uint64_t next_line() const { return next_line_; }
@@ -44,12 +45,15 @@ class TileFiller {
   pipeline::TileRing& ring_;
   pipeline::TileFormat format_;
   const hal::PoseSource* pose_;
+  LineAccount& account_;
   bool may_wait_;
   std::uint64_t first_line_;
   std::uint64_t tile_start_;  ///< The first line of the tile being filled, not of its halo.
   std::uint64_t next_line_;
   std::optional<std::uint64_t> newest_kept_;  ///< In the slot, or among the carried lines.
   pipeline::TileRing::Slot slot_;             ///< Empty between tiles, and while the ring is full.
+  std::uint64_t pause_first_ = 0;  ///< Of the latest run of paused lines.
+  std::uint64_t pause_end_ = 0;
   std::size_t filled_ = 0;
   bool is_fresh_ = true;
   std::vector<std::byte> spare_;

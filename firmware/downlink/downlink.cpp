@@ -16,6 +16,7 @@ constexpr nanoseconds kFarewell = std::chrono::milliseconds(300);
 constexpr nanoseconds kFullDiskRetry = std::chrono::seconds(1);
 /// Health goes before everything, so hours of it must not pile up out of contact.
 constexpr int kRarerOutOfContact = 10;
+constexpr nanoseconds kReviewEvery = std::chrono::milliseconds(250);
 
 class Downlink {
  public:
@@ -32,8 +33,10 @@ class Downlink {
       parts_.pulses.downlink.beat();
       // Processing is waiting for the disk, and a restart would not make room on it.
       if (stalled_) parts_.pulses.processing.beat();
-      nanoseconds rest = sender_.advance(now(), date_now());
+      nanoseconds rest = sender_.advance(now(), parts_.timetable_date());
       const bool has_results = run_commands();
+      if (has_results) review_due_ = {};
+      rest = std::min(rest, review_parts());
       if (draining_since_) {
         if (sender_.idle() && unstored_.empty() && parts_.commander.idle()) break;
         const nanoseconds left = drain_time_left();
@@ -74,6 +77,7 @@ class Downlink {
     std::ranges::move(batch.products, std::back_inserter(unstored_));
     if (!batch.last) return;
     draining_since_ = now();
+    review_due_ = {};
     if (!options_.sender.acknowledged) sender_.repeat_manifest();
   }
 
@@ -83,6 +87,21 @@ class Downlink {
     std::vector<OutboxEntry> results = parts_.commander.advance([this] { return health(); });
     std::ranges::move(results, std::back_inserter(unstored_));
     return !results.empty();
+  }
+
+  /// Returns how long until it is due again.
+  nanoseconds review_parts() {
+    if (!parts_.review_parts) return hal::kForever;
+    if (now() < review_due_) return review_due_ - now();
+    review_due_ = now() + kReviewEvery;
+    std::vector<OutboxEntry> events =
+        parts_.review_parts({parts_.outbox.condition(), sender_.condition()});
+    if (events.empty()) return kReviewEvery;
+    has_news_ = true;
+    // They must not wait behind products that the disk refuses, nor be lost if it refuses them too.
+    const auto added = static_cast<std::ptrdiff_t>(parts_.outbox.add(events));
+    std::move(events.begin() + added, events.end(), std::back_inserter(unstored_));
+    return {};
   }
 
   nanoseconds drain_time_left() const {
@@ -95,7 +114,7 @@ class Downlink {
     Health health = parts_.health();
     const Outbox& outbox = parts_.outbox;
     health.lines_seen = std::max(health.lines_seen, outbox.progress().lines);
-    health.lines_lost = outbox.progress().lines_lost;
+    health.lines_lost = std::max(health.lines_lost, outbox.progress().lines_lost);
     health.outbox_messages = outbox.size();
     health.outbox_bytes = outbox.bytes();
     health.bytes_sent = sender_.counts().bytes_sent;
@@ -105,17 +124,19 @@ class Downlink {
     return health;
   }
 
-  /// Returns how long until it is due again. It is also due on each new connection, which tells the
-  /// station where to send commands.
+  /// Returns how long until it is due again. It is also due when a part has changed, and on each
+  /// new connection, which tells the station where to send commands.
   nanoseconds report_health() {
     if (!options_.health_every || stop_.stop_requested()) return hal::kForever;
     const std::uint64_t connection = sender_.connection();
     const bool is_new = std::exchange(connection_, connection) != connection && connection != 0;
     const nanoseconds every = *options_.health_every * (connection == 0 ? kRarerOutOfContact : 1);
-    if (!is_new && now() - health_time_ < every) return every - (now() - health_time_);
+    const bool is_urgent = is_new || (has_news_ && connection != 0);
+    if (!is_urgent && now() - health_time_ < every) return every - (now() - health_time_);
     health_time_ = now();
     // On a slow link, health would otherwise crowd everything else out.
     if (connection != 0 && last_health_ && parts_.outbox.holds(*last_health_)) return every;
+    has_news_ = false;
     const Health state = health();
     const OutboxEntry product{.payload = encode_message(state), .tier = state.tier};
     last_health_ = {parts_.outbox.flight(), parts_.outbox.next_sequence()};
@@ -134,6 +155,8 @@ class Downlink {
   std::uint64_t connection_ = 0;
   nanoseconds health_time_{};
   std::optional<PacketId> last_health_;
+  nanoseconds review_due_{};
+  bool has_news_ = false;
   DownlinkReport report_;
 };
 

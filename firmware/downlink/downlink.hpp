@@ -40,6 +40,10 @@ struct DownlinkParts {
   const hal::Clock& clock;
   Pulses& pulses;
   std::function<Health()> health;  ///< All of it but the outbox and the link.
+  /// Takes the conditions of the disk and the link, and returns an event for each part that has
+  /// changed.
+  std::function<std::vector<OutboxEntry>(std::vector<hal::Condition>)> review_parts = {};
+  std::function<UnixTime()> timetable_date = date_now;
 };
 
 /// The downlink thread: stores products and sends them, takes commands and reports health, until

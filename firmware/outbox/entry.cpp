@@ -36,8 +36,19 @@ std::vector<OutboxEntry> product_entries(std::vector<pipeline::ProductMessages::
   return entries;
 }
 
+std::vector<OutboxEntry> preamble_entries(const pipeline::ProductSet& products) {
+  std::vector<OutboxEntry> entries = product_entries(products.begin().others, 0);
+  for (OutboxEntry& entry : entries) entry.role = OutboxEntry::Role::preamble;
+  return entries;
+}
+
 OutboxEntry event_entry(Event event, std::size_t tier) {
   return {.payload = encode_message(std::move(event)), .tier = static_cast<std::uint32_t>(tier)};
+}
+
+OutboxEntry event_entry(const pipeline::FlightEvent& event, UnixTime date, std::uint64_t line) {
+  return event_entry({date, line, std::string(event.kind), std::string(event.reason), event.text},
+                     event.tier);
 }
 
 std::vector<Loss> losses_of(const Progress& progress) {

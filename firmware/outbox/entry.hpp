@@ -52,8 +52,12 @@ OutboxEntry map_entry(const pipeline::Tile& tile, ClassTile map, std::size_t tie
 std::vector<OutboxEntry> product_entries(std::vector<pipeline::ProductMessages::Encoded> messages,
                                          std::size_t tier);
 
+/// What the products send before the first tile.
+std::vector<OutboxEntry> preamble_entries(const pipeline::ProductSet& products);
+
 /// `tier` is the one being flown.
 OutboxEntry event_entry(Event event, std::size_t tier);
+OutboxEntry event_entry(const pipeline::FlightEvent& event, UnixTime date, std::uint64_t line);
 
 /// Only the reasons that have lost any lines.
 std::vector<Loss> losses_of(const Progress& progress);

@@ -5,14 +5,23 @@
 namespace swathe::firmware {
 
 void OutboxQueue::push(OutboxEntry product) {
+  std::vector<OutboxEntry> alone;
+  alone.push_back(std::move(product));
+  push_together(std::move(alone));
+}
+
+void OutboxQueue::push_together(std::vector<OutboxEntry> products) {
   {
     std::unique_lock lock(mutex_);
     emptied_.wait(lock, [this] {
       return closed_ || (bytes_ < kFullBytes && products_.size() < kFullProducts);
     });
     if (closed_) return;
-    bytes_ += product.payload.size();
-    products_.push_back(std::move(product));
+    for (OutboxEntry& product : products) {
+      product.joins_next = &product != &products.back();
+      bytes_ += product.payload.size();
+      products_.push_back(std::move(product));
+    }
   }
   wake_();
 }

@@ -27,6 +27,8 @@ class OutboxQueue {
 
   /// Waits while the queue is full. Does nothing once it is closed.
   void push(OutboxEntry product);
+  /// Likewise, for entries that must be stored together or not at all.
+  void push_together(std::vector<OutboxEntry> products);
   /// Everything queued, without waiting.
   Batch take();
   /// Either side may close it.

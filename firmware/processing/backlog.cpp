@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
 
+#include "firmware/processing/earlier_flights.hpp"
 #include "firmware/supervision/log.hpp"
 
 namespace swathe::firmware {
@@ -28,14 +30,26 @@ void learn_delay(std::atomic<double>& mean_s, double seconds) {
 
 }  // namespace
 
-Backlog::Backlog(const Parts& parts, std::uint64_t flight, const Progress& progress, bool paced)
+Backlog::Backlog(const Parts& parts, std::uint64_t flight, bool paced)
     : parts_(parts),
-      progress_(progress),
       clock_zero_(date_of_zero(parts.clock.now())),
       delivery_s_(std::make_shared<std::atomic<double>>(0)),
       deferrer_(parts.ring, parts.store, paced, clock_zero_) {
-  const std::vector<DeferredTile> left = parts.store.open(flight, progress_);
-  deferred_.assign(left.begin(), left.end());
+  parts.account.change([&](Progress& progress) {
+    for (const DeferredTile& tile : parts.store.open(flight, progress))
+      deferred_.push_back({tile, clock_zero_});
+  });
+}
+
+void Backlog::take_over(EarlierFlights& flights, const std::vector<DeferredTile>& tiles) {
+  earlier_ = &flights;
+  for (const DeferredTile& tile : tiles | std::views::reverse)
+    deferred_.push_front({tile, clock_zero_});
+}
+
+void Backlog::set_clock_zero(UnixTime date) {
+  clock_zero_ = date;
+  deferrer_.set_clock_zero(date);
 }
 
 pipeline::QueueState Backlog::look() {
@@ -43,9 +57,10 @@ pipeline::QueueState Backlog::look() {
   ring_ = parts_.ring.state();
   const auto live =
       std::ranges::find_if(in_work_, [](const InWork& work) { return !work.deferred; });
-  const std::uint64_t counted = progress_.lines;
+  const std::uint64_t counted = parts_.account.progress().lines;
   count_deferred(live == in_work_.end() ? kEveryLine : live->tile.lines.front().sequence, false);
-  if (progress_.lines != counted) push({});
+  if (parts_.account.progress().lines != counted || is_budget_due())
+    parts_.queue.push({.progress = progress_now()});
 
   const Deferrer::Counts counts = deferrer_.counts();
   // Catching up must not bring the ring to the brink, where live tiles would be deferred for it.
@@ -77,8 +92,8 @@ std::optional<pipeline::Tile> Backlog::take_live() {
 std::optional<pipeline::Tile> Backlog::take_deferred() {
   const std::optional<pipeline::TileRing::Slot> slot = parts_.ring.try_borrow();
   if (!slot) return {};
-  const DeferredTile name = deferred_.front();
-  const std::optional<pipeline::Tile> tile = parts_.store.read(name, *slot, clock_zero_);
+  const auto [name, clock_zero] = deferred_.front();
+  const std::optional<pipeline::Tile> tile = parts_.store.read(name, *slot, clock_zero);
   if (tile) {
     deferred_.pop_front();
     in_work_.push_back({*tile, name});
@@ -88,82 +103,119 @@ std::optional<pipeline::Tile> Backlog::take_deferred() {
   // Tiles leave the store in order, so a damaged one waits for those in work.
   if (in_work_.empty()) {
     deferred_.pop_front();
-    progress_.count_lost_in_storage(name.valid_lines);
-    progress_.count_caught_up(name.first_line, 0);
-    leave_store(name, {});
+    leave_store(name, false, std::vector<OutboxEntry>(1));
   }
   return {};
 }
 
-void Backlog::finish(OutboxEntry map) {
+bool Backlog::oldest_is_of_earlier_flight() const {
+  return in_work_.front().deferred.value_or(DeferredTile{}).flight != 0;
+}
+
+void Backlog::finish(std::vector<OutboxEntry> products) {
   const auto [tile, deferred] = in_work_.front();
   in_work_.pop_front();
   const std::chrono::nanoseconds now = parts_.clock.now();
+  OutboxEntry& map = products.back();
   if (deferred) {
     // Its wait is no latency of the live tiles.
     const std::chrono::nanoseconds captured = std::exchange(map.captured, std::nullopt).value();
-    parts_.report.longest_deferral = std::max(parts_.report.longest_deferral, now - captured);
-    ++parts_.report.tiles_caught_up;
-    progress_.count_caught_up(deferred->first_line, deferred->valid_lines);
-    leave_store(*deferred, std::move(map));
+    if (deferred->flight == 0) {
+      parts_.report.longest_deferral = std::max(parts_.report.longest_deferral, now - captured);
+      ++parts_.report.tiles_caught_up;
+    } else {
+      parts_.report.earlier_lines_mapped += deferred->valid_lines;
+    }
+    leave_store(*deferred, true, std::move(products));
   } else {
     const std::uint64_t first_line = tile.lines.front().sequence;
     count_deferred(first_line, true);
-    progress_.count_mapped(tile.valid_lines());
-    progress_.count_lost(first_line + tile.lines.size() - progress_.lines, LossReason::camera);
+    parts_.account.count_mapped(first_line + tile.lines.size(), tile.valid_lines());
+    map.progress = progress_now();
     map.on_stored = [mean_s = delivery_s_, &clock = parts_.clock, sent = parts_.clock.now()] {
       learn_delay(*mean_s, Seconds(clock.now() - sent).count());
     };
-    push(std::move(map));
+    parts_.queue.push_together(std::move(products));
   }
   parts_.ring.release(tile.bytes);
 }
 
-void Backlog::report(const pipeline::FlightEvent& event) {
+OutboxEntry Backlog::log(const pipeline::FlightEvent& event) {
   const bool is_news = event.kind == "tier" || event.kind == "caught_up" ||
                        event.kind == "sensor_back" || event.kind == "drift_over" ||
-                       event.kind == "band_back";
+                       event.kind == "band_back" || event.reason == "catching_up";
   (is_news ? log_info : log_warning)(event.text);
   const std::chrono::nanoseconds now = parts_.clock.now();
+  const std::uint64_t line = parts_.account.progress().lines;
   std::vector<LoggedEvent>& events = parts_.report.events;
-  if (events.size() < ProcessingReport::kMostEvents)
-    events.push_back({now, progress_.lines, event});
-  const UnixTime date = clock_zero_ + std::chrono::floor<UnixTime::duration>(now);
-  parts_.queue.push(event_entry(
-      {date, progress_.lines, std::string(event.kind), std::string(event.reason), event.text},
-      event.tier));
+  if (events.size() < ProcessingReport::kMostEvents) events.push_back({now, line, event});
+  return event_entry(event, clock_zero_ + std::chrono::floor<UnixTime::duration>(now), line);
+}
+
+void Backlog::report(const pipeline::FlightEvent& event) {
+  parts_.queue.push(log(event));
+}
+
+void Backlog::defer_rest() {
+  count_deferred(kEveryLine, true);
+  deferrer_.defer_rest();
+  count_deferred(kEveryLine, true, LossReason::restart);
+  parts_.account.count_lost(parts_.account.tally().seen, LossReason::restart);
 }
 
 void Backlog::close(std::optional<std::uint64_t> lines) {
   deferrer_.stop_watching();
   count_deferred(kEveryLine, true);
-  if (lines) progress_.count_lost(*lines - progress_.lines, LossReason::camera);
-  progress_.ended = lines.has_value();
-  push(lines ? end_entry(progress_) : OutboxEntry{});
+  if (!lines) return parts_.queue.push({.progress = progress_now()});
+  parts_.account.count_lost(*lines, LossReason::overrun);
+  parts_.account.change([](Progress& progress) { progress.ended = true; });
+  parts_.queue.push(end_entry(progress_now()));
 }
 
 /// Counts the tiles that the deferrer has stored or dropped.
-void Backlog::count_deferred(std::uint64_t before_line, bool wait) {
+void Backlog::count_deferred(std::uint64_t before_line, bool wait, LossReason if_refused) {
   while (const std::optional<Deferrer::Outcome> outcome = deferrer_.claim(before_line, wait)) {
-    const auto& [tile, lines, stored] = *outcome;
-    progress_.count_deferred(stored ? tile.valid_lines : 0);
-    progress_.count_lost(tile.first_line + lines - progress_.lines, LossReason::camera);
-    if (!stored) continue;
-    deferred_.push_back(tile);
+    const auto& [tile, lines, stored, clock_zero] = *outcome;
+    if (!stored) {
+      parts_.account.count_lost(tile.first_line + lines, if_refused);
+      continue;
+    }
+    parts_.account.count_deferred(tile.first_line + lines, tile.valid_lines);
+    deferred_.push_back({tile, clock_zero});
     ++parts_.report.tiles_deferred;
   }
 }
 
-void Backlog::leave_store(const DeferredTile& tile, OutboxEntry entry) {
-  entry.on_stored = [&store = parts_.store, tile] { store.remove(tile); };
-  push(std::move(entry));
+void Backlog::leave_store(const DeferredTile& tile, bool is_mapped,
+                          std::vector<OutboxEntry> entries) {
+  entries.back().on_stored = [&store = parts_.store, tile] { store.remove(tile); };
+  if (tile.flight != 0) {
+    earlier_->count(tile, is_mapped, entries);
+  } else {
+    parts_.account.change([&](Progress& progress) {
+      if (!is_mapped) progress.count_lost_in_storage(tile.valid_lines);
+      progress.count_caught_up(tile.first_line, is_mapped ? tile.valid_lines : 0);
+    });
+    entries.back().progress = progress_now();
+  }
+  parts_.queue.push_together(std::move(entries));
 }
 
-void Backlog::push(OutboxEntry entry) {
-  const auto spent_mj = static_cast<std::uint64_t>(1000 * parts_.controls.status().energy_j);
-  progress_.spent_mj = std::max(progress_.spent_mj, spent_mj);
-  entry.progress = progress_;
-  parts_.queue.push(std::move(entry));
+/// Joules are spent during a pause too, when no tile carries them to the outbox.
+bool Backlog::is_budget_due() const {
+  constexpr double kLongestUnstoredS = 10;
+  return parts_.controls.settings().limits.energy_j &&
+         parts_.controls.status().flown_s >
+             static_cast<double>(parts_.account.progress().spent_ms) / 1000 + kLongestUnstoredS;
+}
+
+/// The account, with what has been spent of the budget.
+Progress Backlog::progress_now() {
+  const pipeline::GovernorStatus status = parts_.controls.status();
+  return parts_.account.change([&](Progress& progress) {
+    progress.spent_mj = std::max(progress.spent_mj, static_cast<std::uint64_t>(1000 * status.energy_j));
+    progress.spent_ms = std::max(progress.spent_ms, static_cast<std::uint64_t>(1000 * status.flown_s));
+  });
 }
 
 }  // namespace swathe::firmware

@@ -6,7 +6,9 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <vector>
 
+#include "firmware/capture/line_account.hpp"
 #include "firmware/outbox/queue.hpp"
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/processing/processing_report.hpp"
@@ -16,9 +18,10 @@
 
 namespace swathe::firmware {
 
+class EarlierFlights;
+
 /// Every tile from its capture until its map is on the way to the outbox: in the ring, in storage
-/// or in work. It keeps the flight's Progress, which moves past a tile only once every tile before
-/// it is accounted for.
+/// or in work. It counts a tile's lines only once every tile before it is accounted for.
 class Backlog {
  public:
   /// All of it must outlive the backlog, and `store` and `clock` its entries too.
@@ -29,14 +32,18 @@ class Backlog {
     const pipeline::Controls& controls;
     const hal::Clock& clock;
     ProcessingReport& report;
+    LineAccount& account;
   };
 
   /// Picks up what `flight` has left in the store.
-  Backlog(const Parts& parts, std::uint64_t flight, const Progress& progress, bool paced);
+  Backlog(const Parts& parts, std::uint64_t flight, bool paced);
 
-  /// The date at which the clock read 0, taken once so that a jump of the wall clock does not tear
-  /// the lines' times apart.
+  /// Puts the tiles of earlier flights before its own. `flights` must outlive it.
+  void take_over(EarlierFlights& flights, const std::vector<DeferredTile>& tiles);
+
+  /// The date at which the lines' clock read 0.
   UnixTime clock_zero() const { return clock_zero_; }
+  void set_clock_zero(UnixTime date);
 
   pipeline::QueueState look();
   /// Sleeps, but not beyond a change since the last look.
@@ -46,31 +53,44 @@ class Backlog {
   std::optional<pipeline::Tile> take_live();
   std::optional<pipeline::Tile> take_deferred();
   const pipeline::Tile& oldest_in_work() const { return in_work_.front().tile; }
-  /// Counts that tile's lines, sends its map, and frees its slot.
-  void finish(OutboxEntry map);
+  bool oldest_is_of_earlier_flight() const;
+  /// Counts that tile's lines, sends its products to be stored together, and frees its slot. The
+  /// map is the last of them.
+  void finish(std::vector<OutboxEntry> products);
 
   Deferrer& deferrer() { return deferrer_; }
 
-  /// Logs an event, and sends it with the line that the flight has come to.
+  /// Logs an event, and returns it with the line that the flight has come to.
+  OutboxEntry log(const pipeline::FlightEvent& event);
+  /// Logs an event, and sends it.
   void report(const pipeline::FlightEvent& event);
 
   /// Once no tile is in work: closes the account, and ends the flight if its `lines` are given.
   void close(std::optional<std::uint64_t> lines);
+  /// Before a close with no end, for lines that cannot come again: defers all that were captured.
+  void defer_rest();
 
  private:
+  struct Waiting {
+    DeferredTile tile;
+    UnixTime clock_zero;  ///< Turns its lines' dates back into times.
+  };
+
   struct InWork {
     pipeline::Tile tile;
     std::optional<DeferredTile> deferred;
   };
 
-  void count_deferred(std::uint64_t before_line, bool wait);
-  void leave_store(const DeferredTile& tile, OutboxEntry entry);
-  void push(OutboxEntry entry);
+  void count_deferred(std::uint64_t before_line, bool wait,
+                      LossReason if_refused = LossReason::overrun);
+  void leave_store(const DeferredTile& tile, bool is_mapped, std::vector<OutboxEntry> entries);
+  bool is_budget_due() const;
+  Progress progress_now();
 
   Parts parts_;
-  Progress progress_;
+  EarlierFlights* earlier_ = nullptr;
   UnixTime clock_zero_;
-  std::deque<DeferredTile> deferred_;
+  std::deque<Waiting> deferred_;
   std::deque<InWork> in_work_;
   pipeline::TileRing::State ring_;
   std::shared_ptr<std::atomic<double>> delivery_s_;

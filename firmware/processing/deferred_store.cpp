@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <memory>
 
@@ -24,7 +25,7 @@ constexpr std::size_t kBlockBytes = 4096;
 constexpr std::array<char, 4> kMagic{'S', 'W', 'D', 'T'};
 
 // A file is a Header, a Line for each line, and the raw bytes, both with the halo. It never leaves
-// the vehicle, so it has the machine's byte order. Version 1 had no halo, and zeros in that field.
+// the vehicle, so it has the machine's byte order. Version 1 had zeros for the halo and for pauses.
 struct Header {
   std::array<char, 4> magic = kMagic;
   std::uint32_t version = DeferredStore::kFormatVersion;
@@ -40,7 +41,8 @@ struct Line {
   std::array<float, 4> height_and_turn{};
   std::uint16_t has_pose = 0;
   std::uint16_t stale_pose = 0;
-  std::uint32_t valid = 0;
+  std::uint16_t valid = 0;
+  std::uint16_t paused = 0;
 };
 static_assert(sizeof(Header) == 24 && sizeof(Line) == 48, "a change needs a new format version");
 
@@ -51,7 +53,7 @@ Line to_stored(const hal::LineInfo& line, UnixTime clock_zero) {
           {pose.altitude_m, pose.roll_rad, pose.pitch_rad, pose.yaw_rad},
           line.pose.has_value(),
           pose.stale,
-          line.valid};
+          line.valid, line.paused};
 }
 
 hal::LineInfo from_stored(const Line& line, std::uint64_t sequence, UnixTime clock_zero) {
@@ -59,7 +61,7 @@ hal::LineInfo from_stored(const Line& line, std::uint64_t sequence, UnixTime clo
   const hal::Pose pose{line.place[0], line.place[1], altitude_m,          roll,
                        pitch,         yaw,           line.stale_pose != 0};
   return {sequence, std::chrono::nanoseconds(line.unix_ns) - clock_zero.time_since_epoch(),
-          line.has_pose != 0 ? std::optional(pose) : std::nullopt, line.valid != 0};
+          line.has_pose != 0 ? std::optional(pose) : std::nullopt, line.valid != 0, std::nullopt, line.paused != 0};
 }
 
 template <class T>
@@ -77,11 +79,11 @@ std::size_t file_bytes(const pipeline::TileFormat& format) {
 std::optional<DeferredTile> parse_name(const fs::path& file, std::uint64_t flight) {
   const std::string stem = file.stem();
   const std::vector<std::string_view> parts = hal::split(stem, "-");
-  if (parts.size() != 3 || parts[0] != flight_name(flight)) return {};
+  if (parts.size() != 3 || parts[0] != flight_name(flight) || file.extension() != ".tile") return {};
   const auto first_line = hal::parse_count(parts[1]);
   const auto valid_lines = hal::parse_count(parts[2]);
   if (!first_line || !valid_lines) return {};
-  return DeferredTile{*first_line, *valid_lines};
+  return DeferredTile{*first_line, *valid_lines, flight};
 }
 
 bool write_parts(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) {
@@ -108,35 +110,80 @@ std::size_t DeferredStore::capacity_of(const pipeline::TileFormat& format,
   return quota_bytes / file_bytes(format);
 }
 
+std::vector<DeferredTile> DeferredStore::take_over(std::uint64_t flight, Progress& progress) {
+  known_flights_.insert(flight_name(flight));
+  std::vector<DeferredTile> tiles = files_of(flight);
+  for (const DeferredTile& tile : tiles) {
+    if (tile.first_line < progress.lines) continue;
+    progress.count_lost(tile.first_line - progress.lines + format_.lines - tile.valid_lines,
+                        LossReason::restart);
+    progress.count_deferred(tile.valid_lines);
+  }
+  reconcile(tiles, progress);
+  return tiles;
+}
+
+bool DeferredStore::spare(std::uint64_t flight) {
+  known_flights_.insert(flight_name(flight));
+  return !files_of(flight).empty();
+}
+
+void DeferredStore::discard(std::uint64_t flight) {
+  const std::vector<DeferredTile> tiles = files_of(flight);
+  for (const DeferredTile& tile : tiles) fs::remove(path_of(tile));
+  if (!tiles.empty())
+    log_warning(join_text("dropped ", tiles.size(), " deferred tiles of another flight"));
+}
+
 std::vector<DeferredTile> DeferredStore::open(std::uint64_t flight, Progress& progress) {
   flight_ = flight;
-  fs::create_directories(folder_);
-  std::vector<DeferredTile> tiles;
-  std::uint64_t lines = 0;
+  known_flights_.insert(flight_name(flight));
+  hal::make_folders(folder_);
   std::size_t strays = 0;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
-    if (file.path().extension() != ".tile") continue;
-    const std::optional<DeferredTile> tile = parse_name(file, flight);
-    if (tile && tile->first_line >= progress.caught_up && tile->first_line < progress.lines) {
-      tiles.push_back(*tile);
-      lines += tile->valid_lines;
-      continue;
-    }
-    if (!tile) ++strays;
-    fs::remove(file);
+    const std::string name = file.path().filename();
+    if (name.ends_with(".tile") && !known_flights_.contains(name.substr(0, name.find('-'))))
+      strays += fs::remove(file) ? 1 : 0;
   }
-  if (strays > 0) log_warning(join_text("dropped ", strays, " deferred tiles of another flight"));
-  if (lines < progress.lines_deferred) {
-    log_warning(join_text(progress.lines_deferred - lines, " deferred lines have gone from ",
-                          folder_.string(), ", and are lost"));
-    progress.count_lost_in_storage(progress.lines_deferred - lines);
+  if (strays > 0) {
+    fault_.raise(hal::PartState::degraded, "damaged",
+                 join_text("dropped ", strays,
+                           " deferred tiles of another flight, which the outbox does not know"));
   }
+  std::vector<DeferredTile> tiles = files_of(flight);
+  for (DeferredTile& tile : tiles) tile.flight = 0;
+  reconcile(tiles, progress);
 
-  held_ = tiles.size();
   const std::uintmax_t free_bytes = std::max(fs::space(folder_).available, kDiskReserveBytes);
   capacity_ = std::min(capacity_, held_ + capacity_of(format_, free_bytes - kDiskReserveBytes));
+  return tiles;
+}
+
+std::vector<DeferredTile> DeferredStore::files_of(std::uint64_t flight) const {
+  std::vector<DeferredTile> tiles;
+  std::error_code no_folder;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_, no_folder)) {
+    if (const std::optional<DeferredTile> tile = parse_name(file, flight)) tiles.push_back(*tile);
+  }
   std::ranges::sort(tiles, {}, &DeferredTile::first_line);
   return tiles;
+}
+
+/// Deletes the tiles that `progress` does not count as waiting, and loses those that it misses.
+void DeferredStore::reconcile(std::vector<DeferredTile>& tiles, Progress& progress) {
+  std::uint64_t lines = 0;
+  std::erase_if(tiles, [&](const DeferredTile& tile) {
+    const bool waits = tile.first_line >= progress.caught_up && tile.first_line < progress.lines;
+    if (!waits) fs::remove(path_of(tile));
+    lines += waits ? tile.valid_lines : 0;
+    return !waits;
+  });
+  held_ += tiles.size();
+  if (lines >= progress.lines_deferred) return;
+  fault_.raise(hal::PartState::degraded, "removed",
+               join_text(progress.lines_deferred - lines, " deferred lines have gone from ",
+                         folder_.string(), ", and are lost"));
+  progress.count_lost_in_storage(progress.lines_deferred - lines);
 }
 
 bool DeferredStore::reserve() {
@@ -154,10 +201,16 @@ bool DeferredStore::write(const DeferredTile& name, const pipeline::Tile& tile,
                       .bytes_checksum = checksum_of(whole.bytes),
                       .lines = static_cast<std::uint32_t>(tile.lines.size()),
                       .halo_lines = static_cast<std::uint32_t>(tile.halo_lines)};
+  std::error_code shows_in_the_write;
+  hal::make_folders(folder_, shows_in_the_write);
   const bool written = write_parts(
       path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), whole.bytes});
-  if (!written) remove(name);
-  return written;
+  if (written) return true;
+  const std::error_code cause(errno, std::generic_category());
+  fault_.raise(hal::PartState::degraded, cause == std::errc::no_space_on_device || cause == std::errc::file_too_large ? "full" : "damaged",
+               "a tile could not be deferred, and is lost: " + cause.message());
+  remove(name);
+  return false;
 }
 
 std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
@@ -191,7 +244,7 @@ std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
     slot.lines[i] = from_stored(lines[surplus + i], name.first_line + i - halo_lines, clock_zero);
   return pipeline::Tile::amid(format_, slot.lines, slot.bytes, header.lines, halo_lines);
 } catch (const std::exception& fault) {
-  log_warning(join_text("a deferred tile is lost: ", fault.what()));
+  fault_.raise(hal::PartState::degraded, "damaged", join_text("a deferred tile is lost: ", fault.what()));
   return {};
 }
 
@@ -201,9 +254,23 @@ void DeferredStore::remove(const DeferredTile& name) {
   --held_;
 }
 
+void DeferredStore::sync(std::span<const DeferredTile> tiles) const {
+  bool has_synced = false;
+  for (const DeferredTile& tile : tiles) {
+    try {
+      hal::sync_file(path_of(tile));
+      has_synced = true;
+    } catch (const std::system_error& fault) {
+      if (fault.code() != std::errc::no_such_file_or_directory)
+        fault_.raise(hal::PartState::degraded, "damaged", fault.what());
+    }
+  }
+  if (has_synced) hal::sync_folder(folder_);
+}
+
 fs::path DeferredStore::path_of(const DeferredTile& name) const {
   return folder_ /
-         join_text(flight_name(flight_), "-", name.first_line, "-", name.valid_lines, ".tile");
+         join_text(flight_name(name.flight != 0 ? name.flight : flight_), "-", name.first_line, "-", name.valid_lines, ".tile");
 }
 
 }  // namespace swathe::firmware

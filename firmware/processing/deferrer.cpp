@@ -1,5 +1,7 @@
 #include "firmware/processing/deferrer.hpp"
 
+#include <utility>
+
 namespace swathe::firmware {
 
 // In a smaller ring every tile would find it nearly full.
@@ -10,6 +12,7 @@ Deferrer::Deferrer(pipeline::TileRing& ring, DeferredStore& store, bool paced, U
       store_(store),
       clock_zero_(clock_zero),
       watching_(paced && ring.size() >= kLeastWatchedRing),
+      sync_thread_([this](const std::stop_token& stop) { keep_syncing(stop); }),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 Deferrer::~Deferrer() {
@@ -19,8 +22,19 @@ Deferrer::~Deferrer() {
 
 void Deferrer::defer_oldest() {
   const std::lock_guard lock(mutex_);
-  take_oldest();
+  take(ring_.try_take());
   ring_.wake();
+}
+
+void Deferrer::defer_rest() {
+  const std::lock_guard lock(mutex_);
+  while (const std::optional<pipeline::Tile> tile = ring_.take_leftover()) take(tile);
+  ring_.wake();
+}
+
+void Deferrer::set_clock_zero(UnixTime date) {
+  const std::lock_guard lock(mutex_);
+  clock_zero_ = date;
 }
 
 void Deferrer::stop_watching() {
@@ -55,11 +69,10 @@ bool Deferrer::must_make_room(const pipeline::TileRing::State& ring) const {
          store_.has_room();
 }
 
-void Deferrer::take_oldest() {
-  const std::optional<pipeline::Tile> tile = ring_.try_take();
+void Deferrer::take(const std::optional<pipeline::Tile>& tile) {
   if (!tile) return;
   const DeferredTile name{tile->lines.front().sequence, tile->valid_lines()};
-  entries_.push_back({*tile, {name, tile->lines.size(), store_.reserve()}});
+  entries_.push_back({*tile, {name, tile->lines.size(), store_.reserve(), clock_zero_}});
   ++counts_.taken;
   if (!entries_.back().outcome.stored) ++counts_.dropped;
 }
@@ -68,7 +81,7 @@ void Deferrer::run(const std::stop_token& stop) {
   for (;;) {
     std::unique_lock lock(mutex_);
     const pipeline::TileRing::State ring = ring_.state();
-    if (finished_ == entries_.size() && must_make_room(ring)) take_oldest();
+    if (finished_ == entries_.size() && must_make_room(ring)) take(ring_.try_take());
     if (finished_ == entries_.size()) {
       lock.unlock();
       if (stop.stop_requested()) return;
@@ -79,15 +92,30 @@ void Deferrer::run(const std::stop_token& stop) {
     Entry& entry = entries_[finished_];
     lock.unlock();
     const bool refused =
-        entry.outcome.stored && !store_.write(entry.outcome.tile, entry.tile, clock_zero_);
+        entry.outcome.stored && !store_.write(entry.outcome.tile, entry.tile, entry.outcome.clock_zero);
     lock.lock();
     if (refused) {
       entry.outcome.stored = false;
       ++counts_.dropped;
     }
+    if (entry.outcome.stored) unsynced_.push_back(entry.outcome.tile);
+    has_unsynced_.notify_one();
     ++finished_;
     ring_.release(entry.tile.bytes);
     written_.notify_all();
+  }
+}
+
+void Deferrer::keep_syncing(const std::stop_token& stop) {
+  // Most tiles have been mapped by then, and need no sync.
+  constexpr std::chrono::milliseconds kDelay{500};
+  std::unique_lock lock(mutex_);
+  while (has_unsynced_.wait(lock, stop, [this] { return !unsynced_.empty(); })) {
+    has_unsynced_.wait_for(lock, stop, kDelay, [] { return false; });
+    const std::vector<DeferredTile> tiles = std::exchange(unsynced_, {});
+    lock.unlock();
+    store_.sync(tiles);
+    lock.lock();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "firmware/processing/deferred_store.hpp"
 #include "pipeline/runtime/tile_ring.hpp"
@@ -21,6 +22,7 @@ class Deferrer {
     DeferredTile tile;
     std::uint64_t lines = 0;
     bool stored = false;
+    UnixTime clock_zero{};  ///< That its lines were dated by.
   };
 
   struct Counts {
@@ -35,6 +37,9 @@ class Deferrer {
 
   /// Takes the ring's oldest tile at once. It is dropped if the store is full.
   void defer_oldest();
+  /// Takes every tile that is left in the ring, even if that is cancelled.
+  void defer_rest();
+  void set_clock_zero(UnixTime date);
   /// Takes no more tiles of its own accord.
   void stop_watching();
 
@@ -52,18 +57,22 @@ class Deferrer {
 
   void run(const std::stop_token& stop);
   bool must_make_room(const pipeline::TileRing::State& ring) const;
-  void take_oldest();
+  void take(const std::optional<pipeline::Tile>& tile);
+  void keep_syncing(const std::stop_token& stop);
 
   pipeline::TileRing& ring_;
   DeferredStore& store_;
-  UnixTime clock_zero_;
 
   std::mutex mutex_;
+  UnixTime clock_zero_;
   std::condition_variable written_;
   bool watching_;
   std::deque<Entry> entries_;  ///< In the order of their lines.
   std::size_t finished_ = 0;   ///< How many of them have left the ring.
   Counts counts_;
+  std::vector<DeferredTile> unsynced_;
+  std::condition_variable_any has_unsynced_;
+  std::jthread sync_thread_;  ///< Apart, since waiting for the disk would hold up the next tile.
   std::jthread thread_;
 };
 

@@ -26,6 +26,7 @@ struct ProcessingReport {
   std::uint64_t tiles_caught_up = 0;
   std::chrono::nanoseconds longest_deferral{};
   std::optional<double> hottest_c = {};
+  std::uint64_t earlier_lines_mapped = 0;  ///< That earlier flights had left waiting.
 };
 
 }  // namespace swathe::firmware

@@ -54,18 +54,21 @@ void TileLoop::finish() {
   const pipeline::Tile& tile = parts_.backlog.oldest_in_work();
   const pipeline::TileOutputs outputs = parts_.processor.finish();
   ++parts_.report.tiles_by_tier[outputs.tier];
-  if (parts_.recorder != nullptr) parts_.recorder->note(tile, model_id_, outputs.tier);
+  const bool is_earlier = parts_.backlog.oldest_is_of_earlier_flight();
+  if (parts_.recorder != nullptr && !is_earlier)
+    parts_.recorder->note(tile, model_id_, outputs.tier);
 
   const std::chrono::nanoseconds now = parts_.clock.now();
+  pipeline::ProductSet& products = is_earlier ? *parts_.earlier_products : parts_.products;
   pipeline::ProductMessages messages =
-      parts_.products.encode({tile, outputs, parts_.backlog.clock_zero(), now});
-  for (const pipeline::FlightEvent& event : messages.events) parts_.backlog.report(event);
-  for (OutboxEntry& entry : product_entries(std::move(messages.others), outputs.tier))
-    parts_.queue.push(std::move(entry));
-  if (auto saving = parts_.state.update(outputs, now)) parts_.queue.push(std::move(*saving));
+      products.encode({tile, outputs, parts_.backlog.clock_zero(), now});
+  std::vector<OutboxEntry> entries = product_entries(std::move(messages.others), outputs.tier);
+  for (const pipeline::FlightEvent& event : messages.events)
+    entries.push_back(parts_.backlog.log(event));
+  if (auto saving = parts_.state.update(outputs, now)) entries.push_back(std::move(*saving));
+  entries.push_back(map_entry(tile, std::move(messages.map), outputs.tier));
 
-  // The map goes last, since its progress tells a restart that the tile is done.
-  parts_.backlog.finish(map_entry(tile, std::move(messages.map), outputs.tier));
+  parts_.backlog.finish(std::move(entries));
   parts_.governor.note_finish();
 }
 

@@ -30,6 +30,8 @@ class TileLoop {
     /// Sleeps, but not beyond a change in the backlog.
     std::function<void(std::chrono::nanoseconds)> rest;
     Recorder* recorder = nullptr;
+    /// For the tiles of earlier flights, since products remember what they have seen.
+    pipeline::ProductSet* earlier_products = nullptr;
   };
 
   TileLoop(Parts parts, std::uint32_t model_id);

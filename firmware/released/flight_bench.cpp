@@ -10,8 +10,9 @@ namespace swathe::firmware {
 FlightBench::FlightBench(const Parts& parts, std::uint64_t flight, const Progress& progress,
                          bool paced)
     : parts_(parts),
-      backlog_({parts.ring, parts.store, parts.products, parts.controls, parts.clock, parts.report},
-               flight, progress, paced) {}
+      account_(progress),
+      backlog_({parts.ring, parts.store, parts.products, parts.controls, parts.clock, parts.report, account_},
+               flight, paced) {}
 
 hal::MeterReadings FlightBench::read_meters() {
   const hal::MeterReadings readings = parts_.meters.read();
@@ -43,11 +44,11 @@ void FlightBench::finish() {
   ++parts_.report.tiles_by_tier[made.tier];
   if (parts_.recorder != nullptr) parts_.recorder->note(tile, model_id_, made.tier);
   for (const pipeline::FlightEvent& event : parts_.maker.events(tile, made)) announce(event);
-  for (OutboxEntry& entry :
-       parts_.maker.products(tile, made, backlog_.clock_zero(), parts_.clock.now()))
-    parts_.products.push(std::move(entry));
+  std::vector<OutboxEntry> entries =
+      parts_.maker.products(tile, made, backlog_.clock_zero(), parts_.clock.now());
   Progress counted_by_the_backlog;
-  backlog_.finish(tile_product(tile, made, backlog_.clock_zero(), counted_by_the_backlog));
+  entries.push_back(tile_product(tile, made, backlog_.clock_zero(), counted_by_the_backlog));
+  backlog_.finish(std::move(entries));
 }
 
 void FlightBench::adopt(std::uint32_t model_id) {

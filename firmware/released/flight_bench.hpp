@@ -56,6 +56,7 @@ class FlightBench final : public pipeline::Workbench {
   std::optional<double> take(const std::optional<pipeline::Tile>& tile);
 
   Parts parts_;
+  LineAccount account_;
   Backlog backlog_;
   std::uint32_t model_id_ = 0;
   pipeline::Tile taken_;

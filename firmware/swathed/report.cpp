@@ -45,6 +45,19 @@ Json energy_json(const RunReport& run) {
           {"meter", run.meters.meter}};
 }
 
+Json losses_json(const std::vector<Loss>& losses) {
+  Json by_reason = Json::object();
+  for (const auto& [reason, lines] : losses) by_reason[reason] = lines;
+  return by_reason;
+}
+
+Json parts_json(const std::vector<hal::Condition>& parts) {
+  Json by_name = Json::object();
+  for (const auto& [part, state, reason, text] : parts)
+    by_name[part] = {{"state", to_string(state)}, {"reason", reason}, {"text", text}};
+  return by_name;
+}
+
 Json events_json(const RunReport& run) {
   Json events = Json::array();
   for (const auto& [time, line, event] : run.flight.processing.events) {
@@ -66,12 +79,17 @@ void log_outcome(const RunReport& run) {
   log_info(join_text("flight ", flight_name(flight.flight),
                      flight.ended ? " ended: " : " stopped: ", flight.lines_processed,
                      " lines processed, ", flight.lines_lost, " lost, ",
+                     flight.lines_paused > 0 ? join_text(flight.lines_paused, " paused, ") : "",
                      flight.downlink.link.bytes_sent, " bytes sent"));
   if (flight.lines_deferred > 0) {
     log_warning(join_text(flight.lines_deferred, " deferred lines wait for the next start"));
   }
   if (flight.recording && flight.recording->lines_missed > 0) {
     log_warning(join_text("the recording lacks ", flight.recording->lines_missed, " lines"));
+  }
+  if (flight.packets_lost > 0) {
+    log_warning(join_text(flight.packets_lost,
+                          " unacknowledged packets are lost, as the outbox is not on disk"));
   }
   if (flight.packets_waiting > 0) {
     log_warning(join_text("the outbox keeps ", flight.packets_waiting,
@@ -97,6 +115,9 @@ std::string to_json(const RunReport& run) {
        {"lines_processed", flight.lines_processed},
        {"lines_lost", flight.lines_lost},
        {"lines_deferred", flight.lines_deferred},
+       {"lines_paused", flight.lines_paused},
+       {"losses", losses_json(flight.losses)},
+       {"earlier_lines_processed", processing.earlier_lines_mapped},
        {"lines_per_second", seconds > 0 ? double(flight.lines_processed) / seconds : 0.0},
        {"compute_seconds", seconds},
        {"first_line_monotonic_ns", first_line.count()},
@@ -106,6 +127,7 @@ std::string to_json(const RunReport& run) {
        {"packets_refused", flight.downlink.link.packets_refused},
        {"commands_repeated", flight.downlink.commands_repeated},
        {"packets_waiting", flight.packets_waiting},
+       {"packets_lost", flight.packets_lost},
        {"latency_ms",
         {{"p50", milliseconds(latency.quantile(0.5))},
          {"p99", milliseconds(latency.quantile(0.99))},
@@ -118,6 +140,7 @@ std::string to_json(const RunReport& run) {
          {"caught_up", processing.tiles_caught_up},
          {"longest_wait_ms", milliseconds(processing.longest_deferral)}}},
        {"recording", recording_json(flight.recording)},
+       {"parts", parts_json(flight.parts)},
        {"tiers", tiers_json(run)},
        {"events", events_json(run)}});
 }

@@ -65,6 +65,13 @@ fs::path recording_header(const fs::path& dir, const std::string& flight) {
   return dir / flight / "raw.hdr";
 }
 
+std::uint64_t recorded_lines(const fs::path& dir, const std::string& flight,
+                             const LineFormat& format) {
+  std::error_code absent;
+  const std::uintmax_t bytes = fs::file_size(dir / flight / "raw.img", absent);
+  return absent ? 0 : bytes / (format.values() * sample_bytes(format.type));
+}
+
 RecordingWriter::RecordingWriter(RecordingOptions options, const std::string& flight,
                                  const SensorInfo& sensor, std::size_t tile_lines)
     : options_(std::move(options)),
@@ -85,6 +92,9 @@ void RecordingWriter::write(std::uint64_t first_line, std::span<const TrackPoint
                             std::span<const std::byte> bytes) {
   const std::size_t stored_bytes = header_.format.line_bytes();
   make_room(points.size() * (stored_bytes + sizeof(TrackRecord)) + kSlackBytes);
+  // An open file that was deleted goes on taking data.
+  if (!fs::exists(folder_ / "raw.img"))
+    throw std::runtime_error((folder_ / "raw.img").string() + " has been removed");
   const bool is_first = header_.lines == 0;
   header_.lines = std::max(header_.lines, first_line + points.size());
 

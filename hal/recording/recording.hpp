@@ -24,6 +24,10 @@ struct RecordingOptions {
 
 std::filesystem::path recording_header(const std::filesystem::path& dir, const std::string& flight);
 
+/// How far a flight's recording reaches. 0 if there is none.
+std::uint64_t recorded_lines(const std::filesystem::path& dir, const std::string& flight,
+                             const LineFormat& format);
+
 /// Writes one flight's recording, and carries on one that is there.
 class RecordingWriter {
  public:

@@ -27,6 +27,7 @@ struct GovernorStatus {
   std::optional<double> temperature_c = {};
   std::size_t waiting_tiles = 0;  ///< In the ring.
   std::size_t deferred_tiles = 0;
+  double flown_s = 0;  ///< The time in which that energy was spent.
 };
 
 /// Where any thread steers and watches the governor, which looks here between tiles and at least

@@ -28,7 +28,7 @@ Governor::Governor(GovernorOptions options, const hal::Clock& clock, Controls& c
       events_(std::move(report), options_.tier_names),
       costs_(options_.self_test_s),
       tiers_(options_.self_test_s.size()),
-      zero_(clock.now()),
+      zero_(clock.now() - std::chrono::round<std::chrono::nanoseconds>(Seconds(options_.spent_s))),
       settings_(controls.settings()) {
   started_.reserve(options_.depth);
   power_.advance(0, {}, read_meters_().power_w);
@@ -185,7 +185,8 @@ void Governor::publish(const QueueState& queues) {
                         .power_source = power_.source(),
                         .temperature_c = readings_.temperature_c,
                         .waiting_tiles = queues.waiting_tiles,
-                        .deferred_tiles = queues.deferred_tiles};
+                        .deferred_tiles = queues.deferred_tiles,
+                        .flown_s = now_s_};
   if (latency_s_) status.latency_ms = 1000 * (*latency_s_ + queues.delivery_s);
   controls_.publish(status);
 }

@@ -28,6 +28,7 @@ struct GovernorOptions {
   std::uint64_t first_line = 0;
   std::optional<std::uint64_t> lines = {};  ///< Of the flight, where that is known.
   double spent_j = 0;                       ///< By the flight's earlier runs.
+  double spent_s = 0;  ///< Likewise, of budget.duration_s.
 };
 
 using ReadMeters = std::function<hal::MeterReadings()>;
@@ -85,7 +86,7 @@ class Governor {
   bool choose_afresh_ = true;
   Reason held_back_by_ = Reason::line_rate;
 
-  double now_s_ = 0;
+  double now_s_ = options_.spent_s;
   double credit_j_ = 0;
   double credit_s_ = 0;
   hal::MeterReadings readings_;

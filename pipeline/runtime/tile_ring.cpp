@@ -75,6 +75,11 @@ std::optional<Tile> TileRing::take() {
   return next_tile();
 }
 
+std::optional<Tile> TileRing::take_leftover() {
+  const std::lock_guard lock(mutex_);
+  return oldest_tile();
+}
+
 std::optional<TileRing::Slot> TileRing::try_borrow() {
   std::optional<Slot> borrowed;
   announce([&] {
@@ -137,7 +142,11 @@ std::optional<TileRing::Slot> TileRing::free_slot() {
 }
 
 std::optional<Tile> TileRing::next_tile() {
-  if (cancelled_ || waiting_.empty()) return {};
+  return cancelled_ ? std::nullopt : oldest_tile();
+}
+
+std::optional<Tile> TileRing::oldest_tile() {
+  if (waiting_.empty()) return {};
   const std::size_t lines = line_counts_[waiting_.front()];
   const Slot full = slot(waiting_.front());
   waiting_.erase(waiting_.begin());

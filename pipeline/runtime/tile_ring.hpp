@@ -61,6 +61,8 @@ class TileRing {
   std::optional<Tile> try_take();
   /// Waits for a tile. Nothing once the ring is closed and empty, or cancelled.
   std::optional<Tile> take();
+  /// As `try_take`, but also once the ring is cancelled.
+  std::optional<Tile> take_leftover();
   /// A slot for a tile from elsewhere, if one is free that capture does not need next.
   std::optional<Slot> try_borrow();
   /// Frees a taken tile's slot, or a borrowed one, given its bytes.
@@ -80,6 +82,7 @@ class TileRing {
   Ends ends_of(std::size_t index);
   std::optional<Slot> free_slot();
   std::optional<Tile> next_tile();
+  std::optional<Tile> oldest_tile();
   template <class Change>
   void announce(const Change& change);
 

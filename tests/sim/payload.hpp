@@ -86,6 +86,7 @@ class Payload {
   firmware::OutboxQueue queue_;
   firmware::ProcessingReport report_;
   firmware::SavedState state_;
+  firmware::LineAccount account_;
   firmware::Backlog backlog_;
   pipeline::Governor governor_;
   firmware::TileLoop loop_;

@@ -17,7 +17,8 @@ using Windows = std::map<std::uint64_t, std::vector<int>>;
 Windows filled(const pipeline::TileFormat& format, const std::set<int>& lines, int first_line) {
   kernels::Executor exec({.backend = kernels::Backend::cpu, .threads = 1});
   pipeline::TileRing ring(exec, format, 200);
-  TileFiller filler(ring, false, first_line, nullptr);
+  LineAccount account;
+  TileFiller filler(ring, false, first_line, nullptr, account);
   for (const int line : lines) {
     const std::span<std::byte> bytes = filler.destination();
     std::ranges::fill(bytes, std::byte(line));

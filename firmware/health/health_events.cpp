@@ -1,0 +1,53 @@
+#include "firmware/health/health_events.hpp"
+
+#include <set>
+#include <string>
+#include <utility>
+
+#include "firmware/supervision/log.hpp"
+#include "kernels/core/require.hpp"
+
+namespace swathe::firmware {
+namespace {
+
+/// An event's words must last as long as literals do. There are only a few dozen.
+std::string_view interned(std::string word) {
+  static std::mutex mutex;
+  static std::set<std::string> words;
+  const std::lock_guard lock(mutex);
+  return *words.insert(std::move(word)).first;
+}
+
+}  // namespace
+
+std::vector<OutboxEntry> HealthEvents::update(const std::vector<hal::Condition>& reports,
+                                              const Moment& moment) {
+  std::vector<OutboxEntry> entries;
+  for (auto& [part, state, reason, text] : tracker_.update(reports, moment.time)) {
+    if (text.empty()) text = kernels::join_text("the ", part, " is ", to_string(state), " again");
+    (state == hal::PartState::good ? log_info : log_warning)(text);
+    const std::string_view kind = interned(kernels::join_text(part, "_", to_string(state)));
+    entries.push_back(announce({kind, interned(reason), moment.tier, text}, moment, moment.line));
+  }
+  if (std::exchange(is_paused_, moment.is_paused) != moment.is_paused) {
+    entries.push_back(announce(
+        {is_paused_ ? "paused" : "resumed", "command", moment.tier,
+         is_paused_ ? "capture is paused until the command start" : "capture has resumed"},
+        moment, moment.switched_at));
+  }
+  return entries;
+}
+
+OutboxEntry HealthEvents::announce(const pipeline::FlightEvent& event, const Moment& moment, std::uint64_t line) {
+  const std::lock_guard lock(mutex_);
+  if (logged_.size() < ProcessingReport::kMostEvents)
+    logged_.push_back({moment.time, line, event});
+  return event_entry(event, moment.date, line);
+}
+
+std::vector<LoggedEvent> HealthEvents::take_logged() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(logged_, {});
+}
+
+}  // namespace swathe::firmware

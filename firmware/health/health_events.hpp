@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "firmware/health/part_tracker.hpp"
+#include "firmware/outbox/entry.hpp"
+#include "firmware/processing/processing_report.hpp"
+
+namespace swathe::firmware {
+
+/// Makes events of changes in the parts' conditions and of pauses. It is the downlink thread's,
+/// which goes on whatever holds up the others.
+class HealthEvents {
+ public:
+  struct Moment {
+    std::chrono::nanoseconds time{};
+    UnixTime date{};
+    std::uint64_t line = 0;
+    std::size_t tier = 0;
+    bool is_paused = false;
+    std::uint64_t switched_at = 0;  ///< The line at which that last changed.
+  };
+
+  /// Logs what has changed since the last call, and returns its events.
+  std::vector<OutboxEntry> update(const std::vector<hal::Condition>& reports, const Moment& moment);
+  std::vector<hal::Condition> parts() const { return tracker_.parts(); }
+
+  /// For the run's report. Any thread may take them.
+  std::vector<LoggedEvent> take_logged();
+
+ private:
+  OutboxEntry announce(const pipeline::FlightEvent& event, const Moment& moment, std::uint64_t line);
+
+  PartTracker tracker_;
+  bool is_paused_ = false;
+  std::mutex mutex_;
+  std::vector<LoggedEvent> logged_;
+};
+
+}  // namespace swathe::firmware
