@@ -1,5 +1,9 @@
 # Languages, warnings, instruction sets and sanitizers.
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "Swathe needs GCC 11 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -8,6 +12,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Ninja would start more compilers than there are cores, whatever the memory.
+execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../lib/count-jobs OUTPUT_VARIABLE jobs
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS compilers=${jobs})
+set(CMAKE_JOB_POOL_COMPILE compilers)
+set(CMAKE_JOB_POOL_LINK compilers)
 
 find_program(SWATHE_CCACHE ccache)
 if(SWATHE_CCACHE)
@@ -50,6 +61,13 @@ option(SWATHE_CUDA "Build the CUDA back end" ${nvcc_found})
 if(SWATHE_CUDA)
   if(NOT nvcc_found)
     message(FATAL_ERROR "SWATHE_CUDA is on, but nvcc was not found")
+  endif()
+  # Older toolkits lack the calls that confine work to some of the multiprocessors.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+  if(nvcc_banner MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.5)
+    message(FATAL_ERROR "The CUDA back end needs CUDA 12.5 or later, but ${CMAKE_CUDA_COMPILER} is "
+                        "${CMAKE_MATCH_1}. On a Jetson, install JetPack 6.1 or later. To build for "
+                        "the CPU alone, add -DSWATHE_CUDA=OFF.")
   endif()
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     # Orin, Hopper (with PTX for later cards), and Thor where nvcc knows it.

@@ -6,7 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 # shellcheck disable=SC2034  # Read by the commands.
 cache=${SWATHE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/swathe}
-jobs=${SWATHE_JOBS:-$(nproc)}
+jobs=$("$root/toolchain/lib/count-jobs")
 
 say() { printf '==> %s\n' "$*" >&2; }
 
