@@ -22,7 +22,8 @@ class ProcessMemory {
   /// allocates.
   pipeline::MemoryItem overhead(const kernels::Executor& exec, std::size_t sensor_bytes) const;
 
-  /// Peak resident memory plus device memory. Where the latter cannot be measured, `plan` gives it.
+  /// Peak resident memory, plus the device memory that is not part of it. Where device memory
+  /// cannot be measured, `plan` gives it.
   std::size_t peak_bytes(const kernels::Executor& exec, const pipeline::MemoryPlan& plan) const;
 
  private:

@@ -1,7 +1,11 @@
 #include <chrono>
+#include <cstdlib>
+#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 
 #include "kernels/core/blas.cuh"
 #include "kernels/core/cuda.cuh"
@@ -13,10 +17,47 @@ namespace swathe::kernels {
 namespace cuda {
 namespace {
 
+/// The device and pinned memory that this process holds.
+class Allocations {
+ public:
+  /// Never destroyed, since a static object may hold a block.
+  static Allocations& all() {
+    static Allocations* const allocations = new Allocations;
+    return *allocations;
+  }
+
+  /// Counts `memory` until the block gives it to `Release`.
+  template <cudaError_t (*Release)(void*)>
+  Block adopt(void* memory, std::size_t bytes) {
+    Block block(static_cast<std::byte*>(memory), BlockDeleter{release<Release>});
+    const std::lock_guard lock(mutex_);
+    sizes_[memory] = bytes;
+    return block;
+  }
+
+  std::size_t total_bytes() const {
+    const std::lock_guard lock(mutex_);
+    std::size_t total = 0;
+    for (const auto& [memory, bytes] : sizes_) total += bytes;
+    return total;
+  }
+
+ private:
+  template <cudaError_t (*Release)(void*)>
+  static void release(void* memory) {
+    const std::lock_guard lock(all().mutex_);
+    all().sizes_.erase(memory);
+    Release(memory);
+  }
+
+  mutable std::mutex mutex_;
+  std::unordered_map<void*, std::size_t> sizes_;
+};
+
 Block allocate_device(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), "allocating device memory");
-  return {static_cast<std::byte*>(memory), BlockDeleter{[](void* block) { cudaFree(block); }}};
+  return Allocations::all().adopt<cudaFree>(memory, bytes);
 }
 
 class CudaFence final : public Fence {
@@ -49,6 +90,9 @@ class CudaFence final : public Fence {
 cudaDeviceProp read_properties() {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0), "reading the GPU's properties");
+  // Lets a card with memory of its own run the code that a Jetson would.
+  const char* forced = std::getenv("SWATHE_INTEGRATED_GPU");
+  if (forced != nullptr && std::string_view(forced) == "1") properties.integrated = 1;
   return properties;
 }
 
@@ -76,15 +120,14 @@ class CudaDevice final : public Device {
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's memory");
     // On a Jetson the free figure leaves out page cache that an allocation would reclaim.
-    return is_integrated() ? total_bytes : free_bytes;
+    return is_integrated() ? total_bytes - Allocations::all().total_bytes() : free_bytes;
   }
 
   Arena::Allocate allocator() const override { return allocate_device; }
   Block allocate_pinned(std::size_t bytes) override {
     void* memory = nullptr;
     check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
-    return {static_cast<std::byte*>(memory),
-            BlockDeleter{[](void* block) { cudaFreeHost(block); }}};
+    return Allocations::all().adopt<cudaFreeHost>(memory, bytes);
   }
   bool is_integrated() const override { return properties_.integrated != 0; }
   const std::byte* address_of(const std::byte* host) const override {
@@ -168,7 +211,7 @@ Blas& blas(const Executor& exec) {
 std::string probe_cuda_device() {
   int driver_version = 0;
   cudaDriverGetVersion(&driver_version);
-  if (driver_version == 0) return "no NVIDIA driver is installed";
+  if (driver_version == 0) return "no working NVIDIA driver is installed";
   // Loading a kernel also finds a card that this build has no code for.
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, cuda::probe_kernel);

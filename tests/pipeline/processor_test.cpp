@@ -1,6 +1,7 @@
 #include "pipeline/runtime/processor.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "kernels/core/device.hpp"
@@ -143,11 +144,22 @@ TEST_P(Processing, a_tile_read_in_place_maps_as_an_uploaded_one_and_needs_no_cop
             exec().on_gpu() ? processor.depth() * scene.format.bytes() : 0);
 }
 
-TEST_P(Processing, stages_allocate_nothing_after_start_up) {
+/// Other processes move a GPU's free memory now and then, and a leak would every time.
+template <class Work>
+bool leaks_device_memory(const Executor& exec, const Work& work) {
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    const std::size_t available_bytes = exec.device().available_bytes();
+    work();
+    if (exec.device().available_bytes() == available_bytes) return false;
+  }
+  return true;
+}
+
+void expect_no_allocation_after_start_up(Executor& exec) {
   const Model& model = model_of_every_stage();
   const StripedScene scene(20, 70, kBands);
   const StripedScene shorter(3, 70, kBands);
-  Processor processor(exec(), model, scene.format,
+  Processor processor(exec, model, scene.format,
                       test::request_for(model, scene.format, ProductOptions::all()));
   const auto run_every_tier = [&](const Tile& tile) {
     for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
@@ -159,19 +171,83 @@ TEST_P(Processing, stages_allocate_nothing_after_start_up) {
   run_every_tier(scene.tile());
 
   const std::size_t allocations = test::allocations_so_far().count;
-  // Other processes move a GPU's free memory now and then, and a leak would every time.
-  bool stayed = false;
-  for (int attempt = 0; attempt < 20 && !stayed; ++attempt) {
-    const std::size_t available_bytes = exec().device().available_bytes();
+  const bool leaks = leaks_device_memory(exec, [&] {
     run_every_tier(shorter.tile());
     run_every_tier(scene.tile());
-    stayed = exec().device().available_bytes() == available_bytes;
-  }
-  EXPECT_TRUE(stayed);
+  });
+  EXPECT_FALSE(leaks);
   // The CUDA driver keeps its own books on the host's heap.
-  if (!exec().on_gpu()) {
+  if (!exec.on_gpu()) {
     EXPECT_EQ(test::allocations_so_far().count, allocations);
   }
+}
+
+TEST_P(Processing, stages_allocate_nothing_after_start_up) {
+  expect_no_allocation_after_start_up(exec());
+}
+
+/// Whatever GPU there is, made to behave as a Jetson's.
+class IntegratedGpu : public test::BackendTest {
+ protected:
+  void SetUp() override {
+    const bool was_forced = std::getenv(kVariable) != nullptr;
+    setenv(kVariable, "1", 1);
+    BackendTest::SetUp();
+    if (!was_forced) unsetenv(kVariable);
+  }
+
+ private:
+  static constexpr const char* kVariable = "SWATHE_INTEGRATED_GPU";
+};
+INSTANTIATE_TEST_SUITE_P(, IntegratedGpu, testing::Values(Backend::cuda), test::backend_name);
+
+TEST_P(IntegratedGpu, every_chain_reads_a_pinned_tile_in_place_and_maps_as_the_cpu_does) {
+  ASSERT_TRUE(exec().device().is_integrated());
+  const Model& model = model_of_every_stage();
+  const StripedScene scene(21, 131, kBands);
+  Tile tile = scene.tile();
+  const auto pinned = exec().allocate_pinned<std::byte>(tile.bytes.size());
+  std::ranges::copy(tile.bytes, pinned.data());
+  tile.bytes = pinned.flat();
+
+  Executor plain({.backend = Backend::cpu});
+  Processor reference(plain, model, scene.format, map_alone());
+  Processor processor(exec(), model, scene.format, map_alone());
+  const std::size_t available_bytes = exec().device().available_bytes();
+  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+    EXPECT_TRUE(process(processor, tile, tier) == process(reference, tile, tier))
+        << model.tiers[tier].name;
+  }
+  EXPECT_EQ(exec().device().available_bytes(), available_bytes);
+  // Only a tile that is not pinned needs a copy on the device.
+  EXPECT_TRUE(process(processor, scene.tile()) == process(reference, tile));
+  EXPECT_LE(exec().device().available_bytes(), available_bytes - scene.format.bytes());
+}
+
+TEST_P(IntegratedGpu, only_band_rows_are_planned_without_a_copy) {
+  TileFormat format{{131, kBands}};
+  const auto planned = [&](TileAccess access) {
+    return Processor::plan(exec(), model_of_every_stage(), format, map_alone(), {access})
+        .memory.total_bytes();
+  };
+  EXPECT_EQ(planned(TileAccess::automatic), planned(TileAccess::in_place));
+  EXPECT_LT(planned(TileAccess::automatic), planned(TileAccess::uploaded));
+  format.line.orientation = hal::Orientation::pixel_rows;
+  EXPECT_EQ(planned(TileAccess::automatic), planned(TileAccess::uploaded));
+}
+
+TEST_P(IntegratedGpu, stages_allocate_nothing_after_start_up) {
+  expect_no_allocation_after_start_up(exec());
+}
+
+TEST_P(IntegratedGpu, a_leak_of_one_byte_is_seen) {
+  std::vector<kernels::Buffer<std::byte>> kept;
+  const std::size_t available_bytes = exec().device().available_bytes();
+  EXPECT_TRUE(leaks_device_memory(exec(), [&] { kept.push_back(exec().allocate<std::byte>(1)); }));
+  EXPECT_TRUE(
+      leaks_device_memory(exec(), [&] { kept.push_back(exec().allocate_pinned<std::byte>(1)); }));
+  kept.clear();
+  EXPECT_EQ(exec().device().available_bytes(), available_bytes);
 }
 
 TEST(MemoryPlan, is_what_the_processor_allocates) {
