@@ -1,5 +1,6 @@
 #include "hal/power/meters.hpp"
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 
@@ -15,6 +16,16 @@ bool adopt(std::optional<Poller>& poller, const std::optional<Gauge>& gauge) {
   if (poller || !gauge) return false;
   if (!poller.emplace(*gauge).answers()) poller.reset();
   return poller.has_value();
+}
+
+/// A gauge whose driver may yet load, as at boot. It is looked for again while it does not answer.
+Gauge awaited(const std::function<std::optional<Gauge>()>& open) {
+  static constexpr unsigned kPollsBetweenSearches = 10;
+  return {"", [open, gauge = open(), failures = 0U]() mutable {
+            const std::optional<double> value = gauge ? gauge->read() : std::nullopt;
+            if (!value && ++failures % kPollsBetweenSearches == 0) gauge = open();
+            return value;
+          }};
 }
 
 }  // namespace
@@ -55,6 +66,14 @@ Meters::Meters(const MeterOptions& options, bool on_gpu, std::size_t threads) {
   }
   if ((automatic && !on_gpu) || wanted == Meter::rapl) offer_meter(open_rapl(options.root));
   offer_thermometer(open_thermal_zones(options.root, board.zones));
+
+  if (!power_ && automatic && !board.rails.empty()) {
+    power_.emplace(awaited([options] { return open_rails(options.root, options.board.rails); }));
+  }
+  if (!temperature_ && !board.zones.empty()) {
+    temperature_.emplace(
+        awaited([options] { return open_thermal_zones(options.root, options.board.zones); }));
+  }
 
   if (wanted == Meter::none) {
     info_.meter = "none";

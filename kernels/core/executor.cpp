@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include <dlfcn.h>
 #include <omp.h>
 
 #include "kernels/core/device.hpp"
@@ -15,6 +16,12 @@ namespace {
 
 constexpr std::size_t kMostThreads = 1024;
 
+bool has_cuda_driver() {
+  void* driver = kWithCuda ? dlopen("libcuda.so.1", RTLD_LAZY) : nullptr;
+  if (driver != nullptr) dlclose(driver);
+  return driver != nullptr;
+}
+
 ExecutorOptions resolved(ExecutorOptions options) {
   require(options.threads <= kMostThreads, "threads is ", options.threads, "; the limit is ",
           kMostThreads);
@@ -24,6 +31,9 @@ ExecutorOptions resolved(ExecutorOptions options) {
     require(options.backend == Backend::automatic || obstacle.empty(),
             "the cuda back end cannot be used: ", obstacle);
     options.backend = obstacle.empty() ? Backend::cuda : Backend::cpu;
+    if (!obstacle.empty() && options.on_warning && has_cuda_driver()) {
+      options.on_warning("running on the CPU, since CUDA cannot be used: " + obstacle);
+    }
   }
   return options;
 }
