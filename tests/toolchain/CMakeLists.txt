@@ -5,6 +5,13 @@ add_test(NAME Toolchain.layering_check_follows_the_architecture
 set_tests_properties(Toolchain.layering_check_follows_the_architecture
                      PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/toolchain/checks)
 
+add_test(NAME Toolchain.builds_fit_the_memory_and_refuse_an_old_cuda
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/configure_test.py)
+set_tests_properties(Toolchain.builds_fit_the_memory_and_refuse_an_old_cuda
+                     PROPERTIES ENVIRONMENT CMAKE=${CMAKE_COMMAND})
+add_test(NAME Toolchain.the_service_gets_its_user_folder_and_devices
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/service_test.py)
+
 # Only a release is bundled: other builds keep their symbols, or need a sanitizer's runtime.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT SWATHE_SANITIZE)
   add_test(NAME Bundle.moved_elsewhere_it_needs_no_packages_and_flies

@@ -29,6 +29,16 @@ done
 [[ -z $(find /etc -name swathed.service) ]] || fail "the service is enabled"
 
 train_on_generated_scene
+for group in video render plugdev dialout; do
+  [[ " $(id -nG swathe) " == *" $group "* ]] || fail "the user is not in the group $group"
+done
+cp scene.model scene/cube.* /etc/swathe
+echo '{model: scene.model, sensor: {replay: cube.hdr}, link: {endpoint: "ipc:///tmp/link"}}' \
+  >/etc/swathe/mission.yaml
+read -ra unit_command < <(sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/swathed.service)
+setpriv --reuid=swathe --regid=swathe --init-groups "${unit_command[@]}" --check >/dev/null
+rm /etc/swathe/*
+
 install -d -o swathe flight
 setpriv --reuid=swathe --regid=swathe --init-groups \
   "$swathe" sim scene/cube.hdr --model scene.model -o flight

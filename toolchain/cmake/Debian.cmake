@@ -6,6 +6,14 @@ install(FILES toolchain/systemd/swathed.service DESTINATION lib/systemd/system
         COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES toolchain/systemd/swathe.sysusers DESTINATION lib/sysusers.d RENAME swathe.conf
         COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES toolchain/systemd/swathe.tmpfiles DESTINATION lib/tmpfiles.d RENAME swathe.conf
+        COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES toolchain/systemd/70-swathe.rules DESTINATION lib/udev/rules.d
+        COMPONENT service EXCLUDE_FROM_ALL)
+install(PROGRAMS toolchain/systemd/prepare-devices DESTINATION libexec/swathe
+        COMPONENT service EXCLUDE_FROM_ALL)
+install(PROGRAMS toolchain/systemd/swathed-check DESTINATION sbin
+        COMPONENT service EXCLUDE_FROM_ALL)
 install(DIRECTORY DESTINATION /etc/swathe COMPONENT service EXCLUDE_FROM_ALL)
 foreach(package vehicle ground)
   install(FILES NOTICE DESTINATION share/doc/swathe-${package} RENAME copyright
@@ -38,7 +46,8 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_DEBIAN_VEHICLE_DESCRIPTION
     "For the vehicle: swathed, swathe, and a systemd unit that is not enabled.")
-set(CPACK_DEBIAN_VEHICLE_PACKAGE_DEPENDS "systemd-standalone-sysusers | systemd")
+set(CPACK_DEBIAN_VEHICLE_PACKAGE_DEPENDS
+    "systemd-standalone-sysusers | systemd, systemd-standalone-tmpfiles | systemd")
 file(GLOB CPACK_DEBIAN_VEHICLE_PACKAGE_CONTROL_EXTRA toolchain/debian/*)
 
 set(CPACK_DEBIAN_GROUND_DESCRIPTION

@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Run by boot_test.sh at each of two boots, beside the vehicle's package and flights.sh.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=toolchain/lib/flights.sh
+source ./flights.sh
+swathe=/usr/bin/swathe
+
+fail() {
+  journalctl --no-pager --lines=30 --unit=swathed
+  echo "$1"
+  exit 1
+}
+
+property() { systemctl show --property="$2" --value "$1"; }
+wait_until() { until "$@"; do sleep 0.2; done; }
+
+# camera_group INTERFACE_SUBCLASS
+# The group that udev gives to a USB device with one interface, of class ef.
+camera_group() {
+  local device=12011003EF020109762602BA000100000001 configuration=090212000101008070
+  printf '%s\n' 'P: /devices/usb2/2-1' 'N: bus/usb/002/002' 'E: SUBSYSTEM=usb' \
+    'E: DEVTYPE=usb_device' 'E: DEVNAME=/dev/bus/usb/002/002' 'E: MAJOR=189' 'E: MINOR=129' \
+    'A: dev=189:129' 'A: idVendor=2676' 'A: idProduct=ba02' \
+    "H: descriptors=$device${configuration}0904000000EF${1}0000" >camera.umockdev
+  umockdev-run --device camera.umockdev -- udevadm test /sys/devices/usb2/2-1 2>&1 |
+    sed -n 's/.*swathe.rules.* GROUP //p'
+}
+
+install_and_check() {
+  dpkg --install ./swathe-vehicle_*.deb >/dev/null
+  [[ $(camera_group 05) == "$(getent group plugdev | cut -d: -f3)" && -z $(camera_group 04) ]] ||
+    fail "udev does not give plugdev a USB3 Vision camera, and that alone"
+
+  ! swathed-check 2>refusal || fail "a go without a mission"
+  grep -q /etc/swathe/mission.yaml refusal || fail "the refusal is: $(cat refusal)"
+  train_on_generated_scene
+  cp scene.model scene/cube.* /etc/swathe
+  printf '%s\n' 'model: scene.model' \
+    'sensor: {replay: cube.hdr, line_rate_hz: 50}' 'link: {endpoint: "tcp://127.0.0.1:5555"}' \
+    >/etc/swathe/mission.yaml
+  swathed-check --json | grep -q '"backend"' || fail "no go for a good mission"
+  sudo -u swathe swathed /etc/swathe/mission.yaml --check --set storage.dir=/var/lib/swathe/storage \
+    >/dev/null || fail "the user cannot check the mission outside the unit"
+
+  # Outside the sandbox this model could be read, and the shell's and systemd's signs are just text.
+  # shellcheck disable=SC2016
+  local hidden='/home/a "b" $c %d \e.model'
+  cp scene.model "$hidden"
+  ! swathed-check --set "model=$hidden" 2>refusal || fail "the check saw into /home"
+  grep -qF "$hidden" refusal || fail "the refusal is: $(cat refusal)"
+
+  mkdir /etc/systemd/system/swathed.service.d /srv/raw
+  chown swathe /srv/raw
+  ! swathed-check --set recording.dir=/srv/raw &>/dev/null || fail "the check wrote outside"
+  printf '[Service]\nReadWritePaths=/srv/raw\n' >/etc/systemd/system/swathed.service.d/disk.conf
+  systemctl daemon-reload
+  swathed-check --set recording.dir=/srv/raw >/dev/null || fail "the check ignores a drop-in"
+  [[ -z $(systemctl list-units --all --quiet 'swathed-check*') ]] || fail "a check's unit is left"
+  echo "The package installs, and its check runs as the unit does"
+
+  # For the next boot: a slow power service, a lost group, and a store that root has made.
+  printf '%s\n' '[Service]' Type=oneshot RemainAfterExit=yes 'ExecStart=sleep 2' \
+    '[Install]' WantedBy=multi-user.target >/etc/systemd/system/nvpmodel.service
+  systemctl --quiet enable nvpmodel swathed
+  groupdel dialout
+  install -d -m 700 /var/lib/swathe/storage
+  chown -R root: /var/lib/swathe/storage
+}
+
+has_restarted() { [[ $(property swathed NRestarts) == 1 ]] && systemctl --quiet is-active swathed; }
+has_ended() { [[ $(property swathed ActiveState) == inactive ]]; }
+
+fly() {
+  local pid groups station
+  [[ $(property swathed ActiveState) == active && $(property swathed NRestarts) == 0 ]] ||
+    fail "the unit did not start with the machine"
+  (($(property swathed ExecMainStartTimestampMonotonic) >
+    $(property nvpmodel ActiveEnterTimestampMonotonic))) || fail "it started before nvpmodel"
+  pid=$(property swathed MainPID)
+  groups=$(grep ^Groups: "/proc/$pid/status")
+  for group in video render plugdev; do
+    grep -qw "$(getent group "$group" | cut -d: -f3)" <<<"$groups" || fail "it lacks $group"
+  done
+  ! swathed-check 2>/dev/null || fail "a check ran beside the flight"
+  echo "Limits on priority and nice: $(prlimit --pid "$pid" --rtprio --nice --noheadings -o SOFT | xargs)"
+
+  kill -KILL "$pid"
+  wait_until has_restarted
+  "$swathe" ground --listen tcp://127.0.0.1:5555 -o maps >/dev/null 2>&1 &
+  station=$!
+  wait_until has_ended
+  kill "$station"
+  wait "$station"
+  require_agreement "The map of a flight that systemd restarted" maps/classes.hdr test.hdr 80
+
+  dpkg --purge swathe-vehicle &>/dev/null
+  [[ -d /var/lib/swathe/storage ]] || fail "removing the package removed the outbox"
+}
+
+if [[ -x $swathe ]]; then fly; else install_and_check; fi
