@@ -66,21 +66,39 @@ void read_layout(Settings& settings, hal::CameraOptions& camera) {
                   });
 }
 
+void read_offset(Settings& settings, std::string_view key, std::size_t& offset, bool& given,
+                 std::size_t most) {
+  settings.count(key, offset, 0, most);
+  settings.custom(key, {}, {}, [&](const Setting& /*setting*/) { return given = true; });
+}
+
+bool parse_features(const Setting& setting, std::vector<std::string>& features) {
+  for (const std::string_view item : hal::split(items_of(setting.text), ",")) {
+    const auto sides = hal::split(item, "=");
+    if (sides.empty() || sides.size() > 2 || sides[0].empty()) return false;
+    features.emplace_back(sides[0]);
+    if (sides.size() == 2) features.back().append("=").append(sides[1]);
+  }
+  return true;
+}
+
 void read_controls(Settings& settings, hal::CameraOptions& camera) {
   settings.number("camera.line_rate_hz", camera.line_rate_hz, 0, 1e6);
   settings.number("camera.exposure_ms", camera.exposure_ms, 0, 1e5);
-  settings.count("camera.first_sample", camera.first_sample, 0, hal::kMostSamples);
-  settings.count("camera.first_band", camera.first_band, 0, hal::kMostBands);
+  read_offset(settings, "camera.first_sample", camera.first_sample, camera.first_sample_given,
+              hal::kMostSamples);
+  read_offset(settings, "camera.first_band", camera.first_band, camera.first_band_given,
+              hal::kMostBands);
   settings.count("camera.packet_bytes", camera.packet_bytes, 0, UINT16_MAX);
   settings.custom("camera.features", list_of(camera.features, std::identity()),
-                  "a list of NAME=VALUE", [&](const Setting& setting) {
-                    for (const std::string_view item : hal::split(items_of(setting.text), ",")) {
-                      const auto sides = hal::split(item, "=");
-                      if (sides.size() != 2 || sides[0].empty()) return false;
-                      camera.features.push_back(std::string(sides[0]).append("=").append(sides[1]));
-                    }
-                    return true;
-                  });
+                  "a list of NAME=VALUE, or of a command's NAME",
+                  [&](const Setting& setting) { return parse_features(setting, camera.features); });
+
+  std::string order = "auto";
+  if (camera.big_endian) order = *camera.big_endian ? "big" : "little";
+  settings.choice("camera.byte_order", order, {"auto", "little", "big"});
+  if (order != "auto") camera.big_endian = order == "big";
+  settings.either("camera.numbering", camera.keeps_numbers, "flight", "sender");
 }
 
 void read_mount(Settings& settings, hal::Geometry& geometry) {

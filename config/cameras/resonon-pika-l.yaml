@@ -1,12 +1,10 @@
 # A Resonon Pika L on USB3 Vision. Not tried on the camera itself: check each value against your
-# unit's sheet, which also gives the corner of its region on the detector.
+# unit's sheet, which also gives the corner of its region: add it as first_sample and first_band.
 
 samples: 900
 bands: 300
 orientation: band-rows
 pixel_format: Mono12
-first_sample: 0
-first_band: 0
 features: [BinningVertical=2]
 line_rate_hz: 120
 exposure_ms: 6

@@ -79,6 +79,8 @@ Sensors open_live(const config::Mission& mission) {
   require(!mission.sensor.crop, "sensor.crop is for a replay; a live sensor takes camera.samples");
   hal::CameraOptions camera = mission.camera;
   if (camera.line_rate_hz == 0) camera.line_rate_hz = mission.sensor.line_rate_hz;
+  // A log of poses finds each line by its number.
+  camera.keeps_numbers = camera.keeps_numbers || !mission.pose.log.empty();
   const std::size_t line_bytes = hal::describe_camera(camera).format.line_bytes();
   const config::LiveOptions& live = mission.live;
   if (live.genicam.empty()) {
@@ -86,7 +88,7 @@ Sensors open_live(const config::Mission& mission) {
             nullptr,
             "the stream at " + live.stream,
             camera.line_rate_hz,
-            (hal::is_zeromq_endpoint(live.stream) ? hal::kStreamQueueBytes : 0) + 6 * line_bytes,
+            hal::StreamSensor::buffer_bytes(live.stream, line_bytes),
             {}};
   }
   return {std::make_unique<hal::GenicamSensor>(

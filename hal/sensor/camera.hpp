@@ -29,7 +29,16 @@ struct CameraOptions {
   std::size_t first_band = 0;
   double exposure_ms = 0;
   std::size_t packet_bytes = 0;
-  std::vector<std::string> features = {};  ///< NAME=VALUE, set in order before all else.
+  /// NAME=VALUE, or the NAME of a command. They are applied in order, before all else.
+  std::vector<std::string> features = {};
+  /// Whether a `first_sample` or `first_band` of 0 is written, and not left to the camera.
+  bool first_sample_given = false;
+  bool first_band_given = false;
+  std::optional<bool> big_endian = {};  ///< Of 16-bit values. Where absent, the camera is asked.
+
+  /// For a stream only. If it is joined late, its lines keep the sender's numbers, and those that
+  /// went by are paused lines. Otherwise the first line to come is line 0.
+  bool keeps_numbers = false;
 };
 
 /// Tells of what a driver has overcome, such as a lost connection.

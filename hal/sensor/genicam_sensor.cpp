@@ -8,6 +8,10 @@
 #include <dlfcn.h>
 
 #include "hal/process/child_process.hpp"
+#include "hal/sensor/byte_order.hpp"
+#include "hal/sensor/camera_status.hpp"
+#include "hal/sensor/capture_time.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -21,6 +25,10 @@ constexpr double kSilentLines = 10;
 constexpr std::uint64_t kLastShortId = 65535;
 /// An id may run ahead of the clock by this many frames before it is disbelieved.
 constexpr double kIdSlack = 4096;
+/// Shorter than a fault is held, so that a wrong rate shows without a break.
+constexpr Seconds kRateWindow{5};
+constexpr double kWrongRateShare = 0.1;
+constexpr std::uint64_t kFramesPerByteOrderCheck = 64;
 
 /// Nothing if the id went back other than by wrapping.
 std::optional<std::uint64_t> id_step(std::uint64_t from, std::uint64_t to) {
@@ -49,11 +57,12 @@ GenicamSensor::Connect GenicamSensor::through_aravis(const std::string& address,
 
 GenicamSensor::GenicamSensor(const CameraOptions& options, Connect connect, Warn warn, Clock& clock)
     : info_(describe_camera(options)),
-      line_rate_hz_(options.line_rate_hz),
+      set_rate_hz_(options.line_rate_hz),
       connect_(std::move(connect)),
       warn_(std::move(warn)),
       clock_(clock),
-      camera_(connect_(info_.format)) {
+      status_(std::make_unique<CameraStatus>(warn_, clock)) {
+  adopt(connect_(info_.format));
   info_.paced = true;
   // The camera is no longer where it made the recording whose header describes it.
   info_.map_info.clear();
@@ -61,47 +70,122 @@ GenicamSensor::GenicamSensor(const CameraOptions& options, Connect connect, Warn
   info_.projection_info.clear();
 }
 
+GenicamSensor::GenicamSensor(GenicamSensor&& other) noexcept = default;
+GenicamSensor::~GenicamSensor() = default;
+
 ReadStatus GenicamSensor::read(std::span<std::byte> bytes, LineInfo& line,
                                std::chrono::nanoseconds timeout) {
   if (!camera_ && !reconnected(timeout)) return ReadStatus::timeout;
-  const std::optional<Frame> frame = camera_->next(bytes, timeout);
-  if (!frame) {
-    drop_if_gone();
-    return ReadStatus::timeout;
+  if (const std::optional<Frame> frame = camera_->next(bytes, timeout)) {
+    quiet_since_.reset();
+    if (!place(*frame, line)) return ReadStatus::timeout;
+    line.valid = true;
+    status_->count_good_frame();
+    if (setup_.is_big_endian) swap_byte_pairs(bytes);
+    check_byte_order(bytes);
+    return ReadStatus::line;
   }
+  if (const std::optional<RefusedFrame> refused = camera_->refused()) {
+    quiet_since_.reset();
+    status_->count_refused_frame(refused->cause);
+    if (refused->frame && place(*refused->frame, line)) return ReadStatus::line;
+  }
+  drop_if_gone();
+  return ReadStatus::timeout;
+}
+
+std::vector<Condition> GenicamSensor::conditions() const {
+  return status_->conditions();
+}
+
+void GenicamSensor::adopt(std::unique_ptr<FrameCamera> camera) {
+  camera_ = std::move(camera);
+  setup_ = camera_->setup();
+  if (setup_.line_rate_hz == 0) setup_.line_rate_hz = set_rate_hz_;
+  status_->set_settings(setup_.findings);
+  camera_clock_ = std::make_unique<CameraClock>();
   quiet_since_.reset();
-  const std::chrono::nanoseconds time = clock_.now() - frame->age;
-  const std::uint64_t step = last_line_ ? lines_since_last(*frame, time) : 0;
-  if (last_line_ && step == 0) return ReadStatus::timeout;
-  line = {.sequence = last_line_ ? last_line_->sequence + step : 0, .time = time, .valid = true};
-  last_id_ = frame->id;
+  last_frame_.reset();
+  rate_window_.reset();
+  is_byte_order_known_ = info_.format.type != SampleType::uint16;
+}
+
+/// Whether both its id and its stamp go back. If the next frame's do too, the camera has restarted.
+bool GenicamSensor::is_old(const Frame& frame) {
+  const bool goes_back = last_frame_ && frame.id < last_frame_->id &&
+                         frame.stamp<last_frame_->stamp&& double(
+                             id_step(last_frame_->id, frame.id).value_or(kLastShortId))>
+                             kIdSlack;
+  last_was_old_ = goes_back && !last_was_old_;
+  return last_was_old_;
+}
+
+/// Gives the frame its line and time, unless it has come before.
+bool GenicamSensor::place(const Frame& frame, LineInfo& line) {
+  if (is_old(frame) || (last_frame_ && frame.id == last_frame_->id)) {
+    status_->degrade("old_frames", "the camera sent frame " + std::to_string(frame.id) + " again");
+    return false;
+  }
+  const std::chrono::nanoseconds arrival = clock_.now() - frame.age;
+  const auto time = frame.stamp ? camera_clock_->time_of(*frame.stamp, arrival) : arrival;
+  line = {.sequence = last_line_ ? last_line_->sequence + lines_since_last(frame, time) : 0,
+          .time = time};
+  last_frame_ = frame;
   last_line_ = line;
-  return ReadStatus::line;
+  check_rate(line);
+  return true;
 }
 
 std::uint64_t GenicamSensor::lines_since_last(const Frame& frame,
                                               std::chrono::nanoseconds time) const {
-  const double by_clock = Seconds(time - last_line_->time).count() * line_rate_hz_;
-  const auto by_id = last_id_ ? id_step(*last_id_, frame.id) : std::nullopt;
+  const double by_clock = Seconds(time - last_line_->time).count() * setup_.line_rate_hz;
+  const auto by_id = last_frame_ ? id_step(last_frame_->id, frame.id) : std::nullopt;
   if (by_id && static_cast<double>(*by_id) <= 2 * by_clock + kIdSlack) return *by_id;
   return static_cast<std::uint64_t>(std::max(std::round(by_clock), 1.0));
+}
+
+/// Many cameras accept a rate that their exposure or their cable does not allow.
+void GenicamSensor::check_rate(const LineInfo& line) {
+  if (set_rate_hz_ == 0 || setup_.is_triggered) return;
+  if (!rate_window_) rate_window_ = RateWindow{line.sequence, line.time};
+  const Seconds elapsed = line.time - rate_window_->start;
+  if (elapsed < kRateWindow) return;
+  const double rate_hz = double(line.sequence - rate_window_->first_line) / elapsed.count();
+  rate_window_.reset();
+  if (std::abs(rate_hz - set_rate_hz_) <= kWrongRateShare * set_rate_hz_) return;
+  status_->degrade("settings", "the camera makes " + format_number(std::round(10 * rate_hz) / 10) +
+                                   " lines a second, but camera.line_rate_hz is " +
+                                   format_number(set_rate_hz_) +
+                                   "; check the exposure and the cable's speed");
+}
+
+void GenicamSensor::check_byte_order(std::span<const std::byte> bytes) {
+  if (is_byte_order_known_ || good_frames_++ % kFramesPerByteOrderCheck != 0) return;
+  const std::optional<bool> is_swapped = looks_byte_swapped(bytes);
+  is_byte_order_known_ = is_swapped.has_value();
+  if (!is_swapped.value_or(false)) return;
+  setup_.findings.push_back(
+      {"camera", PartState::failed, "settings",
+       std::string("the camera's values have their bytes swapped; set camera.byte_order to ") +
+           (setup_.is_big_endian ? "little" : "big")});
+  status_->set_settings(setup_.findings);
 }
 
 void GenicamSensor::drop_if_gone() {
   const std::chrono::nanoseconds now = clock_.now();
   if (!quiet_since_) quiet_since_ = now;
-  // A camera with no set rate may be waiting for a trigger.
+  // A camera with no set rate may be waiting for a trigger too.
   const bool too_quiet =
-      line_rate_hz_ > 0 &&
-      now - *quiet_since_ > std::max(kLeastSilence, Seconds(kSilentLines / line_rate_hz_));
+      set_rate_hz_ > 0 && !setup_.is_triggered &&
+      now - *quiet_since_ > std::max(kLeastSilence, Seconds(kSilentLines / setup_.line_rate_hz));
   if (camera_->connected() && !too_quiet) return;
-  warn_("the camera has stopped sending; opening it again");
-  quiet_since_.reset();
-  last_id_.reset();
+  status_->fail("disconnected",
+                "the camera stopped sending and had to be opened again; check its cable and power");
   // Closing and opening both wait for a camera that is not there, so neither is done here.
-  attempt_ = std::async(std::launch::async, [this, old = std::move(camera_)]() mutable {
+  attempt_ = std::async(std::launch::async, [connect = connect_, format = info_.format,
+                                             old = std::move(camera_)]() mutable {
     old.reset();
-    return connect_(info_.format);
+    return connect(format);
   });
 }
 
@@ -113,13 +197,12 @@ bool GenicamSensor::reconnected(std::chrono::nanoseconds timeout) {
   }
   if (attempt_.wait_for(timeout) != std::future_status::ready) return false;
   try {
-    camera_ = attempt_.get();
+    adopt(attempt_.get());
   } catch (const std::exception& failure) {
     next_attempt_ = clock_.now() + kRetryInterval;
-    if (std::exchange(last_failure_, failure.what()) != failure.what()) warn_(last_failure_);
+    status_->fail("disconnected", std::string("the camera dropped out: ") + failure.what());
     return false;
   }
-  last_failure_.clear();
   warn_("the camera is back");
   return true;
 }

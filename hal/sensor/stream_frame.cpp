@@ -67,13 +67,11 @@ void seal_stream_frame(const StreamFrame& frame, std::span<std::byte> bytes) {
   std::memcpy(bytes.last(sizeof checksum).data(), &checksum, sizeof checksum);
 }
 
-std::optional<StreamFrame> open_stream_frame(std::span<const std::byte> bytes) {
-  if (bytes.size() < kStreamFrameExtraBytes) return std::nullopt;
+std::optional<StreamFrame> read_stream_header(std::span<const std::byte> bytes) {
+  if (bytes.size() < kStreamHeaderBytes) return std::nullopt;
   Header header{};
-  std::uint32_t checksum = 0;
   std::memcpy(&header, bytes.data(), sizeof header);
-  std::memcpy(&checksum, bytes.last(sizeof checksum).data(), sizeof checksum);
-  if (!std::ranges::equal(header.magic, kStreamMagic) || checksum != checksum_of(bytes) ||
+  if (!std::ranges::equal(header.magic, kStreamMagic) ||
       header.type > static_cast<std::uint8_t>(SampleType::mono12packed) || header.orientation > 1) {
     return std::nullopt;
   }
@@ -91,6 +89,13 @@ std::optional<StreamFrame> open_stream_frame(std::span<const std::byte> bytes) {
                   (header.flags & kStalePose) != 0};
   if ((header.flags & kHasPose) != 0 && is_possible(pose)) frame.pose = pose;
   return frame;
+}
+
+std::optional<StreamFrame> open_stream_frame(std::span<const std::byte> bytes) {
+  if (bytes.size() < kStreamFrameExtraBytes) return std::nullopt;
+  std::uint32_t checksum = 0;
+  std::memcpy(&checksum, bytes.last(sizeof checksum).data(), sizeof checksum);
+  return checksum == checksum_of(bytes) ? read_stream_header(bytes) : std::nullopt;
 }
 
 }  // namespace swathe::hal

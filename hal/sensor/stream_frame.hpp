@@ -28,6 +28,9 @@ struct StreamFrame {
 /// Writes the header and the checksum around the line that already lies in `bytes`.
 void seal_stream_frame(const StreamFrame& frame, std::span<std::byte> bytes);
 
+/// What the header at the start of `bytes` says, unchecked. Nothing if there is none.
+std::optional<StreamFrame> read_stream_header(std::span<const std::byte> bytes);
+
 /// Nothing if the bytes are not a frame, or are damaged.
 std::optional<StreamFrame> open_stream_frame(std::span<const std::byte> bytes);
 

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <stdexcept>
 #include <system_error>
-#include <utility>
-#include <vector>
 
 #include <fcntl.h>
-#include <poll.h>
 #include <zmq.hpp>
 
-#include "hal/sensor/stream_frame.hpp"
+#include "hal/sensor/pipe_inlet.hpp"
 #include "hal/storage/descriptor.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
@@ -38,50 +34,6 @@ Descriptor open_pipe(const std::string& path, int standard, int flags) {
   if (std::filesystem::is_directory(path)) refuse_file(path, "is a folder, not a pipe");
   return pipe;
 }
-
-class PipeInlet final : public StreamInlet {
- public:
-  // O_NONBLOCK, because opening a named pipe would otherwise wait for its writer.
-  PipeInlet(const std::string& path, std::size_t line_bytes)
-      : pipe_(open_pipe(path, STDIN_FILENO, O_RDONLY | O_NONBLOCK)),
-        line_bytes_(line_bytes),
-        bytes_(line_bytes + kStreamFrameExtraBytes) {
-    fcntl(pipe_.get(), F_SETPIPE_SZ, kPipeBytes);
-  }
-
-  std::optional<Bytes> receive(std::chrono::nanoseconds timeout) override {
-    const auto deadline = std::chrono::steady_clock::now() + timeout;
-    if (message_bytes_ == 0) {
-      if (!fill(std::min(kStreamMagic.size(), line_bytes_), deadline)) return std::nullopt;
-      const bool framed = std::memcmp(bytes_.data(), kStreamMagic.data(), kStreamMagic.size()) == 0;
-      message_bytes_ = framed ? bytes_.size() : line_bytes_;
-    }
-    if (!fill(message_bytes_, deadline)) return std::nullopt;
-    return Bytes(bytes_).first(std::exchange(filled_, 0));
-  }
-
- private:
-  static constexpr int kPipeBytes = 1 << 20;
-
-  /// False if the time ran out. At the end of the pipe it holds what there was.
-  bool fill(std::size_t size, std::chrono::steady_clock::time_point deadline) {
-    while (filled_ < size && !ended_) {
-      pollfd watch{pipe_.get(), POLLIN, 0};
-      if (poll(&watch, 1, whole_ms(deadline - std::chrono::steady_clock::now())) <= 0) return false;
-      const ssize_t count = read(pipe_.get(), &bytes_[filled_], size - filled_);
-      if (count > 0) filled_ += count;
-      ended_ = count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
-    }
-    return true;
-  }
-
-  Descriptor pipe_;
-  std::size_t line_bytes_;
-  std::size_t message_bytes_ = 0;  ///< Known once the first bytes have come.
-  std::vector<std::byte> bytes_;
-  std::size_t filled_ = 0;
-  bool ended_ = false;
-};
 
 class PipeOutlet final : public StreamOutlet {
  public:
@@ -190,7 +142,9 @@ bool is_zeromq_endpoint(const std::string& place) {
 
 std::unique_ptr<StreamInlet> open_stream_inlet(const std::string& place, std::size_t line_bytes) {
   if (is_zeromq_endpoint(place)) return std::make_unique<ZeromqInlet>(place, line_bytes);
-  return std::make_unique<PipeInlet>(place, line_bytes);
+  // O_NONBLOCK, because opening a named pipe would otherwise wait for its writer.
+  return std::make_unique<PipeInlet>(open_pipe(place, STDIN_FILENO, O_RDONLY | O_NONBLOCK),
+                                     line_bytes);
 }
 
 std::unique_ptr<StreamOutlet> open_stream_outlet(const std::string& place, std::size_t line_bytes,

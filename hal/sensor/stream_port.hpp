@@ -23,6 +23,12 @@ class StreamInlet {
   /// One message, which lasts until the next call. An empty one ends the stream. Nothing if none
   /// came in time.
   virtual std::optional<std::span<const std::byte>> receive(std::chrono::nanoseconds timeout) = 0;
+
+  // Only a pipe needs these two, because it does not mark where a message ends.
+  /// Says that the last message was no good frame, so that the next may begin inside it.
+  virtual void resynchronize() {}
+  /// How many bytes were passed over on the way to a frame, since the last call.
+  virtual std::size_t take_skipped_bytes() { return 0; }
 };
 
 /// Listens at a ZeroMQ endpoint, or reads a pipe and cuts it into lines or frames.

@@ -45,9 +45,9 @@ def leave_the_network() -> None:
 
 
 @contextmanager
-def camera(frames: rig.Array, *dropped: int) -> Iterator[rig.Process]:
+def camera(frames: rig.Array, *arguments: object) -> Iterator[rig.Process]:
     frames.tofile("frames")
-    with rig.started("fake_gige_camera", "frames", *dropped) as process:
+    with rig.started("fake_gige_camera", "frames", *arguments) as process:
         assert process.stdout is not None and process.stdout.readline() == "ready\n"
         yield process
 

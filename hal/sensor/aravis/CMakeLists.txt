@@ -4,7 +4,7 @@ if(NOT ARAVIS_USED)
 endif()
 
 # Loaded only for a flight that names a camera, since Aravis brings GLib and libxml2.
-add_library(swathe-aravis MODULE aravis_camera.cpp)
+add_library(swathe-aravis MODULE aravis_camera.cpp features.cpp set_up.cpp)
 target_include_directories(swathe-aravis PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(swathe-aravis PRIVATE PkgConfig::ARAVIS)
 set_target_properties(swathe-aravis PROPERTIES PREFIX ""

@@ -1,60 +1,24 @@
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <cmath>
 #include <cstring>
 #include <memory>
-#include <sstream>
 #include <stdexcept>
-#include <type_traits>
 #include <utility>
 
 #include <arpa/inet.h>
 #include <arv.h>
 #include <ifaddrs.h>
 
-#include "hal/sensor/frame_camera.hpp"
+#include "hal/sensor/aravis/calls.hpp"
+#include "hal/sensor/aravis/set_up.hpp"
 
-namespace swathe::hal {
+namespace swathe::hal::aravis {
 namespace {
 
 constexpr std::string_view kUsb = "usb:";
 constexpr std::chrono::nanoseconds kMostAge = std::chrono::seconds(5);
 constexpr std::size_t kLeastBuffers = 4;
 constexpr std::size_t kMostBuffers = 1024;
-/// Cameras round exposures and rates to their clocks.
-constexpr double kRoundingShare = 0.02;
-
-struct Unref {
-  void operator()(gpointer object) const { g_object_unref(object); }
-};
-template <class Object>
-using Owned = std::unique_ptr<Object, Unref>;
-
-/// Calls Aravis with a GError after the arguments, and throws that as Failure.
-template <class Failure, class Function, class... Arguments>
-auto call(const std::string& context, Function function, Arguments... arguments) {
-  GError* error = nullptr;
-  const auto throw_any = [&] {
-    const std::unique_ptr<GError, decltype(&g_error_free)> owned(error, g_error_free);
-    if (owned) throw Failure(context + ": " + owned->message);
-  };
-  if constexpr (std::is_void_v<decltype(function(arguments..., &error))>) {
-    function(arguments..., &error);
-    throw_any();
-  } else {
-    const auto result = function(arguments..., &error);
-    throw_any();
-    return result;
-  }
-}
-
-template <class... Parts>
-std::string join(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
-}
 
 Owned<GInetAddress> address_of(const in_addr& address) {
   return Owned<GInetAddress>(g_inet_address_new_from_bytes(
@@ -93,28 +57,27 @@ ArvDevice* open_device(const std::string& address) {
   return call<std::runtime_error>(context, arv_gv_device_new, own.get(), address_of(camera).get());
 }
 
-std::string pixel_format_of(const CameraOptions& options, SampleType type) {
-  if (!options.pixel_format.empty()) return options.pixel_format;
-  if (type == SampleType::uint8) return "Mono8";
-  if (type == SampleType::uint16) return "Mono16";
-  throw std::invalid_argument(
-      "camera.pixel_format must be Mono8, Mono10, Mono12, Mono14, Mono16, Mono12p or Mono12Packed");
+Frame frame_of(ArvBuffer* buffer) {
+  // Aravis stamps by the wall clock, which may have been set since.
+  const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                   std::chrono::nanoseconds(arv_buffer_get_system_timestamp(buffer));
+  // Halved, so that no difference of two stamps can overflow.
+  const guint64 stamp = arv_buffer_get_timestamp(buffer) % (G_MAXINT64 / 2);
+  return {arv_buffer_get_frame_id(buffer),
+          age.count() > 0 && age < kMostAge ? age : decltype(age){},
+          stamp != 0 ? std::optional(std::chrono::nanoseconds(stamp)) : std::nullopt};
 }
 
 class AravisCamera final : public FrameCamera {
  public:
   AravisCamera(const std::string& address, const CameraOptions& options, const LineFormat& format)
       : device_(open_device(address)),
-        camera_(call<std::runtime_error>(address, arv_camera_new_with_device, device_.get())) {
+        camera_(call<std::runtime_error>(address, arv_camera_new_with_device, device_.get())),
+        format_(format) {
     // A camera whose last user died is still running, and refuses most settings.
     arv_camera_stop_acquisition(camera_.get(), nullptr);
-    for (const std::string& assignment : options.features) set_feature(assignment);
-    const std::string pixel_format = pixel_format_of(options, format.type);
-    set("camera.pixel_format " + pixel_format, arv_camera_set_pixel_format_from_string,
-        pixel_format.c_str());
-    set_region(options, format);
-    set_timing(options);
-    prepare_stream(options, format.line_bytes());
+    setup_ = set_up(camera_.get(), options, format);
+    prepare_stream();
     g_signal_connect_swapped(device_.get(), "control-lost", G_CALLBACK(on_lost), this);
   }
 
@@ -128,24 +91,25 @@ class AravisCamera final : public FrameCamera {
   std::optional<Frame> next(std::span<std::byte> bytes, std::chrono::nanoseconds timeout) override {
     // Not sooner, or frames would pile up while the flight is still getting ready.
     if (!std::exchange(started_, true)) start();
+    refused_.reset();
     ArvBuffer* buffer = arv_stream_timeout_pop_buffer(stream_.get(), timeout.count() / 1000);
     if (buffer == nullptr) return std::nullopt;
-    std::size_t size = 0;
-    const void* data = arv_buffer_get_data(buffer, &size);
-    const bool whole =
-        arv_buffer_get_status(buffer) == ARV_BUFFER_STATUS_SUCCESS && size >= bytes.size();
-    // Aravis stamps by the wall clock, which may have been set since.
-    const auto age = std::chrono::system_clock::now().time_since_epoch() -
-                     std::chrono::nanoseconds(arv_buffer_get_system_timestamp(buffer));
-    const Frame frame{arv_buffer_get_frame_id(buffer),
-                      age.count() > 0 && age < kMostAge ? age : decltype(age){}};
-    if (whole) std::memcpy(bytes.data(), data, bytes.size());
+    const Frame frame = frame_of(buffer);
+    if (std::string cause = fault_of(buffer); cause.empty()) {
+      std::memcpy(bytes.data(), arv_buffer_get_data(buffer, nullptr), bytes.size());
+    } else {
+      // A frame that lost its first packet has no time, and still has its buffer's last id.
+      const bool has_id = arv_buffer_get_system_timestamp(buffer) != 0;
+      refused_ = {has_id ? std::optional(frame) : std::nullopt, std::move(cause)};
+    }
+    arv_buffer_set_system_timestamp(buffer, 0);
     arv_stream_push_buffer(stream_.get(), buffer);
-    // A frame that lost its first packet still has its buffer's last id. The gap will count it.
-    return whole ? std::optional(frame) : std::nullopt;
+    return refused_ ? std::nullopt : std::optional(frame);
   }
 
   bool connected() const override { return connected_; }
+  std::optional<RefusedFrame> refused() const override { return refused_; }
+  CameraSetup setup() const override { return setup_; }
 
  private:
   static void on_lost(AravisCamera* self) { self->connected_ = false; }
@@ -157,67 +121,33 @@ class AravisCamera final : public FrameCamera {
     g_clear_error(&error);
   }
 
-  template <class Function, class... Arguments>
-  void set(const std::string& what, Function function, Arguments... arguments) {
-    call<std::invalid_argument>("the camera refuses " + what, function, camera_.get(),
-                                arguments...);
-  }
-
-  void set_feature(const std::string& assignment) {
-    const std::size_t equals = assignment.find('=');
-    const std::string context = "the camera refuses camera.features " + assignment;
-    ArvGcNode* node = arv_device_get_feature(device_.get(), assignment.substr(0, equals).c_str());
-    if (!ARV_IS_GC_FEATURE_NODE(node)) throw std::invalid_argument(context + ": it has none such");
-    call<std::invalid_argument>(context, arv_gc_feature_node_set_value_from_string,
-                                ARV_GC_FEATURE_NODE(node), &assignment[equals + 1]);
-  }
-
-  void set_region(const CameraOptions& options, const LineFormat& format) {
-    std::array<gint, 4> wanted{gint(options.first_sample), gint(options.first_band),
-                               gint(format.samples), gint(format.bands)};
-    if (format.orientation == Orientation::pixel_rows) {
-      wanted = {wanted[1], wanted[0], wanted[3], wanted[2]};
+  /// Empty for a good frame.
+  std::string fault_of(ArvBuffer* buffer) const {
+    std::size_t size = 0;
+    arv_buffer_get_data(buffer, &size);
+    if (arv_buffer_get_status(buffer) != ARV_BUFFER_STATUS_SUCCESS || size < format_.line_bytes()) {
+      return "part of it did not arrive; check the cable, and on GigE camera.packet_bytes and the "
+             "MTU";
     }
-    const auto text = [](const std::array<gint, 4>& region) {
-      return join(region[2], " x ", region[3], " at ", region[0], ", ", region[1]);
-    };
-    const std::string what = "the region " + text(wanted);
-    arv_camera_set_range_check_policy(camera_.get(), ARV_RANGE_CHECK_POLICY_ENABLE);
-    set(what, arv_camera_set_region, wanted[0], wanted[1], wanted[2], wanted[3]);
-    std::array<gint, 4> got{};
-    set(what, arv_camera_get_region, got.data(), &got[1], &got[2], &got[3]);
-    if (got == wanted) return;
-    throw std::invalid_argument("the camera refuses " + what + ", and offers " + text(got));
+    if (arv_buffer_get_payload_type(buffer) != ARV_BUFFER_PAYLOAD_TYPE_IMAGE) return {};
+    const gint width = arv_buffer_get_image_width(buffer);
+    const bool has_band_rows = format_.orientation == Orientation::band_rows;
+    if (std::cmp_equal(width, has_band_rows ? format_.samples : format_.bands)) return {};
+    return join("it is ", width, " wide, which is not what the camera was set to");
   }
 
-  void set_timing(const CameraOptions& options) {
-    const auto set_near = [&](const char* key, double value, double scale, auto write, auto read) {
-      if (value == 0) return;
-      const std::string what = join(key, " ", value);
-      set(what, write, value * scale);
-      const double got = call<std::runtime_error>(what, read, camera_.get()) / scale;
-      if (std::abs(got - value) <= kRoundingShare * value) return;
-      throw std::invalid_argument(join("the camera refuses ", what, ", and offers ", got));
-    };
-    // Each limits the other, so a fast rate left from before must not bar the exposure.
-    if (options.line_rate_hz > 0) {
-      arv_camera_set_frame_rate(camera_.get(), options.line_rate_hz, nullptr);
-    }
-    set_near("camera.exposure_ms", options.exposure_ms, 1e3, arv_camera_set_exposure_time,
-             arv_camera_get_exposure_time);
-    set_near("camera.line_rate_hz", options.line_rate_hz, 1, arv_camera_set_frame_rate,
-             arv_camera_get_frame_rate);
-  }
-
-  void prepare_stream(const CameraOptions& options, std::size_t line_bytes) {
+  void prepare_stream() {
     if (arv_camera_is_gv_device(camera_.get()) != 0) {
       // With privileges, Aravis would otherwise listen to the whole interface.
       arv_camera_gv_set_stream_options(camera_.get(), ARV_GV_STREAM_OPTION_PACKET_SOCKET_DISABLED);
-      if (options.packet_bytes > 0) {
-        set(join("camera.packet_bytes ", options.packet_bytes), arv_camera_gv_set_packet_size,
-            gint(options.packet_bytes));
-      }
     }
+#if ARAVIS_HAS_USB
+    // With one transfer at a time, frames are lost whenever Aravis's thread is late.
+    if (arv_camera_is_uv_device(camera_.get()) != 0) {
+      arv_camera_uv_set_usb_mode(camera_.get(), ARV_UV_USB_MODE_ASYNC);
+    }
+#endif
+    const std::size_t line_bytes = format_.line_bytes();
     const std::string context = "the camera cannot be started";
     const guint payload = call<std::runtime_error>(context, arv_camera_get_payload, camera_.get());
     if (payload < line_bytes) {
@@ -243,15 +173,18 @@ class AravisCamera final : public FrameCamera {
   Owned<ArvDevice> device_;
   Owned<ArvCamera> camera_;
   Owned<ArvStream> stream_;
+  LineFormat format_;
+  CameraSetup setup_;
+  std::optional<RefusedFrame> refused_;
 };
 
 }  // namespace
-}  // namespace swathe::hal
+}  // namespace swathe::hal::aravis
 
-extern "C" swathe::hal::OpenFrameCamera swathe_open_camera_1;
+extern "C" swathe::hal::OpenFrameCamera swathe_open_camera_2;
 
-swathe::hal::FrameCamera* swathe_open_camera_1(const std::string& address,
+swathe::hal::FrameCamera* swathe_open_camera_2(const std::string& address,
                                                const swathe::hal::CameraOptions& options,
                                                const swathe::hal::LineFormat& format) {
-  return new swathe::hal::AravisCamera(address, options, format);
+  return new swathe::hal::aravis::AravisCamera(address, options, format);
 }
