@@ -23,7 +23,7 @@ void read_train(Settings& settings, pipeline::TrainOptions& train);
 void read_timetable(Settings& settings, const std::string& key, const std::string& period_key,
                     hal::Timetable& timetable);
 
-/// A list may come with its brackets, as --set leaves them.
+/// A list in quotes keeps its brackets.
 inline std::string_view items_of(std::string_view text) {
   return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
 }

@@ -57,6 +57,31 @@ fs::path resolved(const std::string& text, const fs::path& folder) {
   return fs::absolute(folder / text);
 }
 
+/// What `--set KEY=VALUE` sets: one key, or for a section several.
+SettingMap read_override(const std::string& key, const std::string& value) {
+  const SettingMap plain{{key, {value, "--set"}}};
+  const bool is_section = value.starts_with('{') && value.find(": ") != std::string::npos;
+  const bool is_yaml = is_section || value.find_first_of("[\"'") == 0;
+  if (!is_yaml || value != hal::printable(value)) return plain;
+  try {
+    SettingMap settings;
+    // The section's own keys follow this stand-in for `key`, which need not be valid YAML.
+    for (const auto& [name, read] : read_yaml_text("_: " + value, "--set"))
+      settings[key + name.substr(1)] = {read.text, "--set", {}, read.is_list, value};
+    return settings;
+  } catch (const std::invalid_argument&) {
+    return plain;  // Such as the file name "[draft] field.hdr".
+  }
+}
+
+/// Nothing unless the setting is one line of text.
+std::optional<std::string> one_line(const Setting& setting) {
+  if (setting.is_list && !setting.as_typed.starts_with('[')) return {};
+  std::string text(hal::trimmed(setting.is_list ? setting.as_typed : setting.text));
+  if (text != hal::printable(text)) return {};
+  return text;
+}
+
 }  // namespace
 
 Settings::Settings(const std::optional<fs::path>& file, std::span<const std::string> overrides) {
@@ -70,8 +95,9 @@ Settings::Settings(const std::optional<fs::path>& file, std::span<const std::str
             ": it must be KEY=VALUE");
     require(assignment.size() <= 2 * kMostValueBytes, "--set ", hal::in_quotes(assignment),
             ": it is longer than the limit of ", 2 * kMostValueBytes, " bytes");
-    given_[std::string(hal::trimmed(assignment.substr(0, equals)))] = {
-        std::string(hal::trimmed(assignment.substr(equals + 1))), "--set"};
+    const std::string key(hal::trimmed(assignment.substr(0, equals)));
+    const std::string value(hal::trimmed(assignment.substr(equals + 1)));
+    for (const auto& [name, setting] : read_override(key, value)) given_[name] = setting;
   }
 }
 
@@ -140,8 +166,9 @@ void Settings::choice_among(std::string_view key, std::string& value,
 
 void Settings::text(std::string_view key, std::string& value) {
   custom(key, value, "one line of text", [&](const Setting& setting) {
-    value = hal::trimmed(setting.text);
-    return !setting.is_list && value == hal::printable(value);
+    const std::optional<std::string> line = one_line(setting);
+    value = line.value_or(value);
+    return line.has_value();
   });
 }
 
@@ -149,9 +176,9 @@ void Settings::path(std::string_view key, fs::path& value) {
   if (!value.empty()) value = resolved(value, folder_);
   custom(key, value, "one path (in single quotes, if it has backslashes)",
          [&](const Setting& setting) {
-           const std::string name(hal::trimmed(setting.text));
+           const std::string name = one_line(setting).value_or("");
            value = resolved(name, setting.folder);
-           return !setting.is_list && !name.empty() && name == hal::printable(name);
+           return !name.empty();
          });
 }
 

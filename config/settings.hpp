@@ -26,7 +26,7 @@ class Settings : public pipeline::OptionReader {
   explicit Settings(SettingMap given) : given_(std::move(given)) {}
 
   /// Each override is KEY=VALUE, and wins over the file and over those before it. Its value is
-  /// plain text, not YAML.
+  /// YAML if it is a list, a section or in quotes, and otherwise plain text.
   Settings(const std::optional<std::filesystem::path>& file,
            std::span<const std::string> overrides);
 

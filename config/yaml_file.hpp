@@ -18,6 +18,8 @@ struct Setting {
   std::string origin;                 ///< "FILE:LINE" or "--set", for messages.
   std::filesystem::path folder = {};  ///< Where a relative path starts.
   bool is_list = false;
+  /// A list as --set gave it. For a key that takes no list, this is the name of something.
+  std::string as_typed = {};
 };
 
 /// Values by their full keys, such as "budget.memory_mib".

@@ -22,17 +22,22 @@ camera:
   orientation:                # band-rows (as BIL) or pixel-rows (as BIP).
   wavelengths_nm:             # Of every band, or [FIRST, LAST].
   line_rate_hz: 0
-  exposure_ms: 0              # GenICam only, like the next four.
-  first_sample: 0
-  first_band: 0
+  exposure_ms: 0              # GenICam only, like the next five.
+  first_sample:               # The region's corner. Where absent, the camera keeps its own.
+  first_band:
   packet_bytes: 0
-  features:                   # [NAME=VALUE, ...], set before all else.
+  features:                   # [NAME=VALUE, COMMAND, ...], applied before all else.
+  byte_order: auto            # Of 16-bit values: auto, little or big.
+  numbering: flight           # A stream that is joined late starts at line 0; sender keeps its numbers.
   field_of_view_deg: 0        # Across the line. With a pose, it gives the ground a GeoTIFF.
   first_sample_side: left     # left or right, facing forwards.
   boresight_deg: [0, 0, 0]    # The camera's roll, pitch and yaw against the vehicle.
 
 pose:
-  mavlink:                    # udp://ADDRESS:PORT to listen on, or a serial port.
+  mavlink:                    # A serial port; udp://ADDRESS:PORT to listen on; udpout:// or tcp:// to call.
+  require_fix: true           # Poses are stale without a 3D satellite fix.
+  gimbal: unknown             # none, or where the camera looks at the gimbal's zero: forward or down.
+  gimbal_id: 0                # Which gimbal, where there are several.
   baud: 921600
   system: 0                   # The autopilot's id; 0: the first one heard.
   altitude: home              # The autopilot's altitude above home, or above sea.
