@@ -1,18 +1,59 @@
 #include "firmware/flight_budget.hpp"
 
+#include <algorithm>
+
 #include "config/tier.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
+namespace {
+
+void require_meter_for(const pipeline::Limits& limits, const hal::MeterInfo& meters) {
+  kernels::require(
+      meters.prior.source != hal::EnergySource::absent || !(limits.power_w || limits.energy_j),
+      limits.power_w ? "budget.power_w" : "budget.energy_j",
+      " cannot be held while power.meter is none");
+}
+
+}  // namespace
 
 pipeline::GovernorSettings governor_settings(const config::Budget& budget,
                                              const pipeline::Model& model,
                                              const hal::MeterInfo& meters) {
-  kernels::require(
-      meters.prior.source != hal::EnergySource::absent || !(budget.power_w || budget.energy_j),
-      budget.power_w ? "budget.power_w" : "budget.energy_j",
-      " cannot be held while power.meter is none");
+  require_meter_for(budget, meters);
   return {static_cast<const pipeline::Limits&>(budget), config::find_tier(budget.tier, model)};
+}
+
+std::pair<pipeline::Limits, std::string> changed_limits(const pipeline::Limits& limits,
+                                                        std::string_view assignment,
+                                                        const hal::MeterInfo& meters) {
+  config::Budget budget{limits};
+  std::string key = config::change_limit(budget, assignment);
+  require_meter_for(budget, meters);
+  return {static_cast<const pipeline::Limits&>(budget), std::move(key)};
+}
+
+std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipeline::Model& flown,
+                                     const pipeline::Model& next) {
+  if (!tier) return {};
+  const std::string& name = flown.tiers.at(*tier).name;
+  const auto found = std::ranges::find(next.tiers, name, &pipeline::Tier::name);
+  kernels::require(found != next.tiers.end(), "the new model lacks the pinned tier ",
+                   hal::in_quotes(name));
+  return static_cast<std::size_t>(found - next.tiers.begin());
+}
+
+std::string describe_overridable(std::uint32_t model_id,
+                                 const pipeline::GovernorSettings& governor) {
+  const pipeline::Limits& limits = governor.limits;
+  std::string text = kernels::join_text(model_id, " ", hal::format_number(limits.power_window_s));
+  for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c,
+                            limits.energy_j, limits.duration_s}) {
+    text.append(" ").append(limit ? hal::format_number(*limit) : "none");
+  }
+  if (governor.pinned_tier) text += kernels::join_text(" ", *governor.pinned_tier);
+  return text;
 }
 
 }  // namespace swathe::firmware

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "config/mission.hpp"
+#include "config/tier.hpp"
 #include "firmware/commands/pixel_sender.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/processing/self_test.hpp"
-#include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/model/model_id_text.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -25,16 +25,6 @@ const std::string& only_argument(const Command& command) {
   return command.arguments.front();
 }
 
-pipeline::Model parse_model(std::string_view bytes, const fs::path& file) {
-  hal::write_file(file, bytes);
-  const auto remove = [](const fs::path* path) {
-    std::error_code ignored;
-    fs::remove(*path, ignored);
-  };
-  const std::unique_ptr<const fs::path, decltype(remove)> remover(&file, remove);
-  return pipeline::load_model(file);
-}
-
 /// A flight has one legend, and the labels already sent must keep their meaning.
 void require_same_labels(const pipeline::Model& next, const pipeline::Model& flown) {
   for (std::size_t i = 0; i < flown.legend.size(); ++i) {
@@ -44,26 +34,10 @@ void require_same_labels(const pipeline::Model& next, const pipeline::Model& flo
   }
 }
 
-std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipeline::Model& flown,
-                                     const pipeline::Model& next) {
-  if (!tier) return {};
-  const std::string& name = flown.tiers.at(*tier).name;
-  const auto found = std::ranges::find(next.tiers, name, &pipeline::Tier::name);
-  require(found != next.tiers.end(), "the new model lacks the pinned tier ", hal::in_quotes(name));
-  return static_cast<std::size_t>(found - next.tiers.begin());
-}
-
 }  // namespace
 
 std::string Flight::describe_mission() const {
-  const pipeline::Limits& limits = options_.governor.limits;
-  std::string text = join_text(mission_model_id_, " ", hal::format_number(limits.power_window_s));
-  for (const auto& limit : {limits.latency_ms, limits.power_w, limits.temperature_c,
-                            limits.energy_j, limits.duration_s}) {
-    text.append(" ").append(limit ? hal::format_number(*limit) : "none");
-  }
-  if (const auto tier = options_.governor.pinned_tier) text += join_text(" ", *tier);
-  return text;
+  return describe_overridable(mission_model_id_, options_.governor);
 }
 
 Outcome Flight::send_pixels(const Command& command) {
@@ -83,44 +57,44 @@ Outcome Flight::send_pixels(const Command& command) {
 }
 
 void Flight::offer_commands() {
-  commander_.on("pixels", {std::bind_front(&Flight::send_pixels, this)});
-  commander_.on("start", {[this](const Command& /*command*/) {
-                  sensor_.set_open(true);
-                  return Outcome{"capture is started", "capture"};
-                }});
-  commander_.on("stop", {[this](const Command& /*command*/) {
-                  sensor_.set_open(false);
-                  return Outcome{"capture is stopped", "capture"};
-                }});
-  commander_.on(
-      "budget", {[this](const Command& command) {
-        const std::string& assignment = only_argument(command);
-        config::Budget budget{controls_.settings().limits};
-        const std::string key = config::change_limit(budget, assignment);
-        controls_.set_limits(governor_settings(budget, *model_, hardware_.meters.info()).limits);
-        return Outcome{"the budget has " + assignment, key};
-      }});
-  commander_.on(
-      "tier", {[this](const Command& command) {
-        config::Budget budget;
-        budget.tier = only_argument(command);
-        const auto tier = governor_settings(budget, *model_, hardware_.meters.info()).pinned_tier;
-        controls_.pin_tier(tier);
-        return Outcome{tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
-                            : "the governor chooses the tier",
-                       "tier"};
-      }});
-  commander_.on("model", {[this](const Command& command) {
-                            change_model(command.data);
-                            return Outcome{
-                                join_text("model ", pipeline::model_id(*model_), " is flown"),
-                                "model"};
-                          },
-                          true});
+  using Lane = Commander::Lane;
+  commander_.on("pixels", {.run = std::bind_front(&Flight::send_pixels, this), .lane = Lane::bulk});
+
+  // These may run while the model is being changed, and so must not look at it.
+  const auto switch_capture = [this](const Command& command) {
+    const bool starts = command.name == "start";
+    sensor_.set_open(starts);
+    return Outcome{starts ? "capture is started" : "capture is stopped", "capture"};
+  };
+  const auto change_budget = [this](const Command& command) {
+    const std::string& assignment = only_argument(command);
+    const auto [limits, key] =
+        changed_limits(controls_.settings().limits, assignment, hardware_.meters.info());
+    controls_.set_limits(limits);
+    return Outcome{"the budget has " + assignment, key};
+  };
+  commander_.on("start", {.run = switch_capture, .lane = Lane::urgent});
+  commander_.on("stop", {.run = switch_capture, .lane = Lane::urgent});
+  commander_.on("budget", {.run = change_budget, .lane = Lane::urgent});
+
+  const auto pin_tier = [this](const Command& command) {
+    const std::optional<std::size_t> tier = config::find_tier(only_argument(command), *model_);
+    controls_.pin_tier(tier);
+    return Outcome{tier ? "the tier is pinned to " + hal::printable(model_->tiers[*tier].name)
+                        : "the governor chooses the tier",
+                   "tier"};
+  };
+  const auto fly_model = [this](const Command& command) {
+    change_model(command.data);
+    return Outcome{join_text("model ", pipeline::model_id_text(model_id(*model_)), " is flown"),
+                   "model"};
+  };
+  commander_.on("tier", {.run = pin_tier});
+  commander_.on("model", {.run = fly_model, .is_exclusive = true});
 }
 
 void Flight::change_model(std::string_view file) {
-  pipeline::Model parsed = parse_model(file, options_.storage_dir / "uploaded.model");
+  pipeline::Model parsed = pipeline::parse_model(file);
   // The self-test's tile, and the file as it came, as it is stored and as it is read.
   const std::size_t extra_bytes = plan_.format.bytes_with_halo() + 3 * file.size();
   if (options_.admit_model) parsed = options_.admit_model(std::move(parsed), extra_bytes);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "hal/database/database.hpp"
@@ -15,6 +16,9 @@ namespace swathe::firmware {
 ///
 /// A command that changed a setting *stands*, and is applied again after a restart, until another
 /// changes the same setting.
+///
+/// It keeps a copy in memory, from which it makes the file anew if that is damaged. A change throws
+/// hal::DiskFull or hal::DiskFault if it cannot be stored, and can then be tried again.
 class CommandLog {
  public:
   static constexpr std::int32_t kFormatVersion = 1;
@@ -29,11 +33,24 @@ class CommandLog {
     std::string result;
   };
 
+  /// What became of the file, and what was done about it.
+  struct Repair {
+    std::string reason;  ///< "removed" or "damage".
+    std::string text;
+  };
+
   /// What stood under another `mission` stands no longer.
   CommandLog(const std::filesystem::path& folder, std::string mission);
 
+  /// The commands that the next start would apply, in that order: those that stand, and then those
+  /// that have not yet run. It changes nothing on disk.
+  static std::vector<std::string> read_pending(const std::filesystem::path& folder,
+                                               std::string_view mission);
+
   bool knows(std::uint64_t id);
   void add(std::uint64_t id, std::string_view command);
+  /// Empty if it is lost, or no longer needed.
+  std::string command(std::uint64_t id);
   /// The first to have arrived, of those at this stage.
   std::optional<Entry> first_at(Stage stage);
   std::vector<Entry> all_at(Stage stage);
@@ -44,8 +61,21 @@ class CommandLog {
   /// In the order that they arrived.
   std::vector<Entry> standing();
 
+  /// Puts back a file that was removed or damaged. Every change does so too.
+  void repair();
+  std::vector<Repair> take_repairs() { return std::exchange(repairs_, {}); }
+
  private:
+  template <class Body>
+  void change(const Body& body);
+  std::vector<Entry> entries(hal::Rows rows);
+  void rebuild();
+
+  std::filesystem::path path_;
   hal::Database database_;
+  hal::Database copy_;  ///< It lacks the large commands, which are models.
+  bool is_damaged_ = false;
+  std::vector<Repair> repairs_;
   std::string mission_;
 };
 

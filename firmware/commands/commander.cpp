@@ -13,6 +13,8 @@ namespace {
 using kernels::join_text;
 using Stage = CommandLog::Stage;
 
+thread_local std::uint64_t handled_command_id = 0;
+
 Command decode_command(std::string_view payload) {
   Message message = decode_message(payload);
   auto* command = std::get_if<Command>(&message);
@@ -33,7 +35,9 @@ Command stored_command(const CommandLog::Entry& entry) {
 
 Commander::Commander(const std::filesystem::path& folder, std::string mission)
     : log_(folder, std::move(mission)), reassembler_(2 * kMostPacketBytes) {
-  on("status", {[](const Command& /*command*/) { return Outcome{}; }});
+  on("status", {.run = [](const Command& /*command*/) { return Outcome{}; }, .lane = Lane::urgent});
+  for (const CommandLog::Entry& entry : log_.all_at(Stage::queued))
+    queue_.push_back({entry.id, stored_command(entry).name});
 }
 
 void Commander::on(std::string name, Handler handler) {
@@ -71,13 +75,15 @@ void Commander::receive(Packet packet, Ack& receipt) {
   if (log_.knows(envelope.sequence)) {
     ++repeats_;
   } else if (const std::optional<Packet> whole = reassembler_.add(std::move(packet))) {
-    decode_command(whole->payload);
+    std::string name = decode_command(whole->payload).name;
     try {
       log_.add(envelope.sequence, whole->payload);
     } catch (const hal::DiskFull&) {
       throw std::invalid_argument("the disk has no room for the command");
+    } catch (const hal::DiskFault& fault) {
+      throw std::invalid_argument(join_text("the command cannot be stored: ", fault.what()));
     }
-    has_queued_ = true;
+    queue_.push_back({envelope.sequence, std::move(name)});
   } else {
     receipt.fragments.push_back({envelope.sequence, envelope.fragment});
     return;
@@ -88,18 +94,40 @@ void Commander::receive(Packet packet, Ack& receipt) {
 std::vector<OutboxEntry> Commander::advance(const std::function<Health()>& health) {
   lacks_room_ = false;
   try {
-    while ((running_ || has_queued_) && !has_exclusive_task_) {
-      if (!running_) {
-        start_next(health);
+    log_.repair();
+    for (std::optional<Running>& lane : lanes_) settle(lane);
+    for (auto queued = queue_.begin(); queued != queue_.end();) {
+      std::optional<Running>& lane = lane_of(queued->name);
+      if (lane) {
+        ++queued;
         continue;
       }
-      if (!finish(*running_)) break;
-      running_.reset();
+      lane = start(*queued, health);
+      queued = queue_.erase(queued);
+      settle(lane);
     }
   } catch (const hal::DiskFull&) {
     lacks_room_ = true;
+  } catch (const hal::DiskFault&) {
+    lacks_room_ = true;
+  }
+  for (CommandLog::Repair& repair : log_.take_repairs()) {
+    log_warning(repair.text);
+    const Health now = health();
+    results_.push_back(event_entry(
+        {now.time, now.lines_seen, "restored", std::move(repair.reason), std::move(repair.text)},
+        now.tier));
   }
   return std::exchange(results_, {});
+}
+
+std::uint64_t Commander::running_id() const {
+  return handled_command_id;
+}
+
+bool Commander::idle() const {
+  return queue_.empty() && results_.empty() &&
+         std::ranges::none_of(lanes_, [](const auto& lane) { return lane.has_value(); });
 }
 
 void Commander::run_exclusive_task() {
@@ -108,25 +136,38 @@ void Commander::run_exclusive_task() {
   has_exclusive_task_ = false;
 }
 
-void Commander::start_next(const std::function<Health()>& health) {
-  const std::optional<CommandLog::Entry> entry = log_.first_at(Stage::queued);
-  has_queued_ = entry.has_value();
-  if (!entry) return;
-  log_.move_to(Stage::started, entry->id);
-  Command command = stored_command(*entry);
+std::optional<Commander::Running>& Commander::lane_of(const std::string& name) {
+  const auto found = handlers_.find(name);
+  const bool has_own = found != handlers_.end() && !found->second.is_exclusive;
+  return lanes_[static_cast<std::size_t>(has_own ? found->second.lane : Lane::ordinary)];
+}
+
+Commander::Running Commander::start(const Queued& queued, const std::function<Health()>& health) {
+  Command command = stored_command({queued.id, log_.command(queued.id), {}});
+  log_.move_to(Stage::started, queued.id);
   const auto found = handlers_.find(command.name);
   const Handler* handler = found == handlers_.end() ? nullptr : &found->second;
-  running_ =
-      Running{entry->id, {}, command.name == "status" ? std::optional(health()) : std::nullopt};
-  std::packaged_task<Outcome()> task([handler, command = std::move(command)] {
+  std::packaged_task<Outcome()> task([handler, id = queued.id, command = std::move(command)] {
+    kernels::require(!command.name.empty(), "the disk has damaged the command; send it again");
     kernels::require(handler != nullptr, "this firmware has no command ",
                      hal::in_quotes(command.name));
+    handled_command_id = id;
     return handler->run(command);
   });
-  running_->outcome = task.get_future().share();
-  if (handler == nullptr || !handler->is_exclusive) return task();
-  exclusive_task_ = std::move(task);
-  has_exclusive_task_ = true;
+  Running running{queued.id, task.get_future().share()};
+  if (queued.name == "status") running.health = health();
+  if (handler != nullptr && handler->is_exclusive) {
+    running.is_exclusive = true;
+    exclusive_task_ = std::move(task);
+    has_exclusive_task_ = true;
+  } else {
+    task();
+  }
+  return running;
+}
+
+void Commander::settle(std::optional<Running>& lane) {
+  if (lane && !(lane->is_exclusive && has_exclusive_task_) && finish(*lane)) lane.reset();
 }
 
 bool Commander::finish(const Running& command) {
@@ -158,6 +199,9 @@ void Commander::send(std::uint64_t id, std::string result) {
       log_.move_to(Stage::reported, id);
     } catch (const hal::DiskFull&) {
       log_warning("the disk is full, so a command's result will be sent again after a restart");
+    } catch (const hal::DiskFault& fault) {
+      log_warning(
+          join_text("a command's result will be sent again after a restart: ", fault.what()));
     }
   };
   results_.push_back({.payload = std::move(result),

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <future>
 #include <map>
@@ -15,7 +17,7 @@
 
 namespace swathe::firmware {
 
-/// Takes commands from the ground, and runs each at most once, one at a time and in order.
+/// Takes commands from the ground, and runs each at most once.
 ///
 /// The downlink thread uses it, apart from the two functions for exclusive tasks.
 class Commander {
@@ -28,11 +30,16 @@ class Commander {
     std::function<std::optional<OutboxEntry>()> next_product = {};
   };
 
+  /// The commands of one lane run one at a time and in order, and never wait for another lane.
+  enum class Lane { ordinary, urgent, bulk };
+
   struct Handler {
     /// It refuses by throwing, and must then have changed nothing.
     std::function<Outcome(const Command&)> run;
     /// An exclusive command runs on the processing thread, while no tile is in work.
     bool is_exclusive = false;
+    /// An exclusive command always takes the ordinary lane, and those of the others run beside it.
+    Lane lane = Lane::ordinary;
   };
 
   /// `mission` stands for whatever commands can override; see CommandLog.
@@ -47,10 +54,10 @@ class Commander {
   /// Starts and finishes what it can, and gives the results to send.
   std::vector<OutboxEntry> advance(const std::function<Health()>& health);
 
-  /// The id of the command whose handler is being run.
-  std::uint64_t running_id() const { return running_.value().id; }
+  /// The id of the command whose handler this thread is running.
+  std::uint64_t running_id() const;
 
-  bool idle() const { return !running_ && !has_queued_ && results_.empty(); }
+  bool idle() const;
   bool lacks_room() const { return lacks_room_; }
   /// How many packets repeated a command that it knew.
   std::uint64_t repeats() const { return repeats_; }
@@ -59,13 +66,22 @@ class Commander {
   void run_exclusive_task();
 
  private:
+  struct Queued {
+    std::uint64_t id = 0;
+    std::string name;
+  };
+
   struct Running {
     std::uint64_t id = 0;
     std::shared_future<Outcome> outcome;
     std::optional<Health> health = {};
+    bool is_exclusive = false;
   };
 
-  void start_next(const std::function<Health()>& health);
+  std::optional<Running>& lane_of(const std::string& name);
+  Running start(const Queued& queued, const std::function<Health()>& health);
+  /// Frees the lane if its command can be finished.
+  void settle(std::optional<Running>& lane);
   /// False if the command has more to send.
   bool finish(const Running& command);
   void send(std::uint64_t id, std::string result);
@@ -73,9 +89,9 @@ class Commander {
   CommandLog log_;
   Reassembler reassembler_;
   std::map<std::string, Handler> handlers_;
-  std::optional<Running> running_;
+  std::deque<Queued> queue_;
+  std::array<std::optional<Running>, 3> lanes_;
   std::vector<OutboxEntry> results_;
-  bool has_queued_ = true;
   bool lacks_room_ = false;
   std::uint64_t repeats_ = 0;
 

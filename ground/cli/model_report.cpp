@@ -3,6 +3,8 @@
 #include <iomanip>
 #include <sstream>
 
+#include "pipeline/model/model_id_text.hpp"
+
 namespace swathe::ground {
 namespace {
 
@@ -39,7 +41,7 @@ Report describe_stage(const pipeline::Tier& tier, const pipeline::FittedStage& s
 }  // namespace
 
 std::string model_id_text(const pipeline::Model& model) {
-  return hexadecimal(pipeline::model_id(model), 8);
+  return pipeline::model_id_text(pipeline::model_id(model));
 }
 
 std::vector<std::string> stage_names(const pipeline::Tier& tier) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "hal/sensor/line_sensor.hpp"
@@ -47,6 +48,8 @@ void save_model(const Model& model, const std::filesystem::path& path);
 
 /// Throws std::invalid_argument, naming the file and the cause, unless the model can be flown.
 Model load_model(const std::filesystem::path& path);
+/// Likewise for the bytes of such a file.
+Model parse_model(std::string_view file);
 
 /// Whether the file begins as a model does.
 bool is_model_file(const std::filesystem::path& path);

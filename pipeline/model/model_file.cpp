@@ -138,6 +138,13 @@ Header checked_header(std::string_view start, std::uint64_t file_bytes) {
   return header;
 }
 
+Model checked_model(const Header& header, const std::string& body) {
+  require(checksum(body) == header.body_crc32, "the model is damaged: its checksum does not match");
+  Model model = decode(body);
+  require_flyable(model);
+  return model;
+}
+
 }  // namespace
 
 std::uint32_t model_id(const Model& model) {
@@ -160,14 +167,15 @@ Model load_model(const std::filesystem::path& path) {
     const Header header = checked_header(file.beginning(kBodyOffset), file.size_bytes());
     std::string body(header.body_bytes, '\0');
     file.read(kBodyOffset, std::as_writable_bytes(std::span(body)));
-    require(checksum(body) == header.body_crc32,
-            "the model is damaged: its checksum does not match");
-    Model model = decode(body);
-    require_flyable(model);
-    return model;
+    return checked_model(header, body);
   } catch (const std::invalid_argument& error) {
     hal::refuse_file(path, error.what());
   }
+}
+
+Model parse_model(std::string_view file) {
+  const Header header = checked_header(file.substr(0, kBodyOffset), file.size());
+  return checked_model(header, std::string(file.substr(kBodyOffset)));
 }
 
 bool is_model_file(const std::filesystem::path& path) {
