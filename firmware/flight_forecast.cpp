@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "firmware/processing/self_test.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
@@ -30,12 +31,13 @@ double busy_share(const LoadForecast& load, std::size_t tier) {
   return load.period_s ? std::min(1.0, load.tiers[tier].tile_s / *load.period_s) : 1;
 }
 
-std::string latency_objection(const Limits& limits, double share, std::size_t tile_lines) {
+std::string latency_objection(const Limits& limits, double share, std::size_t tile_lines,
+                              std::size_t least_lines) {
   const auto lines = static_cast<std::size_t>(static_cast<double>(tile_lines) / share / kMargin);
   return join_text("budget.latency_ms is ", format_number(*limits.latency_ms),
                    ", but a tile takes longer; raise it to ",
                    at_least(*limits.latency_ms * share * kMargin),
-                   lines > 0 ? join_text(", or lower tile.lines to ", lines) : "");
+                   lines >= least_lines ? join_text(", or lower tile.lines to ", lines) : "");
 }
 
 std::string power_objection(const Limits& limits, const LoadForecast& load, std::size_t tier) {
@@ -61,23 +63,59 @@ std::string energy_objection(Limits limits, const LoadForecast& load, std::size_
                    ", but the flight takes more; raise it to ", at_least(*limits.energy_j));
 }
 
-std::string objection_to(const Limits& limits, const LoadForecast& load, std::size_t tier,
-                         const Demand& demand, std::size_t tile_lines) {
-  const auto [share, reason] = pipeline::utilisation_of(limits, load, tier);
-  if (share <= 1) return {};
-  if (reason == Reason::latency) return latency_objection(limits, share, tile_lines);
-  if (reason == Reason::power) return power_objection(limits, load, tier);
-  if (reason == Reason::energy) return energy_objection(limits, load, tier);
-  if (reason == Reason::temperature) {
-    return join_text("budget.temperature_c is ", format_number(*limits.temperature_c),
-                     ", and the board is at ", at_least(*demand.temperature_c), " already");
-  }
-  return join_text("sensor.line_rate_hz is ", format_number(demand.line_rate_hz),
+std::string line_rate_objection(const Demand& demand, double share) {
+  return join_text(demand.line_rate_name, " is ", format_number(demand.line_rate_hz),
                    ", but tiles would pile up; lower it to ",
                    at_most(demand.line_rate_hz / share / kMargin));
 }
 
+/// Takes the worst limit away until the tier fits, so that one limit does not hide another.
+std::vector<BrokenLimit> broken_limits(Limits limits, LoadForecast load, std::size_t tier,
+                                       const Demand& demand, std::size_t tile_lines) {
+  std::vector<BrokenLimit> broken;
+  for (;;) {
+    const auto [share, reason] = pipeline::utilisation_of(limits, load, tier);
+    if (share <= 1) return broken;
+    std::string text;
+    if (reason == Reason::latency) {
+      text = latency_objection(limits, share, tile_lines, demand.least_tile_lines);
+      limits.latency_ms.reset();
+    } else if (reason == Reason::power) {
+      text = power_objection(limits, load, tier);
+      limits.power_w.reset();
+    } else if (reason == Reason::energy) {
+      text = energy_objection(limits, load, tier);
+      limits.energy_j.reset();
+    } else if (reason == Reason::temperature) {
+      text = join_text("budget.temperature_c is ", format_number(*limits.temperature_c),
+                       ", and the board is at ", at_least(*demand.temperature_c),
+                       " already; cool it, or raise the limit");
+      limits.temperature_c.reset();
+    } else {
+      text = line_rate_objection(demand, share);
+      *load.period_s *= share * kMargin;
+    }
+    broken.push_back({reason, std::move(text)});
+  }
+}
+
 }  // namespace
+
+TierMeasurements measure_tiers(SelfTest& test, const pipeline::Model& model, const Limits& limits,
+                               const hal::Meters& meters) {
+  // The first round also pays for page faults and for loading CUDA's kernels.
+  const std::vector<double> tile_s = test.time_tiers(4);
+  pipeline::PowerFit power(meters.info().prior, tile_s.size());
+  if ((limits.power_w || limits.energy_j) &&
+      meters.info().prior.source == hal::EnergySource::measured) {
+    test.fit_power(power, meters, {});
+    for (std::size_t tier = 0; tier < tile_s.size(); ++tier) test.fit_power(power, meters, tier);
+  }
+  TierMeasurements measurements{{}, power.idle_w(), power.source()};
+  for (std::size_t tier = 0; tier < tile_s.size(); ++tier)
+    measurements.tiers.push_back({model.tiers[tier].accuracy, tile_s[tier], power.active_w(tier)});
+  return measurements;
+}
 
 Forecast forecast_flight(const TierMeasurements& measurements, const FlightPlan& plan,
                          const pipeline::GovernorSettings& governor, const Demand& demand) {
@@ -104,7 +142,8 @@ Forecast forecast_flight(const TierMeasurements& measurements, const FlightPlan&
                               measurements.idle_w + busy_share(load, tier) * cost.active_w,
                               pipeline::utilisation_of(limits, load, tier)});
   }
-  forecast.objection = objection_to(limits, load, forecast.tier, demand, plan.format.lines);
+  forecast.broken = broken_limits(limits, load, forecast.tier, demand, plan.format.lines);
+  if (!forecast.broken.empty()) forecast.objection = forecast.broken.front().text;
   return forecast;
 }
 

@@ -12,6 +12,8 @@
 
 namespace swathe::firmware {
 
+class SelfTest;
+
 /// What the self-test found that the tiers cost.
 struct TierMeasurements {
   std::vector<pipeline::TierCost> tiers;
@@ -24,6 +26,8 @@ struct Demand {
   double line_rate_hz = 0;  ///< 0 if it waits for us, or does not say.
   std::optional<std::uint64_t> lines = {};
   std::optional<double> temperature_c = {};
+  std::string line_rate_name = "sensor.line_rate_hz";  ///< What advice calls the rate.
+  std::size_t least_tile_lines = 1;                    ///< Advice names no shorter tiles.
 };
 
 struct TierForecast {
@@ -33,14 +37,25 @@ struct TierForecast {
   pipeline::Utilisation utilisation = {};
 };
 
+/// A limit that a tier breaks, and a setting that would do.
+struct BrokenLimit {
+  pipeline::Reason reason = pipeline::Reason::room;
+  std::string text;
+};
+
 struct Forecast {
   std::vector<TierForecast> tiers;
   std::size_t tier = 0;  ///< The one that the flight would start on.
   double idle_w = 0;
   hal::EnergySource source = hal::EnergySource::absent;
-  /// Empty if that tier fits. Otherwise the limit that it breaks, and a setting that would do.
+  /// Empty if that tier fits. Otherwise the text of the first of `broken`.
   std::string objection = {};
+  std::vector<BrokenLimit> broken = {};  ///< By that tier, the worst first.
 };
+
+/// Measures the tiers with more care than a take-off has time for.
+TierMeasurements measure_tiers(SelfTest& test, const pipeline::Model& model,
+                               const pipeline::Limits& limits, const hal::Meters& meters);
 
 /// What the governor would make of these measurements.
 Forecast forecast_flight(const TierMeasurements& measurements, const FlightPlan& plan,

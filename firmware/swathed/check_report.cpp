@@ -5,8 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "firmware/swathed/preflight_report.hpp"
 #include "firmware/swathed/process_memory.hpp"
 #include "hal/text/text.hpp"
+#include "pipeline/model/model_id_text.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -107,6 +109,7 @@ Json tiers_json(const CheckReport& check, const Forecast& forecast) {
 std::string to_text(const CheckReport& check) {
   const pipeline::TileFormat& format = check.plan.format;
   const hal::MeterInfo& meters = check.meters;
+  const std::string model_id = pipeline::model_id_text(pipeline::model_id(check.model));
   std::ostringstream text;
   text << std::fixed << std::setprecision(1);
   text << "Back end:  " << to_string(check.backend) << " (" << check.device << ")\n"
@@ -114,11 +117,13 @@ std::string to_text(const CheckReport& check) {
        << (meters.power_mode.empty() ? "" : ", in mode " + meters.power_mode) << '\n'
        << "Meters:    power from " << meters.meter << "; temperature from "
        << (meters.thermometer.empty() ? "none" : meters.thermometer) << '\n'
+       << "Model:     " << model_id << '\n'
        << "Tiles:     " << format.lines << " lines x " << format.line.samples << " samples x "
        << format.line.bands << " bands, " << check.plan.ring_tiles << " in the ring\n\n";
   write_stages(text, check);
   write_memory(text, check);
   if (check.forecast) write_tiers(text, check, *check.forecast);
+  if (check.preflight != nullptr) text << preflight_text(*check.preflight);
   text << "Verdict:   " << (check.objection.empty() ? "go" : "no-go") << '\n';
   return text.str();
 }
@@ -132,25 +137,26 @@ std::string to_json(const CheckReport& check) {
   }
   const std::optional<Forecast>& forecast = check.forecast;
   const hal::EnergySource source = forecast ? forecast->source : hal::EnergySource::absent;
-  const Json json{
-      {"go", check.objection.empty()},
-      {"objection", or_null(check.objection)},
-      {"backend", to_string(check.backend)},
-      {"device", check.device},
-      {"board", check.meters.board},
-      {"memory",
-       {{"planned_bytes", check.plan.memory.total_bytes()},
-        {"budget_bytes", check.budget_mib * kMebibyte},
-        {"items", items},
-        {"stages", stages_json(check)}}},
-      {"power",
-       {{"source", to_string(source)},
-        {"idle_watts", source == hal::EnergySource::absent ? Json() : Json(forecast->idle_w)},
-        {"meter", check.meters.meter},
-        {"thermometer", or_null(check.meters.thermometer)},
-        {"mode", or_null(check.meters.power_mode)}}},
-      {"tier", forecast ? Json(check.model.tiers[forecast->tier].name) : Json()},
-      {"tiers", forecast ? tiers_json(check, *forecast) : Json::array()}};
+  Json json{{"go", check.objection.empty()},
+            {"objection", or_null(check.objection)},
+            {"model_id", pipeline::model_id_text(pipeline::model_id(check.model))},
+            {"backend", to_string(check.backend)},
+            {"device", check.device},
+            {"board", check.meters.board},
+            {"memory",
+             {{"planned_bytes", check.plan.memory.total_bytes()},
+              {"budget_bytes", check.budget_mib * kMebibyte},
+              {"items", items},
+              {"stages", stages_json(check)}}},
+            {"power",
+             {{"source", to_string(source)},
+              {"idle_watts", source == hal::EnergySource::absent ? Json() : Json(forecast->idle_w)},
+              {"meter", check.meters.meter},
+              {"thermometer", or_null(check.meters.thermometer)},
+              {"mode", or_null(check.meters.power_mode)}}},
+            {"tier", forecast ? Json(check.model.tiers[forecast->tier].name) : Json()},
+            {"tiers", forecast ? tiers_json(check, *forecast) : Json::array()}};
+  if (check.preflight != nullptr) json.update(preflight_json(*check.preflight));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -8,7 +8,9 @@
 
 namespace swathe::firmware {
 
-/// What `swathed --check` prints. docs/budget.md lists the JSON keys.
+struct Preflight;
+
+/// What `swathed --check` prints. docs/preflight.md lists the JSON keys.
 struct CheckReport {
   kernels::Backend backend;
   std::string device;
@@ -18,6 +20,7 @@ struct CheckReport {
   std::size_t budget_mib = 0;
   std::optional<Forecast> forecast = {};  ///< Nothing if the self-test was not reached.
   std::string objection = {};             ///< Empty means go.
+  const Preflight* preflight = nullptr;
 };
 
 std::string to_text(const CheckReport& check);

@@ -72,6 +72,22 @@ std::uint64_t recorded_lines(const fs::path& dir, const std::string& flight,
   return absent ? 0 : bytes / (format.values() * sample_bytes(format.type));
 }
 
+std::uint64_t recording_capacity_lines(const RecordingOptions& options, const LineFormat& format,
+                                       std::uint64_t free_bytes) {
+  std::uint64_t held = 0;
+  if (fs::is_directory(options.dir)) {
+    for (const fs::path& flight : other_flights(options.dir / "next"))
+      held += bytes_on_disk(flight);
+  }
+  const auto less = [](std::uint64_t from, std::uint64_t part) {
+    return from - std::min(from, part);
+  };
+  const std::uint64_t room =
+      std::min(std::uint64_t{options.limit_mib} << 20U, less(free_bytes + held, kSpareDiskBytes));
+  return less(room, (options.overwrite ? 0 : held) + kSlackBytes) /
+         (format.values() * sample_bytes(format.type) + sizeof(TrackRecord));
+}
+
 RecordingWriter::RecordingWriter(RecordingOptions options, const std::string& flight,
                                  const SensorInfo& sensor, std::size_t tile_lines)
     : options_(std::move(options)),

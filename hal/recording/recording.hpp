@@ -28,6 +28,10 @@ std::filesystem::path recording_header(const std::filesystem::path& dir, const s
 std::uint64_t recorded_lines(const std::filesystem::path& dir, const std::string& flight,
                              const LineFormat& format);
 
+/// How many of a sensor's lines a new recording can hold, given what its disk has free.
+std::uint64_t recording_capacity_lines(const RecordingOptions& options, const LineFormat& format,
+                                       std::uint64_t free_bytes);
+
 /// Writes one flight's recording, and carries on one that is there.
 class RecordingWriter {
  public:
