@@ -22,7 +22,8 @@ std::vector<Backend> backends_for(Backend wanted) {
 class ProfileCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("CUBE", cube_, "The lines to fly; without it, the mission's or a generated scene");
+    options.path("CUBE", cube_,
+                 "The lines to fly; without it, the mission's, or a scene for its camera");
     options.path("--model", model_,
                  "From swathe train; without it, the mission's or one fitted now");
     options.path("-o,--output", folder_, "The folder for profile.json, trace.json and report.html")
@@ -56,6 +57,7 @@ class ProfileCommand final : public Command {
     for (const Backend backend : backends_for(mission.compute.backend)) {
       backends.push_back(
           stopwatch.time([&] { return measure_backend(workload, mission, backend, seconds_); }));
+      backends.back().verdict = check_workload(workload, mission, mission_, backend);
     }
 
     Report report = profile_report(workload, mission, backends);
@@ -64,7 +66,7 @@ class ProfileCommand final : public Command {
     hal::write_file(page, profile_page(report));
     hal::write_file(figures, report.json());
     if (json_) return report.print(true);
-    std::cout << profile_table(workload, backends) << '\n';
+    std::cout << profile_table(workload, backends) << '\n' << profile_verdicts(backends) << '\n';
     Report().add("report", page).add("figures", figures).add("trace", trace).print(false);
   }
 

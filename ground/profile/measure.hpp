@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/mission.hpp"
+#include "ground/profile/verdict.hpp"
 #include "ground/profile/workload.hpp"
 #include "hal/power/meters.hpp"
 #include "pipeline/runtime/memory_plan.hpp"
@@ -47,6 +48,7 @@ struct BackendProfile {
   std::vector<TierProfile> tiers;
   std::vector<TimeSpan> spans;     ///< Each lies inside another or apart from it.
   std::vector<PowerSample> power;  ///< Empty without a meter.
+  Verdict verdict;                 ///< measure_backend leaves it empty.
 };
 
 /// Flies each tier on one back end: flat out for about `seconds`, and then a tile at a time.

@@ -94,6 +94,22 @@ Report memory_report(const pipeline::MemoryPlan& plan) {
   return Report().add("planned_bytes", plan.total_bytes()).add("items", items);
 }
 
+Report verdict_report(const Verdict& verdict) {
+  Report::List findings;
+  for (const auto& [severity, part, reason, text] : verdict.findings) {
+    findings.emplace_back(Report()
+                              .add("severity", severity)
+                              .add("part", part)
+                              .add("reason", reason)
+                              .add("text", text));
+  }
+  return Report()
+      .add("go", verdict.go)
+      .add("objection", or_null(verdict.objection))
+      .add("tier", verdict.tier)
+      .add("findings", findings);
+}
+
 Report backend_report(const Workload& workload, const BackendProfile& backend) {
   Report::List tiers;
   for (std::size_t tier = 0; tier < backend.tiers.size(); ++tier) {
@@ -108,6 +124,7 @@ Report backend_report(const Workload& workload, const BackendProfile& backend) {
       .add("device", backend.device)
       .add("threads", backend.threads)
       .add("board", backend.meters.board)
+      .add_all(verdict_report(backend.verdict))
       .add("memory", memory_report(backend.memory))
       .add("tiers", tiers)
       .add("power", Report()
@@ -130,8 +147,10 @@ Report profile_report(const Workload& workload, const config::Mission& mission,
   for (const BackendProfile& backend : backends)
     reports.emplace_back(backend_report(workload, backend));
   const pipeline::TileFormat& format = workload.format;
-  const double line_rate_hz = mission.sensor.line_rate_hz;
+  const double line_rate_hz = workload.line_rate_hz;
   return Report()
+      .add("go", backends.front().verdict.go)
+      .add("objection", or_null(backends.front().verdict.objection))
       .add("source", workload.source)
       .add("model", workload.model_name)
       .add("tile", Report()
@@ -162,6 +181,24 @@ std::string profile_table(const Workload& workload, std::span<const BackendProfi
     }
   }
   return format_table(rows);
+}
+
+std::string profile_verdicts(std::span<const BackendProfile> backends) {
+  std::string text;
+  for (const BackendProfile& backend : backends) {
+    const Verdict& verdict = backend.verdict;
+    text.append("Verdict on ").append(to_string(backend.backend)).append(": ");
+    if (!verdict.go) {
+      text += "unknown; " + verdict.objection;
+    } else {
+      text +=
+          *verdict.go ? "go, starting on " + hal::printable(verdict.tier.value_or("")) : "no-go";
+    }
+    for (const Verdict::Finding& finding : verdict.findings)
+      text += "\n  " + finding.severity + ": " + hal::printable(finding.text);
+    text += '\n';
+  }
+  return text;
 }
 
 std::string profile_trace(std::span<const BackendProfile> backends) {

@@ -15,6 +15,9 @@ Report profile_report(const Workload& workload, const config::Mission& mission,
 /// A row for each tier and back end, for the terminal.
 std::string profile_table(const Workload& workload, std::span<const BackendProfile> backends);
 
+/// Each back end's verdict, and a line for each finding.
+std::string profile_verdicts(std::span<const BackendProfile> backends);
+
 /// In Chrome's trace event format, which Perfetto opens.
 std::string profile_trace(std::span<const BackendProfile> backends);
 

@@ -20,10 +20,14 @@ struct Workload {
   pipeline::TileFormat format;
   std::size_t tiles = 0;
   std::vector<std::byte> bytes;
+  double line_rate_hz = 0;  ///< Of the mission's camera or replay. 0 where it sets none.
 };
 
-/// Takes the mission's model and cube. In place of a cube it generates a scene, and in place of a
-/// model it fits one to the lines.
+/// Whether the mission flies a replay, and not a camera.
+bool flies_replay(const config::Mission& mission);
+
+/// Takes the mission's model and cube. In place of a cube it generates a scene as the mission's
+/// camera would give it, and in place of a model it fits one to the lines.
 Workload make_workload(const config::Mission& mission);
 
 }  // namespace swathe::ground

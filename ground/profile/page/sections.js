@@ -1,4 +1,4 @@
-// The report. It is embedded after web/page/plots.js, in the same module.
+// The report. It is embedded after charts.js, in the same module.
 
 const profile = JSON.parse(document.getElementById("figures").textContent);
 const mebibytes = (bytes) => (bytes / 2 ** 20).toFixed(2);
@@ -53,11 +53,23 @@ function powerPlot({ samples }, tiers) {
       budget === null ? [] : rule(x(0), y(budget), x(end), y(budget), "limit")]);
 }
 
+// A colour means one thing on the whole page: first come the tiers, and then the stages.
+const stageNames = [...new Set(profile.backends.flatMap((backend) =>
+  backend.tiers.flatMap((tier) => tier.stages.map((stage) => stage.name))))];
+
 function stagePlot(tiers) {
-  const names = [...new Set(tiers.flatMap((tier) => tier.stages.map((stage) => stage.name)))];
-  const part = ({ name, tile_ms }) => ({ name, value: tile_ms, colour: colour(names.indexOf(name)) });
-  const rows = tiers.map((tier) => ({ name: tier.name, parts: tier.stages.map(part) }));
-  return [bars("Milliseconds a tile, by stage", rows, null, 1040), legend(names)];
+  const coloured = (name) => ({ name, colour: colour(tiers.length + stageNames.indexOf(name)) });
+  const rows = tiers.map((tier) =>
+    ({ name: tier.name, parts: tier.stages.map(({ name, tile_ms }) => ({ ...coloured(name), value: tile_ms })) }));
+  const shown = new Set(rows.flatMap((row) => row.parts.map((part) => part.name)));
+  return [bars("Milliseconds a tile, by stage", rows, null, 1040), legend([...shown].map(coloured))];
+}
+
+function verdict({ go, objection, tier, findings }) {
+  if (go === null) return html("p", {}, `There is no verdict: ${objection}`);
+  return html("div", { class: `verdict ${go ? "go" : "no-go"}` },
+    html("strong", {}, go ? `Go, starting on ${tier}` : "No-go"),
+    findings.map(({ severity, text }) => html("p", {}, `${severity === "warning" ? "Warning" : "Fault"}: ${text}.`)));
 }
 
 function stageTable(tier, index) {
@@ -75,10 +87,11 @@ function memoryTable({ items }) {
           html("p", {}, "swathed --check adds the tile ring, the queues and the program itself.")];
 }
 
-function section({ backend, device, threads, board, power, tiers, memory }) {
+function section({ backend, device, threads, board, power, tiers, memory, ...checked }) {
   const { line_rate_hz, latency_ms } = profile.mission;
   return html("section", {},
     html("h2", {}, backend === "cpu" ? `CPU: ${threads} threads` : `CUDA: ${device}`),
+    verdict(checked),
     html("p", {}, describePower(power, board)),
     tierTable(tiers),
     html("div", { class: "pair" },

@@ -1,9 +1,5 @@
-// Tables and SVG plots, for the live page and the profile report. The report embeds this file, so it
+// SVG plots, for the live page and the profile report. The report embeds this file, so it
 // imports nothing. Names come from users' files, so they only ever become text nodes.
-
-const COLOURS = ["#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#ee7733",
-                 "#009988", "#999999", "#8866cc", "#996644", "#bbcc77"];
-const colour = (index) => COLOURS[index % COLOURS.length];
 
 function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -25,17 +21,6 @@ function figure(value) {
   return value.toLocaleString("en", digits);
 }
 
-function table(heads, rows) {
-  const row = (tag) => (cells) =>
-    html("tr", {}, cells.map((cell) => html(tag, {}, typeof cell === "string" ? cell : figure(cell))));
-  return html("div", { class: "scrolls" }, html("table", {}, row("th")(heads), rows.map(row("td"))));
-}
-
-function legend(names) {
-  return html("div", { class: "legend" }, names.flatMap((name, index) =>
-    [html("span", {}, html("i", { style: `background: ${colour(index)}` }), name), " "]));
-}
-
 // The smallest of 1, 2, 5, 10, 20 and so on that is at least `value`.
 export function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
@@ -50,30 +35,6 @@ function scale({ least, most, steps = 5 }, from, to) {
   const place = (value) => from + ((value / step - first) / (last - first)) * (to - from);
   place.ticks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
   return place;
-}
-
-// Each row is {name, parts: [{name, value, colour}]}, and `limit` is {name, value} or null.
-function bars(title, rows, limit = null, width = 500) {
-  const [left, top, pitch] = [110, 18, 28];
-  const bottom = top + rows.length * pitch;
-  const total = (row) => row.parts.reduce((sum, part) => sum + part.value, 0);
-  const x = scale({ least: 0, most: Math.max(...rows.map(total), limit?.value ?? 0) }, left, width - 50);
-  const drawRow = (row, index) => {
-    const y = top + index * pitch;
-    let end = 0;
-    const boxes = row.parts.map((part) =>
-      svg("rect", { x: x(end), width: x((end += part.value)) - x(end - part.value), y: y + 4,
-                    height: pitch - 8, fill: part.colour },
-          svg("title", {}, `${part.name}: ${figure(part.value)}`)));
-    return [label(left - 8, y + 18, "end", row.name), ...boxes,
-            label(x(end) + 6, y + 18, "start", figure(end))];
-  };
-  return html("div", {}, html("h3", {}, title), canvas(width, bottom + 22, title,
-    x.ticks.map((tick) => [rule(x(tick), top, x(tick), bottom),
-                           label(x(tick), bottom + 16, "middle", figure(tick), "axis")]),
-    rows.map(drawRow),
-    limit ? [rule(x(limit.value), top - 2, x(limit.value), bottom, "limit"),
-             label(x(limit.value), top - 6, "middle", limit.name, "axis")] : []));
 }
 
 // `draw(x, y)` gives what lies on the grid. Each axis is {least, most}, and may have a `name`, a
@@ -91,25 +52,7 @@ export function grid(title, across, up, draw, width = 500, height = 270) {
     label(left, top - 12, "start", up.name ?? "", "axis"),
     draw(x, y));
 }
-const plane = (title, ...rest) => html("div", {}, html("h3", {}, title), grid(title, ...rest));
 
 // A line through `points`, each of which is [across, up].
 export const curve = (points, x, y) =>
   svg("polyline", { points: points.map(([across, up]) => `${x(across)},${y(up)}`).join(" "), class: "curve" });
-
-// Each point is {name, x, y, colour}. A name moves down until it covers no other.
-function scatter(title, xName, yName, points) {
-  const ys = points.map((point) => point.y);
-  const across = { name: xName, least: 0, most: Math.max(...points.map((point) => point.x)) };
-  const up = { name: yName, least: Math.max(0, Math.min(...ys) - 1), most: Math.min(100, Math.max(...ys) + 1) };
-  const taken = [];
-  return plane(title, across, up, (x, y) => points.map((point) => {
-    const spot = { x: x(point.x) + 9, y: y(point.y) + 4 };
-    const covers = (other) => Math.abs(other.x - spot.x) < 60 && Math.abs(other.y - spot.y) < 13;
-    while (taken.some(covers)) spot.y += 4;
-    taken.push(spot);
-    return [svg("circle", { cx: x(point.x), cy: y(point.y), r: 5, fill: point.colour },
-                svg("title", {}, `${point.name}: ${figure(point.x)}, ${figure(point.y)}`)),
-            label(spot.x, spot.y, "start", point.name)];
-  }));
-}
