@@ -1,5 +1,6 @@
 #include "firmware/downlink/sender.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 
@@ -148,6 +149,69 @@ TEST_F(SenderTest, a_damaged_acknowledgement_removes_nothing) {
   sender.advance(1s);
   EXPECT_EQ(outbox.size(), 2U);
   EXPECT_EQ(sender.counts().packets_refused, 1U);
+}
+
+TEST_F(SenderTest, a_station_that_lacks_the_preamble_gets_it_again_but_not_at_every_request) {
+  outbox.add(
+      std::vector<OutboxEntry>{{.payload = "codebook", .role = OutboxEntry::Role::preamble}});
+  const std::uint64_t flight = outbox.flight();
+  outbox.resume_or_begin({"kite", ""}, {"the next flight's manifest"});
+  sent_at(0s);
+  acknowledge({0});
+  const auto ask = [&](Sequences received) {
+    link.replies.push_back(
+        seal({{"kite", flight}, encode_message(Ack{std::move(received), {}, true})}));
+  };
+  ask({0, 1, 2, 3});
+  EXPECT_EQ(sent_at(1s), (Sequences{0, 3}));
+  ask({0, 3});
+  EXPECT_EQ(sent_at(2s), Sequences{});
+  ask({});
+  EXPECT_EQ(sent_at(6s), (Sequences{0, 3}));
+}
+
+TEST_F(SenderTest, on_a_one_way_link_the_codebook_is_repeated_within_a_tenth_of_the_cap) {
+  outbox.add(std::vector<OutboxEntry>{
+      {.payload = std::string(10'000, 'c'), .role = OutboxEntry::Role::preamble}});
+  Sender one_way(outbox, link, {.rate_bit_s = 1e6, .acknowledged = false, .manifest_every = 1s});
+  Sender slow(outbox, link, {.rate_bit_s = 8e3, .acknowledged = false, .manifest_every = 1s});
+  const auto codebook_packets = [&](Sender& sending) {
+    link.sent.clear();
+    for (auto now = 0ms; now < 29s; now += 100ms) sending.advance(now);
+    return std::ranges::count(link.sent, 3U);
+  };
+  EXPECT_EQ(codebook_packets(one_way), 7);
+  const auto fragments = codebook_packets(slow);
+  EXPECT_GE(fragments, 10'000 / 350);
+  EXPECT_LT(fragments, 2 * 10'000 / 350) << "it was repeated more than once";
+}
+
+TEST_F(SenderTest, the_link_is_down_only_after_a_grace_and_within_a_contact) {
+  Sender orbiting(outbox, link, {.contacts = {{{100, 200}}}});
+  link.number = 0;
+  const auto reason_at = [&](std::chrono::seconds now) {
+    orbiting.advance(now);
+    return orbiting.condition().reason;
+  };
+  for (const auto now : {0s, 99s, 100s, 109s}) EXPECT_EQ(reason_at(now), "");
+  EXPECT_EQ(reason_at(110s), "down");
+  link.number = 1;
+  EXPECT_EQ(reason_at(111s), "");
+  EXPECT_EQ(reason_at(171s), "refusing");
+  acknowledge({0});
+  EXPECT_EQ(reason_at(172s), "");
+}
+
+TEST_F(SenderTest, dropping_at_the_quota_shows_for_a_minute) {
+  Outbox small(folder / "small", 1000);
+  small.resume_or_begin({"kite", ""}, {"manifest"});
+  Sender sending(small, link, {.acknowledged = false});
+  small.add(std::vector<OutboxEntry>(10, {"tile", Priority::map}));
+  sending.advance(0s);
+  sending.advance(59s);
+  EXPECT_EQ(sending.condition().reason, "dropping");
+  sending.advance(60s);
+  EXPECT_EQ(sending.condition().state, hal::PartState::good);
 }
 
 }  // namespace
