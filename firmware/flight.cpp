@@ -94,19 +94,7 @@ Flight::~Flight() = default;
 
 TierMeasurements Flight::measure_tiers() {
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
-  const std::vector<double> again_s = test.time_tiers(2);
-  if (needs_power_fit(options_.governor.limits, hardware_.meters)) {
-    for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
-      test.fit_power(power_, hardware_.meters, tier);
-    }
-  }
-  TierMeasurements measurements{{}, power_.idle_w(), power_.source()};
-  for (std::size_t tier = 0; tier < again_s.size(); ++tier) {
-    measurements.tiers.push_back({model_->tiers[tier].accuracy,
-                                  std::min(self_test_s_[tier], again_s[tier]),
-                                  power_.active_w(tier)});
-  }
-  return measurements;
+  return firmware::measure_tiers(test, *model_, options_.governor.limits, hardware_.meters);
 }
 
 FlightReport Flight::run(const std::stop_token& stop) {
