@@ -1,1 +1,5 @@
-swathe_library(sim PUBLIC swathe::pipeline swathe::config)
+swathe_library(sim EXCLUDE "^preload/" PUBLIC swathe::pipeline swathe::config)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/scenarios DESTINATION share/swathe
+        COMPONENT programs)
+
+add_subdirectory(preload)

@@ -15,6 +15,11 @@ void read_camera_faults(config::Settings& settings, const std::string& prefix,
   settings.number(prefix + "damage_share", faults.damage_share, 0, 1);
   settings.count(prefix + "stall_at_line", faults.stall_at_line, 0, UINT32_MAX);
   settings.number(prefix + "stall_s", faults.stall_s, 0, 86400);
+  read_times(settings, prefix + "silent", faults.silent);
+  read_times(settings, prefix + "resized", faults.resized);
+  read_times(settings, prefix + "overexposed", faults.overexposed);
+  read_times(settings, prefix + "old_frame_at_s", faults.old_frames);
+  read_times(settings, prefix + "restarts_at_s", faults.restarts);
 }
 
 double FaultyCamera::captured_s(std::uint64_t line) const {
@@ -35,8 +40,15 @@ LineFate FaultyCamera::next() {
 
   const std::uint64_t line = line_++;
   sent_s_ = std::max(sent_s_, captured_s(bursts ? line + faults_.burst_lines - 1 : line) + late_s);
-  LineFate fate{from_s(captured_s(line)), from_s(sent_s_), repeated ? 2U : 1U, damaged && !dropped};
-  if (dropped) fate.copies = 0;
+  const std::chrono::nanoseconds captured = from_s(captured_s(line));
+  if (faults_.restarts.take_due(captured)) number_ = 0;
+  LineFate fate{.captured = captured, .sent = from_s(sent_s_), .copies = 0, .number = number_++};
+  if (dropped || faults_.silent.contain(captured)) return fate;
+  fate.copies = repeated ? 2 : 1;
+  fate.damaged = damaged;
+  fate.resized = faults_.resized.contain(captured);
+  fate.overexposed = faults_.overexposed.contain(captured);
+  fate.follows_old_frame = faults_.old_frames.take_due(captured);
   return fate;
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/settings.hpp"
 #include "kernels/core/random.hpp"
+#include "sim/timing.hpp"
 
 namespace swathe::sim {
 
@@ -21,7 +22,17 @@ struct CameraFaults {
   double damage_share = 0;
   std::size_t stall_at_line = 0;
   double stall_s = 0;  ///< The camera stops for this long, and then carries on with that line.
+  // These count from the first line, and so need a line rate.
+  Spans silent = {};
+  Spans resized = {};  ///< Its frames have another size.
+  Spans overexposed = {};
+  Moments old_frames = {};  ///< It sends its first frame again.
+  Moments restarts = {};    ///< Its numbers begin again at 0.
 
+  bool needs_line_rate() const {
+    return !(silent.empty() && resized.empty() && overexposed.empty() && old_frames.empty() &&
+             restarts.empty());
+  }
   bool operator==(const CameraFaults&) const = default;
 };
 
@@ -34,8 +45,12 @@ struct LineFate {
   std::chrono::nanoseconds sent{};      ///< Likewise. It never goes back.
   std::size_t copies = 1;               ///< 0 for a dropped line, 2 for a repeated one.
   bool damaged = false;
+  bool resized = false;
+  bool overexposed = false;
+  bool follows_old_frame = false;
+  std::uint64_t number = 0;  ///< That its frame bears.
 
-  bool arrives() const { return copies > 0 && !damaged; }
+  bool arrives() const { return copies > 0 && !damaged && !resized; }
 };
 
 /// Draws each line's fate in turn. Changing one share leaves the other faults where they were.
@@ -54,6 +69,7 @@ class FaultyCamera {
   double line_rate_hz_;
   kernels::Random random_;
   std::uint64_t line_ = 0;
+  std::uint64_t number_ = 0;
   double sent_s_ = 0;
 };
 

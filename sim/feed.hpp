@@ -23,7 +23,7 @@ struct FeedReport {
   std::uint64_t dropped = 0;
   std::uint64_t repeated = 0;
   std::uint64_t damaged = 0;
-  std::vector<std::uint64_t> lost_lines;  ///< Dropped or damaged.
+  std::vector<std::uint64_t> lost_lines;  ///< Dropped, damaged or resized.
   double seconds = 0;
 };
 

@@ -11,8 +11,10 @@ constexpr std::chrono::milliseconds kTick{2};
 
 }  // namespace
 
-Radio::Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far)
+Radio::Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far,
+             const ScenarioClock* scenario_clock)
     : faults_(std::move(faults)),
+      scenario_clock_(scenario_clock),
       near_options_(std::move(near)),
       near_(hal::listen_link(near_options_)),
       far_(hal::connect_link(far)),
@@ -36,7 +38,9 @@ void Radio::run(const std::stop_token& stop) {
     const std::chrono::nanoseconds now = clock.now() - start;
     const std::uint64_t before = std::exchange(connection, far_->connection());
     const auto date = std::chrono::system_clock::now().time_since_epoch();
-    if (connection != 0 && connection == before && !faults_.outages.at(now, date).inside) {
+    const bool is_out =
+        faults_.outages.at(scenario_clock_ != nullptr ? scenario_clock_->now() : now, date).inside;
+    if (connection != 0 && connection == before && !is_out) {
       if (!near_) near_ = hal::listen_link(near_options_);
       relay(now);
     } else {

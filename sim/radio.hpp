@@ -8,6 +8,7 @@
 
 #include "hal/link/open_link.hpp"
 #include "sim/radio_channel.hpp"
+#include "sim/timing.hpp"
 
 namespace swathe::sim {
 
@@ -16,8 +17,10 @@ namespace swathe::sim {
 /// the air is lost.
 class Radio {
  public:
-  /// It listens for the vehicle as `near` says, and connects to the station as `far` says.
-  Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far);
+  /// It listens for the vehicle as `near` says, and connects to the station as `far` says. Its
+  /// outages go by `scenario_clock`, or without one by the time since it was made.
+  Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far,
+        const ScenarioClock* scenario_clock = nullptr);
   ~Radio() { stop_.request_stop(); }
   Radio(const Radio&) = delete;
   Radio& operator=(const Radio&) = delete;
@@ -33,6 +36,7 @@ class Radio {
   void relay(std::chrono::nanoseconds now);
 
   RadioFaults faults_;
+  const ScenarioClock* scenario_clock_;
   hal::LinkOptions near_options_;
   std::unique_ptr<hal::StationLink> near_;
   std::unique_ptr<hal::VehicleLink> far_;

@@ -6,9 +6,47 @@
 #include "kernels/core/require.hpp"
 
 namespace swathe::sim {
+namespace {
+
+void require_playable(const Scenario& scenario, const std::string& file) {
+  kernels::require(
+      !scenario.from_first_contact ||
+          !(scenario.power_cuts.at({}).inside || scenario.radio.outages.at({}).inside ||
+            scenario.computer.disk_full.contain({})),
+      file,
+      ": times_from is first_contact, which cannot come with a power cut, an outage or "
+      "a full disk at time 0");
+  kernels::require(
+      scenario.camera.restarts.empty() ||
+          (scenario.power_cuts.intervals.empty() && scenario.computer.gpu_faults.empty()),
+      file,
+      ": camera.restarts_at_s cannot go with power.cuts or gpu.faults_at_s, because the flights' "
+      "maps are joined by the camera's numbers");
+}
+
+}  // namespace
 
 bool Scenario::expects(std::string_view measure) const {
   return std::ranges::find(expected, measure, &Expectation::measure) != expected.end();
+}
+
+double Scenario::last_fault_s() const {
+  double last_s = 0;
+  for (const Spans& spans :
+       {camera.silent, camera.resized, camera.overexposed, autopilot.silent, autopilot.no_fix,
+        autopilot.poor_fix, autopilot.gimbal, computer.clock_unset, computer.disk_full,
+        computer.disk_nearly_full, computer.disk_unwritable, computer.disk_slow,
+        computer.recording_full, pauses}) {
+    last_s = std::max(last_s, spans.starts().last_s());
+  }
+  for (const Moments& moments :
+       {camera.old_frames, camera.restarts, autopilot.reboots, computer.clock_steps,
+        computer.gpu_faults, computer.storage_removed, computer.outbox_damaged,
+        computer.outbox_emptied, station.folder_removed, station.archive_damaged,
+        station.replaced}) {
+    last_s = std::max(last_s, moments.last_s());
+  }
+  return last_s;
 }
 
 Scenario load_scenario(const std::filesystem::path& file) {
@@ -16,19 +54,20 @@ Scenario load_scenario(const std::filesystem::path& file) {
   Scenario scenario;
   settings.path("mission", scenario.mission);
   settings.number("time_limit_s", scenario.time_limit_s, 0.1, 1e8);
+  settings.limit("duration_s", scenario.duration_s, 0.1, 1e6);
+  settings.either("times_from", scenario.from_first_contact, "start", "first_contact");
   read_camera_faults(settings, "camera.", scenario.camera);
+  read_autopilot_faults(settings, scenario.autopilot);
+  read_computer_faults(settings, scenario.computer);
   read_radio_faults(settings, scenario.radio);
+  read_times(settings, "station.removed_at_s", scenario.station.folder_removed);
+  read_times(settings, "station.damaged_at_s", scenario.station.archive_damaged);
+  read_times(settings, "station.replaced_at_s", scenario.station.replaced);
   config::read_timetable(settings, "power.cuts", "power.cut_period_s", scenario.power_cuts);
-  for (const std::string_view measure : kMeasures) {
-    Expectation expectation{std::string(measure)};
-    const std::string key = "expect." + expectation.measure;
-    settings.limit(key + ".at_least", expectation.at_least, 0, 1e15);
-    settings.limit(key + ".at_most", expectation.at_most, 0, 1e15);
-    kernels::require(!expectation.at_least || expectation.holds(*expectation.at_least),
-                     file.string(), ": ", key, ".at_least is above its at_most");
-    if (expectation.at_least || expectation.at_most) scenario.expected.push_back(expectation);
-  }
+  read_times(settings, "commands.pauses", scenario.pauses);
+  scenario.expected = read_expectations(settings, file.string());
   settings.require_known_keys();
+  require_playable(scenario, file.string());
   return scenario;
 }
 

@@ -1,42 +1,42 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "sim/autopilot_model.hpp"
 #include "sim/camera_faults.hpp"
+#include "sim/computer.hpp"
+#include "sim/expectations.hpp"
 #include "sim/radio_channel.hpp"
 
 namespace swathe::sim {
 
-/// What a scenario can expect something of. docs/scenarios.md defines them.
-inline constexpr std::array<std::string_view, 9> kMeasures{
-    "mapped_share",    "agreement",  "messages_missing", "messages_dropped", "bytes_received",
-    "packets_refused", "power_cuts", "flights",          "seconds"};
-
-struct Expectation {
-  std::string measure;
-  std::optional<double> at_least = {};
-  std::optional<double> at_most = {};
-
-  bool holds(double value) const {
-    return value >= at_least.value_or(value) && value <= at_most.value_or(value);
-  }
+struct StationFaults {
+  Moments folder_removed = {};
+  Moments archive_damaged = {};
+  Moments replaced = {};  ///< By another station, with an empty folder.
 };
 
 /// What goes wrong in a simulated flight, and what must come of it all the same.
 struct Scenario {
   std::filesystem::path mission = {};
   double time_limit_s = 3600;
+  std::optional<double> duration_s = {};  ///< Of the cube, which sets the line rate.
+  bool from_first_contact = false;        ///< Its time stands at 0 until the vehicle is heard.
   CameraFaults camera = {};
+  AutopilotFaults autopilot = {};
+  ComputerFaults computer = {};
   RadioFaults radio = {};
+  StationFaults station = {};
   hal::Timetable power_cuts = {};
+  Spans pauses = {};  ///< From a `stop` command until a `start`.
   std::vector<Expectation> expected = {};
 
   bool expects(std::string_view measure) const;
+  /// When the last fault begins, not counting the radio's outages and the power cuts.
+  double last_fault_s() const;
 };
 
 /// Throws std::invalid_argument naming the file, the key, the value and the limit.

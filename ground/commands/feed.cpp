@@ -67,6 +67,8 @@ class FeedCommand final : public Command {
     sim::CameraFaults faults;
     sim::read_camera_faults(settings, "", faults);
     settings.require_known_keys();
+    kernels::require(line_rate_hz_ > 0 || !faults.needs_line_rate(),
+                     "a fault that is given in seconds needs --line-rate-hz");
     return faults;
   }
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <iostream>
 
 #include <nlohmann/json.hpp>
@@ -10,7 +11,6 @@
 #include "ground/formats/import.hpp"
 #include "ground/simulation/simulation.hpp"
 #include "hal/process/stop_signals.hpp"
-#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -58,25 +58,28 @@ Json account_of(const SimulationResult& result) {
 /// What the run did against the scenario, in words. Empty if it passed.
 std::string faults_of(const sim::Scenario& scenario, const SimulationResult& result) {
   std::string faults = result.in_time ? "" : "; the flight outlasted time_limit_s";
-  for (const sim::Expectation& expected : scenario.expected) {
-    const double value = result.measures.at(expected.measure);
-    if (expected.holds(value)) continue;
-    const bool is_low = value < expected.at_least.value_or(value);
-    faults += "; " + expected.measure + " is " + hal::format_number(value) +
-              (is_low ? ", below " : ", above ") +
-              hal::format_number((is_low ? expected.at_least : expected.at_most).value());
+  for (const std::string& failure : sim::unmet(scenario.expected, result.findings)) {
+    faults += "; " + failure;
   }
   return faults.empty() ? "" : faults.substr(2);
 }
 
-Report verdict_of(const SimulationResult& result, bool passed) {
+Report verdict_of(const sim::Findings& findings, bool passed) {
   Report verdict;
   verdict.add("passed", passed);
   for (const std::string_view measure : sim::kMeasures) {
-    const auto found = result.measures.find(std::string(measure));
-    if (found != result.measures.end()) verdict.add(found->first, found->second);
+    const auto found = findings.measures.find(std::string(measure));
+    if (found != findings.measures.end()) verdict.add(found->first, found->second);
   }
-  return verdict;
+  std::vector<Report> events;
+  for (const auto& [seconds, kind, reason, text] : findings.events) {
+    events.emplace_back()
+        .add("seconds", std::round(10 * seconds) / 10)
+        .add("kind", kind)
+        .add("reason", reason)
+        .add("text", text);
+  }
+  return verdict.add("events", events);
 }
 
 class SimCommand final : public Command {
@@ -113,7 +116,7 @@ class SimCommand final : public Command {
 
     Report report = report_of(account);
     const std::string faults = scenario ? faults_of(*scenario, result) : "";
-    if (scenario) report.add("scenario", verdict_of(result, faults.empty()));
+    if (scenario) report.add("scenario", verdict_of(result.findings, faults.empty()));
     hal::write_file(folder_ / "report.json", report.json());
     report.add("map", folder_ / "classes.hdr").add("picture", folder_ / "classes.png").print(json_);
     if (!faults.empty()) throw std::runtime_error("the scenario failed: " + faults);

@@ -11,7 +11,10 @@ namespace swathe::ground {
 namespace {
 
 constexpr std::size_t kMostOutputBytes = std::size_t{1} << 20U;
+constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
+/// RestartSec of swathed.service.
+constexpr std::chrono::seconds kRestartDelay{2};
 
 [[noreturn]] void pass_on_failure(int status, std::string_view log) {
   constexpr std::string_view kPrefix = "swathed: ";
@@ -26,18 +29,31 @@ constexpr int kBadInput = 2;
 }  // namespace
 
 SimulatedVehicle::SimulatedVehicle(std::vector<std::string> command,
+                                   std::vector<std::string> variables,
                                    const std::filesystem::path& folder)
-    : command_(std::move(command)), outcome_file_(folder / "outcome"), log_file_(folder / "log") {}
+    : command_(std::move(command)),
+      variables_(std::move(variables)),
+      outcome_file_(folder / "outcome"),
+      log_file_(folder / "log") {}
 
 void SimulatedVehicle::set_power(bool on) {
   if (stopped_ || on == child_.has_value()) return;
-  if (on) {
-    child_.emplace(command_, outcome_file_, log_file_);
-    return;
+  if (!on) {
+    kill();
+    ++power_cuts_;
+  } else if (std::chrono::steady_clock::now() >= restart_time_) {
+    child_.emplace(command_, outcome_file_, log_file_, variables_);
   }
+}
+
+void SimulatedVehicle::fail() {
+  kill();
+  restart_time_ = std::chrono::steady_clock::now() + kRestartDelay;
+}
+
+void SimulatedVehicle::kill() {
   earlier_log_ = log().substr(0, kMostOutputBytes);
   child_.reset();
-  ++power_cuts_;
 }
 
 void SimulatedVehicle::stop() {
@@ -47,6 +63,11 @@ void SimulatedVehicle::stop() {
 bool SimulatedVehicle::has_ended() {
   if (!child_) return stopped_;
   const std::optional<int> status = child_->poll();
+  if (status == kFailure && failures_expected_ > 0) {
+    --failures_expected_;
+    fail();
+    return stopped_;
+  }
   // A signal that comes before it is ready for one ends it outright.
   if (status.value_or(0) != 0 && !(stopped_ && status == 128 + SIGTERM))
     pass_on_failure(*status, log());

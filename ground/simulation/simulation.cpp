@@ -1,17 +1,22 @@
 #include "ground/simulation/simulation.hpp"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include <unistd.h>
 
 #include "config/mission.hpp"
 #include "ground/formats/converter.hpp"
+#include "ground/simulation/heard_messages.hpp"
+#include "ground/simulation/simulated_station.hpp"
 #include "ground/simulation/simulated_vehicle.hpp"
-#include "ground/station/station.hpp"
+#include "ground/station/command_queue.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
+#include "kernels/core/require.hpp"
+#include "sim/autopilot.hpp"
 #include "sim/camera.hpp"
 #include "sim/radio.hpp"
 
@@ -19,56 +24,13 @@ namespace swathe::ground {
 namespace {
 
 namespace fs = std::filesystem;
+using sim::seconds_in;
 using std::chrono::nanoseconds;
-using Seconds = std::chrono::duration<double>;
 
 /// How soon the child's exit is noticed. Packets wake the station at once.
 constexpr std::chrono::milliseconds kChildInterval{20};
 /// A one-way link does not say when it is done, so it is given this much silence.
 constexpr std::chrono::milliseconds kLastSilence{300};
-constexpr std::size_t kMostFlights = 4096;
-
-using Labels = std::vector<std::uint16_t>;
-
-/// Lays two files of labels over each other a piece at a time. `other` has no data beyond its end.
-template <class Visit>
-void for_each_piece(const fs::path& map, const fs::path& other, const Visit& visit) {
-  constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 20U;
-  const hal::InputFile ours(map);
-  const hal::InputFile theirs(other);
-  for (std::uint64_t offset = 0; offset < ours.size_bytes(); offset += kPieceBytes) {
-    Labels first(std::min(kPieceBytes, ours.size_bytes() - offset) / 2);
-    Labels second(first.size());
-    ours.read(offset, as_writable_bytes(std::span(first)));
-    const std::uint64_t left = theirs.size_bytes() - std::min(offset, theirs.size_bytes());
-    theirs.read(offset,
-                as_writable_bytes(std::span(second).first(std::min(second.size(), left / 2))));
-    visit(first, second);
-  }
-}
-
-/// Gives each pixel of `map` that has no data the label of `other`.
-void fill_gaps(const fs::path& map, const fs::path& other) {
-  hal::OutputFile filled(map);
-  for_each_piece(map, other, [&](Labels& ours, const Labels& theirs) {
-    for (std::size_t i = 0; i < ours.size(); ++i) ours[i] = ours[i] == 0 ? theirs[i] : ours[i];
-    filled.write(as_bytes(std::span(ours)));
-  });
-  filled.commit();
-}
-
-/// Of the pixels that `map` has data for, the share that `other` labels alike.
-double agreement(const fs::path& map, const fs::path& other) {
-  double labelled = 0;
-  double alike = 0;
-  for_each_piece(map, other, [&](const Labels& ours, const Labels& theirs) {
-    for (std::size_t i = 0; i < ours.size(); ++i) {
-      if (ours[i] != 0) ++labelled;
-      if (ours[i] != 0 && ours[i] == theirs[i]) ++alike;
-    }
-  });
-  return labelled > 0 ? alike / labelled : 0;
-}
 
 hal::LinkOptions loopback(const config::LinkOptions& link) {
   const hal::LinkMode mode = hal::mode_for(link.mode, link.endpoint);
@@ -78,46 +40,64 @@ hal::LinkOptions loopback(const config::LinkOptions& link) {
           .apid = static_cast<std::uint16_t>(link.apid)};
 }
 
+config::Mission mission_of(const SimulationOptions& options) {
+  return config::load_mission(
+      options.mission.empty() ? std::nullopt : std::optional(options.mission), options.overrides);
+}
+
+double lines_of(const config::Mission& mission) {
+  return static_cast<double>(hal::ReplaySensor(mission.sensor).info().lines.value());
+}
+
+/// Sets the line rate by the scenario's duration. It comes first, so that --set wins over it.
+SimulationOptions paced(SimulationOptions options) {
+  if (!options.scenario || !options.scenario->duration_s) return options;
+  const double rate_hz = lines_of(mission_of(options)) / *options.scenario->duration_s;
+  options.overrides.insert(options.overrides.begin(),
+                           "sensor.line_rate_hz=" + hal::format_number(rate_hz));
+  return options;
+}
+
 class Simulation {
  public:
   explicit Simulation(const SimulationOptions& options)
       : options_(options),
-        mission_(config::load_mission(
-            options.mission.empty() ? std::nullopt : std::optional(options.mission),
-            options.overrides)),
+        scenario_(options.scenario.value_or(sim::Scenario{})),
+        mission_(mission_of(options)),
         work_(options.folder, ".sim-"),
-        link_(hal::listen_link(loopback(mission_.link))),
-        station_({work_ / "station", [this](std::string_view cause) { warn(cause); }}, *link_,
-                 clock_),
+        station_(station_options(), station_link(), scenario_.station),
         radio_(make_radio()),
         camera_(make_camera()),
-        vehicle_(vehicle_command(), work_.path()) {}
+        autopilot_(make_autopilot()),
+        computer_(make_computer()),
+        vehicle_(vehicle_command(), computer_ ? computer_->variables() : std::vector<std::string>{},
+                 work_.path()) {}
 
   SimulationResult run(const std::stop_token& stop) {
     SimulationResult result;
     while (!vehicle_.has_ended()) {
-      if (options_.scenario) result.in_time = follow(*options_.scenario);
+      if (options_.scenario) result.in_time = follow_scenario();
       if (!options_.scenario) vehicle_.set_power(true);
       if (stop.stop_requested() || !result.in_time) vehicle_.stop();
       listen();
     }
-    if (!link_->can_reply()) drain_link(stop);
+    if (!station_.link().can_reply()) drain_link(stop);
     result.outcome = vehicle_.outcome();
-    result.last_arrival = station_.counts().last_arrival.value_or(clock_.now());
-    const double seconds = Seconds(clock_.now() - start_).count();
+    result.last_arrival = station_.current().counts().last_arrival.value_or(clock_.now());
+    const double seconds = seconds_in(clock_.now() - start_);
+    warn_of_faults_to_come();
 
-    const std::vector<FlightRecord> flights = station_.latest_flights(kMostFlights);
+    const std::vector<ReceivedFlight> flights = station_.publish();
     const bool has_map =
-        std::ranges::any_of(flights, [](const auto& flight) { return flight.lines > 0; });
+        std::ranges::any_of(flights, [](const auto& flight) { return flight.record.lines > 0; });
     if (!has_map && (stop.stop_requested() || !options_.scenario)) {
       throw std::runtime_error(stop.stop_requested() ? "stopped before the first tile was finished"
                                                      : "swathed ended without a map");
     }
-    station_.publish();
-    if (has_map) show_map(flights);
-    if (options_.scenario) result.measures = measure(flights, seconds);
-    if (options_.scenario && options_.scenario->expects("agreement")) {
-      result.measures["agreement"] = has_map ? agreement_with_undisturbed(stop) : 0;
+    const std::uint64_t mapped_lines = has_map ? join_maps(flights, options_.folder) : 0;
+    if (options_.scenario) result.findings = measure(flights, mapped_lines, seconds);
+    if (scenario_.expects("agreement")) {
+      result.findings.measures["agreement"] = has_map ? agreement_with_undisturbed(stop) : 0;
     }
     result.log = vehicle_.log() + warnings_;
     return result;
@@ -125,30 +105,81 @@ class Simulation {
 
  private:
   void warn(std::string_view cause) {
-    const bool is_refusal = cause.starts_with("refused");
-    if (is_refusal && radio_) return;
-    // Over loopback a refusal is a fault, and the vehicle would repeat its packet for ever.
-    if (is_refusal || cause.starts_with("cannot"))
-      throw std::runtime_error("the station " + std::string(cause));
     warnings_.append("swathe: warning: ").append(cause).append("\n");
   }
 
-  std::unique_ptr<sim::Radio> make_radio() const {
+  void warn_of_faults_to_come() {
+    if (seconds_in(scenario_clock_.now()) >= scenario_.last_fault_s()) return;
+    warn(kernels::join_text("the flight was over before the scenario's fault at ",
+                            hal::format_number(scenario_.last_fault_s()),
+                            " s; duration_s makes it last longer"));
+  }
+
+  StationOptions station_options() {
+    StationOptions station{work_ / "station", [this](std::string_view cause) {
+                             const bool is_refusal = cause.starts_with("refused");
+                             if (is_refusal && options_.scenario) return;
+                             // Over loopback a refusal is a fault, and the vehicle would repeat its
+                             // packet for ever.
+                             if (is_refusal || cause.starts_with("cannot")) {
+                               throw std::runtime_error("the station " + std::string(cause));
+                             }
+                             warn(cause);
+                           }};
+    if (!options_.scenario) return station;
+    station.on_product = [this](const auto&, const firmware::Packet& packet, const auto&) {
+      heard_.add(packet, seconds_in(scenario_clock_.now()));
+    };
+    station.on_trouble = [this](const hal::Condition& trouble) {
+      heard_.add(trouble, seconds_in(scenario_clock_.now()));
+    };
+    return station;
+  }
+
+  /// A scenario closes sockets and opens them again, and meanwhile a port might be taken.
+  hal::LinkOptions reopenable_link(const std::string& name) const {
+    hal::LinkOptions link = loopback(mission_.link);
+    if (link.mode != hal::LinkMode::ccsds) link.endpoint = local_endpoint(name);
+    return link;
+  }
+
+  hal::LinkOptions station_link() const {
+    return scenario_.station.replaced.empty() ? loopback(mission_.link)
+                                              : reopenable_link("station");
+  }
+
+  std::unique_ptr<sim::Radio> make_radio() {
     if (!options_.scenario) return nullptr;
-    hal::LinkOptions near = loopback(mission_.link);
-    hal::LinkOptions far = near;
-    far.endpoint = link_->endpoint();
-    // The radio closes this socket in an outage, and another program might take a port meanwhile.
-    if (near.mode != hal::LinkMode::ccsds) near.endpoint = local_endpoint("radio");
-    return std::make_unique<sim::Radio>(options_.scenario->radio, near, far);
+    hal::LinkOptions far = loopback(mission_.link);
+    far.endpoint = station_.link().endpoint();
+    return std::make_unique<sim::Radio>(scenario_.radio, reopenable_link("radio"), far,
+                                        &scenario_clock_);
   }
 
   std::unique_ptr<sim::Camera> make_camera() const {
-    if (!options_.scenario || options_.scenario->camera == sim::CameraFaults{}) return nullptr;
+    if (scenario_.camera == sim::CameraFaults{}) return nullptr;
+    kernels::require(mission_.sensor.line_rate_hz > 0 || !scenario_.camera.needs_line_rate(),
+                     "the camera's faults are given in seconds, so the scenario needs duration_s, "
+                     "or the mission sensor.line_rate_hz");
     const hal::CubeReader cube(mission_.sensor.cube, mission_.sensor.crop);
     hal::write_file(work_ / "camera.hdr", hal::format_envi_header(cube.header()));
-    return std::make_unique<sim::Camera>(mission_.sensor, options_.scenario->camera,
+    return std::make_unique<sim::Camera>(mission_.sensor, scenario_.camera,
                                          local_endpoint("camera"));
+  }
+
+  std::unique_ptr<sim::Autopilot> make_autopilot() const {
+    if (scenario_.autopilot == sim::AutopilotFaults{}) return nullptr;
+    return std::make_unique<sim::Autopilot>(scenario_.autopilot, scenario_clock_);
+  }
+
+  std::unique_ptr<sim::FaultyComputer> make_computer() const {
+    const sim::ComputerFaults& faults = scenario_.computer;
+    if (faults == sim::ComputerFaults{}) return nullptr;
+    kernels::require(mission_.compute.backend != kernels::Backend::cpu ||
+                         (!faults.gpu_fails_to_start && faults.gpu_faults.empty()),
+                     "the scenario has faults of the GPU, but compute.backend is cpu");
+    return std::make_unique<sim::FaultyComputer>(
+        faults, sim::FaultyComputer::Folders{work_ / "vehicle", work_ / "recording", work_.path()});
   }
 
   /// An abstract socket, since a path may be too long for one.
@@ -156,7 +187,7 @@ class Simulation {
     return "ipc://@swathe-" + name + std::to_string(getpid()) + work_.path().filename().string();
   }
 
-  std::vector<std::string> vehicle_command() const {
+  std::vector<std::string> vehicle_command() {
     fs::path mission = options_.mission;
     if (mission.empty()) {
       mission = work_ / "mission.yaml";
@@ -164,7 +195,7 @@ class Simulation {
     }
     std::vector<std::string> overrides = options_.overrides;
     overrides.insert(overrides.end(),
-                     {"link.endpoint=" + (radio_ ? radio_->endpoint() : link_->endpoint()),
+                     {"link.endpoint=" + (radio_ ? radio_->endpoint() : station_.link().endpoint()),
                       "link.secret_key=", "link.station_key=", "link.drain_timeout_s=unlimited",
                       "storage.dir=" + (work_ / "vehicle").string()});
     if (camera_) {
@@ -173,7 +204,17 @@ class Simulation {
                         "camera.bands=", "camera.pixel_format=", "camera.orientation=",
                         "sensor.stream=" + local_endpoint("camera"),
                         "camera.header=" + (work_ / "camera.hdr").string(),
-                        "camera.line_rate_hz=" + hal::format_number(mission_.sensor.line_rate_hz)});
+                        "camera.line_rate_hz=" + hal::format_number(mission_.sensor.line_rate_hz),
+                        // Each line then has its place in the cube, in whichever flight it is.
+                        "camera.numbering=sender"});
+    }
+    if (autopilot_) {
+      overrides.insert(overrides.end(),
+                       {"pose.log=", "pose.system=", "pose.mavlink=" + autopilot_->endpoint()});
+    }
+    // On a disk that seemed full, recording.when_full could delete real recordings.
+    if (!scenario_.computer.recording_full.empty()) {
+      overrides.push_back("recording.dir=" + (work_ / "recording").string());
     }
     // Nobody would wait at a desk for a real pass.
     if (std::ranges::any_of(mission_.link.contacts.intervals, &hal::Interval::dated)) {
@@ -187,24 +228,49 @@ class Simulation {
   }
 
   /// Returns false once its time is up.
-  bool follow(const sim::Scenario& scenario) {
-    const nanoseconds now = clock_.now() - start_;
-    const std::optional<FlightRecord> flight = station_.latest_flight();
+  bool follow_scenario() {
+    if (!scenario_.from_first_contact || station_.current().latest_flight())
+      scenario_clock_.start();
+    const nanoseconds now = scenario_clock_.now();
+    const bool is_over = is_flight_over();
+    const bool is_cut = scenario_.power_cuts.at(now).inside;
+    // In this order, what happens to the computer in a power cut finds swathed not running.
+    if (!is_over && is_cut) vehicle_.set_power(false);
+    if (computer_) computer_->advance(now);
+    if (!is_over && !is_cut) vehicle_.set_power(true);
     // After the end, a restart would begin another flight.
-    if (!flight || !flight->complete()) {
-      vehicle_.set_power(!scenario.power_cuts.at(now).inside);
-    } else if (!vehicle_.has_power()) {
-      vehicle_.stop();
-    }
+    if (is_over && !vehicle_.is_running()) vehicle_.stop();
+    if (computer_ && vehicle_.is_running()) fault_gpu(now);
+
+    station_.advance(now);
+    if (stops_.take_due(now)) CommandQueue(station_.folder()).add(mission_.vehicle, {"stop"});
+    if (starts_.take_due(now)) CommandQueue(station_.folder()).add(mission_.vehicle, {"start"});
     radio_->is_busy();
     if (camera_) camera_->check();
-    return Seconds(now).count() < scenario.time_limit_s;
+    return seconds_in(clock_.now() - start_) < scenario_.time_limit_s;
+  }
+
+  /// A live camera's earlier flights may still have tiles to send when the latest is complete.
+  bool is_flight_over() {
+    const std::optional<FlightRecord> latest = station_.current().latest_flight();
+    return latest && latest->complete() &&
+           (!camera_ ||
+            std::ranges::all_of(station_.current().latest_flights(kMostSimulatedFlights),
+                                &FlightRecord::ended));
+  }
+
+  void fault_gpu(nanoseconds now) {
+    using enum sim::FaultyComputer::GpuFault;
+    const auto fault = computer_->fault_gpu(now);
+    if (fault == real) vehicle_.expect_failure();
+    if (fault == pretended) vehicle_.fail();
   }
 
   void listen() {
-    link_->wait(kChildInterval);
-    station_.receive();
-    if (const auto flight = station_.latest_flight(); flight && flight->expected_lines > 0) {
+    Station& station = station_.current();
+    station_.link().wait(kChildInterval);
+    station.receive();
+    if (const auto flight = station.latest_flight(); flight && flight->expected_lines > 0) {
       options_.on_progress(double(flight->lines) / double(flight->expected_lines));
     }
   }
@@ -212,48 +278,34 @@ class Simulation {
   void drain_link(const std::stop_token& stop) {
     for (nanoseconds heard = clock_.now();
          clock_.now() - heard < kLastSilence && !stop.stop_requested();) {
-      const std::uint64_t bytes = station_.counts().bytes;
+      const std::uint64_t bytes = station_.bytes_received();
       listen();
-      if (station_.counts().bytes != bytes || (radio_ && radio_->is_busy())) heard = clock_.now();
+      if (station_.bytes_received() != bytes || (radio_ && radio_->is_busy())) heard = clock_.now();
     }
   }
 
-  /// A live camera's flight ends with each power cut, but its lines keep their numbers.
-  void show_map(const std::vector<FlightRecord>& flights) {
-    const FlightRecord& longest = *std::ranges::max_element(flights, {}, &FlightRecord::lines);
-    for (const FlightRecord& flight : flights) {
-      if (flight.id != longest.id && flight.lines_received > 0)
-        fill_gaps(labels_of(longest), labels_of(flight));
+  sim::Findings measure(const std::vector<ReceivedFlight>& flights, std::uint64_t mapped_lines,
+                        double seconds) {
+    // Where one station took over from another, the later one's view of a flight counts.
+    std::map<std::uint64_t, const ReceivedFlight*> latest;
+    for (const ReceivedFlight& flight : flights) latest[flight.record.id] = &flight;
+    sim::Findings findings{
+        {{"mapped_share", std::min(1.0, static_cast<double>(mapped_lines) / lines_of(mission_))},
+         {"messages_missing", 0},
+         {"messages_dropped", 0},
+         {"manifests_missing", 0},
+         {"bytes_received", station_.bytes_received()},
+         {"packets_refused", station_.packets_refused()},
+         {"power_cuts", vehicle_.power_cuts()},
+         {"flights", latest.size()},
+         {"seconds", seconds}}};
+    for (const auto& [id, flight] : latest) {
+      findings.measures["messages_missing"] += static_cast<double>(flight->record.missing());
+      findings.measures["messages_dropped"] += static_cast<double>(flight->record.dropped);
+      if (flight->manifest.samples == 0) ++findings.measures["manifests_missing"];
     }
-    const MapFolder map = station_.map_of(longest.id);
-    if (flights.size() > 1)
-      map.publish(longest.lines, longest.samples, station_.manifest(longest.id));
-    map.show_in(options_.folder);
-  }
-
-  fs::path labels_of(const FlightRecord& flight) const {
-    return flight_folder(work_ / "station", flight.id) / "classes.img";
-  }
-
-  std::map<std::string, double> measure(const std::vector<FlightRecord>& flights,
-                                        double seconds) const {
-    const StationCounts& counts = station_.counts();
-    std::map<std::string, double> measures{{"mapped_share", 0},
-                                           {"messages_missing", 0},
-                                           {"messages_dropped", 0},
-                                           {"bytes_received", counts.bytes},
-                                           {"packets_refused", counts.refused},
-                                           {"power_cuts", vehicle_.power_cuts()},
-                                           {"flights", flights.size()},
-                                           {"seconds", seconds}};
-    const auto lines = static_cast<double>(hal::ReplaySensor(mission_.sensor).info().lines.value());
-    for (const FlightRecord& flight : flights) {
-      measures["mapped_share"] += static_cast<double>(flight.lines_received);
-      measures["messages_missing"] += static_cast<double>(flight.missing());
-      measures["messages_dropped"] += static_cast<double>(flight.dropped);
-    }
-    measures["mapped_share"] = std::min(1.0, measures["mapped_share"] / lines);
-    return measures;
+    heard_.report(findings);
+    return findings;
   }
 
   double agreement_with_undisturbed(const std::stop_token& stop) const {
@@ -270,16 +322,22 @@ class Simulation {
   }
 
   const SimulationOptions& options_;
+  sim::Scenario scenario_;  ///< One without faults where the options have none.
   const hal::Clock& clock_ = hal::monotonic_clock();
+  sim::ScenarioClock scenario_clock_;
+  sim::Moments stops_ = scenario_.pauses.starts();
+  sim::Moments starts_ = scenario_.pauses.ends();
   config::Mission mission_;
   /// Holds the outbox and the station's files. It lies inside the output folder, so that the
   /// finished map need not be copied.
   ScratchFolder work_;
   std::string warnings_;
-  std::unique_ptr<hal::StationLink> link_;
-  Station station_;
+  HeardMessages heard_;
+  SimulatedStation station_;
   std::unique_ptr<sim::Radio> radio_;
   std::unique_ptr<sim::Camera> camera_;
+  std::unique_ptr<sim::Autopilot> autopilot_;
+  std::unique_ptr<sim::FaultyComputer> computer_;
   SimulatedVehicle vehicle_;
   nanoseconds start_ = clock_.now();
 };
@@ -287,7 +345,7 @@ class Simulation {
 }  // namespace
 
 SimulationResult simulate(const SimulationOptions& options, const std::stop_token& stop) {
-  return Simulation(options).run(stop);
+  return Simulation(paced(options)).run(stop);
 }
 
 }  // namespace swathe::ground

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -26,7 +25,7 @@ struct SimulationResult {
   std::string log;                          ///< Its warnings.
   std::chrono::nanoseconds last_arrival{};  ///< On the monotonic clock.
   bool in_time = true;                      ///< False if the scenario's time limit stopped it.
-  std::map<std::string, double> measures = {};  ///< Of sim::kMeasures, for a scenario.
+  sim::Findings findings = {};              ///< For a scenario.
 };
 
 /// Flies the real swathed, on a new flight, against a station on this machine. What swathed refuses
