@@ -73,7 +73,7 @@ bool CubeOutput::is_done() const {
   const pipeline::ProductOptions& products = recipe_.mission.products;
   return has(kDone) && has_layer(kClasses) && (!products.confidence || has_layer(kConfidence)) &&
          (!products.preview || has_layer(kPreview)) && (!products.regions || has_layer(kRegions)) &&
-         (!products.alerts || has(std::string(ProductFolder::kAlerts))) &&
+         (!products.alerts || has(std::string(FlightLog::kAlerts))) &&
          hal::InputFile(folder_ / kDone).beginning(provenance_.size() + 1) == provenance_;
 }
 
@@ -82,7 +82,7 @@ void CubeOutput::begin() {
   const hal::OutputFile trial(folder_ / kDone);
   fs::remove_all(draft_);
   const pipeline::ProductOptions& products = recipe_.mission.products;
-  if (products.alerts) ProductFolder(draft_).expect_alerts();
+  if (products.alerts) FlightLog(draft_).expect_alerts();
   for (auto& [payload, priority] : cube_.products().begin().others) draw(std::move(payload));
 }
 

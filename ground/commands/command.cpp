@@ -2,6 +2,7 @@
 
 #include "config/mission.hpp"
 #include "firmware/wire/pixel_request.hpp"
+#include "ground/cli/console.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/station/command_queue.hpp"
@@ -25,6 +26,10 @@ const Choices<Action> kActions{{"status", Action::status}, {"start", Action::sta
                                {"stop", Action::stop},     {"budget", Action::budget},
                                {"tier", Action::tier},     {"model", Action::model},
                                {"pixels", Action::pixels}, {"result", Action::result}};
+
+bool is_pending(State state) {
+  return state == State::queued || state == State::delivered;
+}
 
 class CommandCommand final : public Command {
  public:
@@ -59,7 +64,7 @@ class CommandCommand final : public Command {
             hal::in_quotes(argument_));
 
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(wait_s_);
-    while (queue.state(id) != State::answered && std::chrono::steady_clock::now() < deadline) {
+    while (is_pending(queue.state(id)) && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
     print(queue, id);
@@ -88,12 +93,21 @@ class CommandCommand final : public Command {
   void print(const CommandQueue& queue, std::uint64_t id) const {
     Report report;
     report.add("id", std::to_string(id));
+    if (const std::optional<std::string> warning = queue.warning(id)) {
+      warn(*warning);
+      if (json_) report.add("warning", *warning);
+    }
     if (const State state = queue.state(id); state != State::answered) {
+      if (state == State::unknown)
+        throw std::runtime_error("the command was withdrawn, or the station's folder removed");
       return report.add("state", state == State::queued ? "queued" : "delivered").print(json_);
     }
     const firmware::CommandResult result = queue.result(id);
     report.add("state", result.done ? "done" : "refused").add("text", hal::printable(result.text));
-    if (result.health) report.add("tier", result.health->tier).add_all(readings(*result.health));
+    if (const std::optional<firmware::Health>& health = result.health) {
+      report.add("tier", health->tier)
+          .add_all(json_ ? readings(*health) : readings_for_people(*health));
+    }
     report.print(json_);
     if (!result.done)
       throw std::runtime_error("the vehicle refused the command: " + hal::printable(result.text));

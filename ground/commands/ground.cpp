@@ -1,6 +1,8 @@
 #include <csignal>
 #include <functional>
 #include <iostream>
+#include <map>
+#include <stdexcept>
 
 #include "ground/cli/console.hpp"
 #include "ground/cli/listening.hpp"
@@ -19,9 +21,11 @@ using kernels::join_text;
 
 void announce(const FlightRecord& flight) {
   if (flight.lines == 0) return;
-  const std::string state =
-      flight.complete() ? join_text("complete, ", flight.lines - flight.lines_received, " lost")
-                        : std::string("so far");
+  const std::string paused =
+      flight.lines_paused > 0 ? join_text(", ", flight.lines_paused, " paused") : "";
+  const std::string state = flight.complete()
+                                ? join_text("complete, ", flight.lines_lost(), " lost", paused)
+                                : std::string("so far");
   std::cerr << join_text(
       "flight ", firmware::flight_name(flight.id), " of ", hal::in_quotes(flight.vehicle), ": ",
       flight.lines, " lines ", state,
@@ -47,6 +51,9 @@ class GroundCommand final : public Command {
     listening_.declare(options);
     options.path("-o,--output", folder_, "The folder for the maps").required();
     output_arguments_.declare(options);
+    options.number(
+        "--geotiff-timeout-s", geotiff_timeout_s_, 0.001, 1e8,
+        "How long one GeoTIFF may take (default: 60, and 5 more for each million pixels)");
     options.json(json_);
   }
 
@@ -56,12 +63,22 @@ class GroundCommand final : public Command {
     const hal::StopSignals signals;
     const auto link = listening_.open();
     LiveOutputs outputs(output_arguments_, folder_);
-    Station station({folder_, warn, std::bind_front(&LiveOutputs::show, &outputs)}, *link,
-                    hal::monotonic_clock());
-    std::cerr << outputs.open(station);
+    std::map<std::string, hal::Condition> troubles;
+    StationOptions options{
+        .folder = folder_,
+        .on_warning = warn,
+        .on_product = std::bind_front(&LiveOutputs::show, &outputs),
+        .on_trouble = [&](const hal::Condition& trouble) { troubles[trouble.reason] = trouble; },
+        .on_status = std::bind_front(&LiveOutputs::show_status, &outputs)};
+    if (geotiff_timeout_s_ > 0) options.geotiff_timeout.emplace(geotiff_timeout_s_);
+    Station station(std::move(options), *link, hal::monotonic_clock());
+    std::cerr << outputs.addresses();
     std::cerr << "listening on " + link->endpoint() + "\n";
-    serve(station, *link, hal::monotonic_clock(), signals.token(), announce);
+    serve(station, *link, signals.token(), announce);
 
+    std::vector<Report> trouble_reports;
+    for (const auto& [reason, trouble] : troubles)
+      trouble_reports.push_back(describe_condition(trouble));
     const StationCounts& counts = station.counts();
     Report()
         .add("bytes_received", counts.bytes)
@@ -73,13 +90,20 @@ class GroundCommand final : public Command {
         .add("packets_of_other_version", counts.other_version)
         .add("unknown_keys", counts.unknown_keys)
         .add("gaps", report_gaps(station))
+        .add("troubles", trouble_reports)
         .print(json_);
+    if (station.has_unpublished()) {
+      throw std::runtime_error("some maps in " + folder_.string() +
+                               " could not be brought up to date; start the station again once "
+                               "the folder can be written");
+    }
   }
 
  private:
   ListenArguments listening_;
   std::filesystem::path folder_;
   LiveOutputArguments output_arguments_;
+  double geotiff_timeout_s_ = 0;
   bool json_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 #include <stdexcept>
@@ -48,7 +49,8 @@ ScratchFolder::~ScratchFolder() {
 }
 
 std::vector<std::string> run_converter(const Converter& converter, const fs::path& file,
-                                       std::vector<std::string> arguments) {
+                                       std::vector<std::string> arguments,
+                                       std::optional<std::chrono::duration<double>> timeout) {
   const fs::path program = hal::sibling_program("../lib/swathe") / converter.program;
   if (!fs::exists(program)) {
     hal::refuse_file(file,
@@ -58,7 +60,14 @@ std::vector<std::string> run_converter(const Converter& converter, const fs::pat
   arguments.insert(arguments.begin(), program);
   hal::ChildProcess child(arguments, logs.path() / "out", logs.path() / "errors");
   std::optional<int> status;
-  while (!(status = child.poll())) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  for (const auto start = std::chrono::steady_clock::now(); !(status = child.poll());) {
+    if (timeout && std::chrono::steady_clock::now() - start > *timeout) {
+      throw std::runtime_error(
+          join_text(file.string(), ": ", converter.library, " had not finished after ",
+                    hal::format_number(std::ceil(timeout->count())), " s, and was stopped"));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
   if (status == 0) return lines_of(logs.path() / "out");
 
   const std::vector<std::string> errors = lines_of(logs.path() / "errors");

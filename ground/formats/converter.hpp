@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,10 +39,12 @@ inline constexpr Converter kGdal{"swathe-gdal", "GDAL"};
 inline constexpr Converter kMatio{"swathe-mat", "matio"};
 
 /// Runs one on `file`, and gives its warnings. What it refuses or crashes on, and its absence, are
-/// thrown as std::invalid_argument.
+/// thrown as std::invalid_argument. One that outlasts the timeout is killed, which throws
+/// std::runtime_error.
 std::vector<std::string> run_converter(const Converter& converter,
                                        const std::filesystem::path& file,
-                                       std::vector<std::string> arguments);
+                                       std::vector<std::string> arguments,
+                                       std::optional<std::chrono::duration<double>> timeout = {});
 
 /// A converter's whole main function. `body` writes its warnings to standard output.
 int converter_main(int argc, char** argv,

@@ -14,7 +14,8 @@ void write_geotiff(const GeotiffJob& job, const hal::Warn& warn) {
                                            hal::format_number(job.field_of_view_deg),
                                            job.terrain_m ? hal::format_number(*job.terrain_m) : "",
                                            job.keep_stale ? "keep" : ""};
-  for (const std::string& warning : run_converter(kGdal, job.output, arguments)) warn(warning);
+  for (const std::string& warning : run_converter(kGdal, job.output, arguments, job.timeout))
+    warn(warning);
 }
 
 GeotiffJob geotiff_job_of(const std::vector<std::string>& arguments) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -22,6 +23,7 @@ struct GeotiffJob {
   double field_of_view_deg = 0;          ///< 0: the track's.
   std::optional<double> terrain_m = {};  ///< Instead of the track's.
   bool keep_stale = false;
+  std::optional<std::chrono::duration<double>> timeout = {};
 };
 
 /// Has swathe-gdal do the job.

@@ -1,6 +1,7 @@
 #include "ground/station/archive.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ground/station/product_folder.hpp"
 #include "kernels/core/require.hpp"
@@ -23,6 +24,45 @@ constexpr hal::DatabaseFormat kFormat{"a station's archive", 0x53574753, Archive
   CREATE TABLE published (number INTEGER);
   INSERT INTO published VALUES (0))"};
 
+/// The first release has none of these, and opens an archive that has them.
+constexpr std::array kAddedTables{
+    "CREATE TABLE IF NOT EXISTS checkpoints (flight INTEGER PRIMARY KEY, entry INTEGER)",
+    "CREATE TABLE IF NOT EXISTS pauses (flight INTEGER PRIMARY KEY, lines INTEGER)"};
+
+/// Checking a larger file would hold up the start. Its damage shows when that part is used.
+constexpr std::uintmax_t kMostCheckedBytes = std::uintmax_t{256} << 20U;
+/// A board without a clock battery counts from 1970.
+constexpr std::chrono::sys_days kEarliestTrueDate{std::chrono::year(2000) / 1 / 1};
+
+hal::Database open_archive(const std::filesystem::path& path) {
+  hal::Database database(path, kFormat);
+  database.transaction([&] {
+    for (const char* table : kAddedTables) database.run(table);
+  });
+  return database;
+}
+
+bool can_open_archive(const std::filesystem::path& path) {
+  try {
+    open_archive(path);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+std::filesystem::path set_aside_if_damaged(const std::filesystem::path& path) {
+  std::error_code absent;
+  const std::uintmax_t bytes = file_size(path, absent);
+  if (absent || (bytes > kMostCheckedBytes && can_open_archive(path))) return {};
+  return hal::is_damaged_database(path) ? hal::set_aside_database(path) : "";
+}
+
+std::optional<Archive::Entry> entry_of(hal::Rows row) {
+  if (!row.next()) return {};
+  return Archive::Entry{row.number(0), row.number(1), row.bytes(2)};
+}
+
 void set_samples(FlightRecord& flight, std::size_t samples) {
   require(flight.samples == 0 || flight.samples == samples, "the packet has ", samples,
           " samples a line, but its flight has ", flight.samples);
@@ -32,6 +72,8 @@ void set_samples(FlightRecord& flight, std::size_t samples) {
 /// A message of a kind that is not known here is kept all the same, for a later release to read.
 void count(FlightRecord& flight, const firmware::Envelope& envelope,
            const firmware::AnyMessage& message) {
+  // A log does not say whose flight it is.
+  if (flight.vehicle.empty()) flight.vehicle = envelope.vehicle;
   require(envelope.vehicle == flight.vehicle, "the packet's flight belongs to another vehicle");
   require(!std::holds_alternative<firmware::Ack>(message), "a station takes no acknowledgements");
   if (const auto* manifest = std::get_if<firmware::Manifest>(&message)) {
@@ -53,6 +95,7 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
   } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
     flight.lines = std::max(flight.lines, end->lines);
     flight.ended = true;
+    flight.lines_paused = end->lines_paused;
   }
   firmware::check_flight_size(flight.lines, flight.samples);
   ++flight.packets;
@@ -62,7 +105,26 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
 }  // namespace
 
 Archive::Archive(const std::filesystem::path& folder)
-    : database_(folder / "station.sqlite", kFormat) {}
+    : path_(folder / "station.sqlite"),
+      set_aside_at_start_(set_aside_if_damaged(path_)),
+      is_new_(!exists(path_)),
+      database_(open_archive(path_)) {}
+
+std::filesystem::path Archive::replace() {
+  const std::filesystem::path aside = exists(path_) ? hal::set_aside_database(path_) : "";
+  try {
+    database_ = open_archive(path_);
+  } catch (const std::invalid_argument& fault) {
+    throw hal::DiskFault(fault.what());
+  }
+  return aside;
+}
+
+std::string Archive::bytes_of(const firmware::PacketId& message) {
+  hal::Rows row = database_.query("SELECT bytes FROM packets WHERE flight = ? AND sequence = ?",
+                                  message.flight, message.sequence);
+  return row.next() ? row.bytes(0) : "";
+}
 
 bool Archive::has(const firmware::PacketId& message) {
   return database_.number("SELECT 1 FROM packets WHERE flight = ? AND sequence = ?", message.flight,
@@ -80,6 +142,9 @@ std::uint64_t Archive::add(const firmware::Packet& packet, const firmware::AnyMe
   record.dropped -= database_.run("DELETE FROM dropped WHERE flight = ? AND sequence = ?",
                                   envelope.flight, envelope.sequence);
   save(record);
+  rank(record, !known, message);
+  if (std::holds_alternative<firmware::FlightEnd>(message))
+    database_.run("REPLACE INTO pauses VALUES (?, ?)", record.id, record.lines_paused);
   if (std::holds_alternative<firmware::Manifest>(message)) {
     database_.run("UPDATE flights SET manifest = ? WHERE id = ?", packet.payload, record.id);
   }
@@ -88,7 +153,62 @@ std::uint64_t Archive::add(const firmware::Packet& packet, const firmware::AnyMe
   if (const auto* notice = std::get_if<firmware::Dropped>(&message)) {
     for (const firmware::Dropped::Run& run : notice->runs) note_dropped(run, envelope.vehicle);
   }
-  return database_.number("SELECT max(number) FROM packets");
+  return last_entry();
+}
+
+/// A vehicle finishes an earlier flight during its next one, and this station may never have heard
+/// of the earlier one. So a flight that begins with neither its manifest nor health, while its
+/// vehicle is known to be flying another, is ranked below all others until it proves to be later.
+/// Such a flight's number is not positive.
+void Archive::rank(const FlightRecord& flight, bool is_new_flight,
+                   const firmware::AnyMessage& message) {
+  const auto* begun = std::get_if<firmware::Manifest>(&message);
+  const bool is_health = std::holds_alternative<firmware::Health>(message);
+  const bool shows_flying = begun != nullptr || is_health;
+  if (is_new_flight ? shows_flying : flight.rank > 0 || !shows_flying) return;
+  const std::uint64_t rival = database_.number(
+      "SELECT id FROM flights WHERE vehicle = ? AND id != ? ORDER BY number DESC LIMIT 1",
+      flight.vehicle, flight.id);
+  if (is_new_flight) {
+    if (!has_manifest(rival) && !began_with_health(rival)) return;
+    database_.run(
+        "UPDATE flights SET number = (SELECT min(0, min(number) - 1) FROM flights) WHERE id = ?",
+        flight.id);
+    return;
+  }
+  if (begun != nullptr) {
+    const firmware::UnixTime start = manifest(rival).start;
+    const bool is_later =
+        start >= kEarliestTrueDate ? begun->start >= start : begun->start == start;
+    if (!has_manifest(rival) || !is_later) return;
+  }
+  database_.run("UPDATE flights SET number = (SELECT max(number) + 1 FROM flights) WHERE id = ?",
+                flight.id);
+}
+
+bool Archive::began_with_health(std::uint64_t flight) {
+  const std::uint64_t first = first_entry_after(0, flight);
+  const std::optional<Entry> entry = first == 0 ? std::nullopt : entry_after(first - 1);
+  try {
+    return entry && std::holds_alternative<firmware::Health>(
+                        firmware::decode_any_message(firmware::unseal(entry->bytes).payload));
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+// The row stays without a flight, so that its number is never given to another entry.
+void Archive::forget(const firmware::PacketId& message) {
+  const std::uint64_t count = database_.run(
+      "UPDATE packets SET flight = NULL, bytes = x'' WHERE flight = ? AND sequence = ?",
+      message.flight, message.sequence);
+  database_.run("UPDATE flights SET packets = packets - ? WHERE id = ?", count, message.flight);
+}
+
+void Archive::forget_recovered(std::uint64_t flight) {
+  const std::uint64_t count = database_.run(
+      "UPDATE packets SET flight = NULL WHERE flight = ? AND length(bytes) = 0", flight);
+  database_.run("UPDATE flights SET packets = packets - ? WHERE id = ?", count, flight);
 }
 
 /// A later flight's notices may have come before it.
@@ -104,7 +224,7 @@ FlightRecord Archive::begin_flight(const firmware::Envelope& envelope) {
 
 void Archive::note_dropped(const firmware::Dropped::Run& run, const std::string& vehicle) {
   std::optional<FlightRecord> record = flight(run.flight);
-  if (record && record->vehicle != vehicle) return;
+  if (record && record->vehicle != vehicle && !record->vehicle.empty() && !vehicle.empty()) return;
   const std::uint64_t end = run.first_sequence + run.messages;
   std::uint64_t added = 0;
   for (std::uint64_t sequence = run.first_sequence; sequence < end; ++sequence) {
@@ -138,23 +258,39 @@ void Archive::save(const FlightRecord& flight) {
   database_.run("INSERT OR IGNORE INTO flights (id, vehicle) VALUES (?, ?)", flight.id,
                 flight.vehicle);
   database_.run(
-      "UPDATE flights SET samples = ?, expected_lines = ?, lines = ?, lines_received = ?, "
-      "packets = ?, sequences = ?, dropped = ?, ended = ? WHERE id = ?",
-      flight.samples, flight.expected_lines, flight.lines, flight.lines_received, flight.packets,
-      flight.sequences, flight.dropped, std::uint64_t{flight.ended}, flight.id);
+      "UPDATE flights SET vehicle = ?, samples = ?, expected_lines = ?, lines = ?, "
+      "lines_received = ?, packets = ?, sequences = ?, dropped = ?, ended = ? WHERE id = ?",
+      flight.vehicle, flight.samples, flight.expected_lines, flight.lines, flight.lines_received,
+      flight.packets, flight.sequences, flight.dropped, std::uint64_t{flight.ended}, flight.id);
+}
+
+std::uint64_t Archive::last_entry() {
+  return database_.number("SELECT max(number) FROM packets");
 }
 
 std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number) {
-  hal::Rows row = database_.query(
-      "SELECT number, bytes FROM packets WHERE number > ? ORDER BY number LIMIT 1", number);
-  if (!row.next()) return {};
-  return Entry{row.number(0), row.bytes(1)};
+  return entry_of(database_.query(
+      "SELECT number, sequence, bytes FROM packets WHERE number > ? ORDER BY number LIMIT 1",
+      number));
+}
+
+// The plus sign keeps SQLite from sorting all of the flight's entries to find one.
+std::optional<Archive::Entry> Archive::entry_after(std::uint64_t number, std::uint64_t flight) {
+  return entry_of(database_.query(
+      "SELECT number, sequence, bytes FROM packets WHERE number > ? AND +flight = ? "
+      "ORDER BY number LIMIT 1",
+      number, flight));
+}
+
+std::uint64_t Archive::first_entry_after(std::uint64_t number, std::uint64_t flight) {
+  return database_.number("SELECT min(+number) FROM packets WHERE flight = ? AND +number > ?",
+                          flight, number);
 }
 
 std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
   hal::Rows row = database_.query(
       "SELECT vehicle, samples, expected_lines, lines, lines_received, packets, sequences, "
-      "dropped, ended "
+      "dropped, ended, (SELECT pauses.lines FROM pauses WHERE flight = id), number "
       "FROM flights WHERE id = ?",
       id);
   if (!row.next()) return {};
@@ -167,7 +303,9 @@ std::optional<FlightRecord> Archive::flight(std::uint64_t id) {
                       row.number(5),
                       row.number(6),
                       row.number(7),
-                      row.number(8) != 0};
+                      row.number(8) != 0,
+                      row.number(9),
+                      static_cast<std::int64_t>(row.number(10))};
 }
 
 std::optional<FlightRecord> Archive::latest_flight() {
@@ -184,27 +322,49 @@ std::vector<FlightRecord> Archive::latest_flights(std::size_t most) {
   return flights;
 }
 
+bool Archive::has_manifest(std::uint64_t flight) {
+  return database_.number("SELECT 1 FROM flights WHERE id = ? AND manifest NOT NULL", flight) != 0;
+}
+
 firmware::Manifest Archive::manifest(std::uint64_t flight) {
   hal::Rows row =
       database_.query("SELECT manifest FROM flights WHERE id = ? AND manifest NOT NULL", flight);
   if (!row.next()) return {};
-  return std::get<firmware::Manifest>(firmware::decode_message(row.bytes(0)));
+  try {
+    firmware::Message message = firmware::decode_message(row.bytes(0));
+    auto* found = std::get_if<firmware::Manifest>(&message);
+    require(found != nullptr, "it is not a manifest");
+    return std::move(*found);
+  } catch (const std::invalid_argument& fault) {
+    throw hal::DamagedDatabase(path_.string() + ": " + fault.what());
+  }
 }
 
-std::uint64_t Archive::published() {
-  return database_.number("SELECT number FROM published");
+Checkpoint Archive::checkpoint(std::uint64_t flight) {
+  const std::uint64_t log_bytes =
+      database_.number("SELECT bytes FROM logs WHERE flight = ?", flight);
+  if (log_bytes == 0) return {};
+  return {std::max(database_.number("SELECT number FROM published"),
+                   database_.number("SELECT entry FROM checkpoints WHERE flight = ?", flight)),
+          log_bytes};
+}
+
+void Archive::set_checkpoint(std::uint64_t flight, const Checkpoint& checkpoint) {
+  database_.run("REPLACE INTO checkpoints VALUES (?, ?)", flight, checkpoint.entry);
+  database_.run("REPLACE INTO logs VALUES (?, ?)", flight, checkpoint.log_bytes);
 }
 
 void Archive::set_published(std::uint64_t number) {
   database_.run("UPDATE published SET number = ?", number);
 }
 
-std::uint64_t Archive::published_log_bytes(std::uint64_t flight) {
-  return database_.number("SELECT bytes FROM logs WHERE flight = ?", flight);
-}
-
-void Archive::set_published_log_bytes(std::uint64_t flight, std::uint64_t bytes) {
-  database_.run("INSERT OR REPLACE INTO logs VALUES (?, ?)", flight, bytes);
+std::vector<std::uint64_t> Archive::unpublished_flights() {
+  std::vector<std::uint64_t> flights;
+  for (hal::Rows row = database_.query("SELECT id FROM flights"); row.next();) {
+    const std::uint64_t id = row.number(0);
+    if (first_entry_after(checkpoint(id).entry, id) != 0) flights.push_back(id);
+  }
+  return flights;
 }
 
 }  // namespace swathe::ground

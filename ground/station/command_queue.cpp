@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
@@ -48,6 +49,18 @@ firmware::CommandResult CommandQueue::result(std::uint64_t id) const {
   const auto* result = std::get_if<firmware::CommandResult>(&message);
   if (result == nullptr) hal::refuse_file(path("answered", id), "it is not a command's result");
   return *result;
+}
+
+std::optional<std::string> CommandQueue::warning(std::uint64_t id) const {
+  std::ifstream file(path("warnings", id));
+  std::string text;
+  return std::getline(file, text) ? std::optional(text) : std::nullopt;
+}
+
+void CommandQueue::note_warning(std::uint64_t id, const std::string& text) const {
+  std::error_code ignored;
+  hal::make_folders(folder_ / "warnings", ignored);
+  std::ofstream(path("warnings", id)) << hal::printable(text) << '\n';
 }
 
 std::vector<std::uint64_t> CommandQueue::queued() const {

@@ -25,11 +25,16 @@ class CommandQueue {
   /// Of an answered command.
   firmware::CommandResult result(std::uint64_t id) const;
 
+  /// What the station had to say about a command, such as that its vehicle has a namesake.
+  std::optional<std::string> warning(std::uint64_t id) const;
+
   /// In order.
   std::vector<std::uint64_t> queued() const;
   /// Throws std::invalid_argument if the file is damaged or gone.
   firmware::Packet read(std::uint64_t id) const;
   void note_delivered(std::uint64_t id) const;
+  /// Does its best: a warning that cannot be written must not hold the command back.
+  void note_warning(std::uint64_t id, const std::string& text) const;
   /// Ignores the result of a command that was not given here.
   void note_result(const firmware::CommandResult& result) const;
 

@@ -66,7 +66,10 @@ void mirror(const fs::path& source, const fs::path& target) {
   fs::remove(draft);
   std::error_code no_links;
   fs::create_hard_link(source, draft, no_links);
-  if (no_links) fs::copy_file(source, draft);
+  if (no_links) {
+    fs::copy_file(source, draft);
+    hal::sync_file(draft);
+  }
   fs::rename(draft, target);
 }
 
@@ -121,6 +124,15 @@ void mirror_listed(const fs::path& from, const fs::path& to, const std::vector<s
   write_list(to, after);
 }
 
+/// A converter that was killed leaves its draft behind.
+void remove_geotiff_drafts(const fs::path& folder) {
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(folder, absent)) {
+    if (file.filename().string().starts_with(".swathe-") && file.extension() == ".tif")
+      fs::remove(file, absent);
+  }
+}
+
 }  // namespace
 
 fs::path flight_folder(const fs::path& station, std::uint64_t flight) {
@@ -131,13 +143,38 @@ std::optional<DecodedProduct> MapFolder::store(const firmware::Envelope& envelop
                                                const firmware::AnyMessage& message) const {
   std::optional<DecodedProduct> product = decode_product(envelope, message);
   if (!product) return {};
-  const ProductFolder files(folder_);
-  if (product->pixels) files.add_lines(*product->pixels);
-  if (product->store) product->store(files);
-  if (const auto* tile = std::get_if<firmware::ClassTile>(&message))
-    draw_track(*tile, {envelope.model_id, envelope.tier});
+  draw(envelope, message, *product);
   FlightLog(folder_).append(product->record);
   return product;
+}
+
+void MapFolder::draw(const firmware::Envelope& envelope, const firmware::AnyMessage& message,
+                     const DecodedProduct& product) const {
+  const ProductFolder files(folder_);
+  if (product.pixels) files.add_lines(*product.pixels);
+  if (product.store) product.store(files);
+  if (const auto* tile = std::get_if<firmware::ClassTile>(&message))
+    draw_track(*tile, {envelope.model_id, envelope.tier});
+}
+
+void MapFolder::keep_failures_apart(const std::function<void()>& body) const {
+  try {
+    body();
+  } catch (const std::invalid_argument&) {
+    const fs::path probe = folder_ / ".probe";
+    GrowingFile(probe).write(0, std::as_bytes(std::span("probe")));
+    fs::remove(probe);
+    throw;
+  }
+}
+
+std::vector<fs::path> MapFolder::growing_files() const {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(folder_, absent)) {
+    if (file.extension() == ".img" || file.extension() == ".jsonl") files.push_back(file);
+  }
+  return files;
 }
 
 void MapFolder::draw_track(const firmware::ClassTile& tile,
@@ -155,26 +192,55 @@ void MapFolder::draw_track(const firmware::ClassTile& tile,
 
 void MapFolder::publish(std::size_t lines, std::size_t samples,
                         const firmware::Manifest& manifest) const {
-  ProductFolder(folder_).publish(lines, samples, manifest);
-  if (!fs::exists(folder_ / kTrackData)) return;
-  GrowingFile(folder_ / kTrackData).sync_at_size(lines * sizeof(hal::TrackRecord));
-  hal::write_file(folder_ / kTrackHeader, hal::format_track_header(lines, manifest.geometry));
+  extend(lines, samples);
+  sync();
+  describe(lines, samples, manifest);
 }
 
-void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& warn) const {
-  if (manifest.geometry.field_of_view_deg <= 0 || !fs::exists(folder_ / kTrackHeader)) return;
+void MapFolder::extend(std::size_t lines, std::size_t samples) const {
+  ProductFolder(folder_).extend(lines, samples);
+  if (fs::exists(folder_ / kTrackData))
+    GrowingFile(folder_ / kTrackData).resize(lines * sizeof(hal::TrackRecord));
+}
+
+void MapFolder::sync() const {
+  for (const fs::path& file : growing_files()) hal::sync_file(file);
+  // A station that was killed may have left names that it had not yet made durable.
+  hal::sync_folder(folder_);
+  hal::sync_folder(folder_.parent_path());
+}
+
+void MapFolder::describe(std::size_t lines, std::size_t samples,
+                         const firmware::Manifest& manifest) const {
+  ProductFolder(folder_).describe(lines, samples, manifest);
+  if (fs::exists(folder_ / kTrackData))
+    hal::write_file(folder_ / kTrackHeader, hal::format_track_header(lines, manifest.geometry));
+}
+
+bool MapFolder::can_project(const firmware::Manifest& manifest) const {
+  return manifest.geometry.field_of_view_deg > 0 && fs::exists(folder_ / kTrackHeader);
+}
+
+void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& warn,
+                        std::optional<std::chrono::duration<double>> timeout) const {
+  if (!can_project(manifest)) return;
   std::vector<std::string> names = ProductFolder(folder_).raster_names();
   names.insert(names.begin(), kClasses.name);
   for (const std::string& name : names) {
+    const fs::path output = folder_ / (name + ".tif");
     try {
       write_geotiff({.map = folder_ / (name + ".hdr"),
                      .track = folder_ / kTrackHeader,
-                     .output = folder_ / (name + ".tif")},
+                     .output = output,
+                     .timeout = timeout},
                     warn);
+      hal::sync_file(output);
     } catch (const std::exception& failure) {
       warn(std::string("there is no GeoTIFF: ") + failure.what());
+      remove_geotiff_drafts(folder_);
     }
   }
+  hal::sync_folder(folder_);
 }
 
 void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
@@ -193,7 +259,7 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
     mirror_raster(folder_, folder, layer.name);
     mirror_raster(folder_, folder, layer.name + "_codebook");
   }
-  const std::string_view alerts = ProductFolder::kAlerts;
+  const std::string_view alerts = FlightLog::kAlerts;
   if (fs::exists(folder_ / alerts)) mirror(folder_ / alerts, folder / alerts);
 
   std::vector<std::string> described;
@@ -203,6 +269,7 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   }
   for (const std::string& name : products.detection_names()) described.push_back(name + ".geojson");
   mirror_listed(folder_, folder, described, warn);
+  hal::sync_folder(folder);
 }
 
 }  // namespace swathe::ground

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "firmware/wire/message.hpp"
 #include "ground/station/product.hpp"
@@ -25,12 +28,32 @@ class MapFolder {
   std::optional<DecodedProduct> store(const firmware::Envelope& envelope,
                                       const firmware::AnyMessage& message) const;
 
-  /// Makes what was stored durable, and writes headers, pictures and lists.
-  void publish(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
+  /// Stores a decoded product, and does not log it. Doing so again changes nothing.
+  void draw(const firmware::Envelope& envelope, const firmware::AnyMessage& message,
+            const DecodedProduct& product) const;
 
-  /// Writes a GeoTIFF of the classes and of each described raster as they are published, if the
-  /// flight has poses and a field of view.
-  void project(const firmware::Manifest& manifest, const hal::Warn& warn) const;
+  /// Runs `body`. A file that cannot be opened throws std::invalid_argument, as a bad product does,
+  /// so this throws std::system_error instead if the fault lies with the folder or its disk.
+  void keep_failures_apart(const std::function<void()>& body) const;
+
+  /// The logs, and the values of the maps and the track.
+  std::vector<std::filesystem::path> growing_files() const;
+
+  /// Does the next three in turn. Another thread may store meanwhile, except during `extend`.
+  void publish(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
+  /// Gives the maps and the track the flight's length.
+  void extend(std::size_t lines, std::size_t samples) const;
+  /// Makes what was stored durable.
+  void sync() const;
+  /// Writes headers, pictures and lists.
+  void describe(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
+
+  /// Whether the flight has poses and a field of view.
+  bool can_project(const firmware::Manifest& manifest) const;
+  /// If it can, writes a GeoTIFF of the classes and of each described raster as they are published.
+  /// The timeout is for each of them.
+  void project(const firmware::Manifest& manifest, const hal::Warn& warn,
+               std::optional<std::chrono::duration<double>> timeout = {}) const;
 
   /// Makes the published files appear in another folder too, in place of any map there. A described
   /// product is left out, with a warning, if a file that no station wrote is in its way.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "firmware/wire/cube_codec.hpp"
@@ -75,7 +76,13 @@ Description describe(const firmware::Manifest& manifest) {
 Description describe(const firmware::ClassTile& tile) {
   Description description = describe_lines(
       kClasses, tile, firmware::decode_labels(tile.labels, tile.lines, tile.samples));
-  description.fields.add("lost_lines", tile.lost_lines).add("drift", tile.drift_share);
+  // On the wire the paused lines are among the lost, so that the first release leaves them empty.
+  const std::set<std::uint32_t> paused(tile.paused_lines.begin(), tile.paused_lines.end());
+  std::vector<std::uint32_t> lost = tile.lost_lines;
+  std::erase_if(lost, [&](std::uint32_t line) { return paused.contains(line); });
+  description.fields.add("lost_lines", lost)
+      .add("drift", tile.drift_share)
+      .add("paused_lines", tile.paused_lines);
   return description;
 }
 
@@ -101,8 +108,18 @@ Description describe(const firmware::RasterTile& tile) {
   return description;
 }
 
+Report lines_by_reason(const std::vector<firmware::Loss>& losses) {
+  Report lines;
+  for (const firmware::Loss& loss : losses) lines.add(loss.reason, loss.lines);
+  return lines;
+}
+
 Description describe(const firmware::FlightEnd& end) {
-  return {"end", Report().add("lines", end.lines).add("lines_lost", end.lines_lost)};
+  return {"end", Report()
+                     .add("lines", end.lines)
+                     .add("lines_lost", end.lines_lost)
+                     .add("lines_paused", end.lines_paused)
+                     .add("losses", lines_by_reason(end.losses))};
 }
 
 Description describe(const firmware::Event& event) {
@@ -215,7 +232,7 @@ Report finding_fields(const auto& found, const Report& own = {}) {
 Description describe(const firmware::Alert& alert) {
   Report fields = finding_fields(alert, Report().add("pixels", alert.pixels));
   fields.add("spectrum", std::vector<double>(alert.spectrum.begin(), alert.spectrum.end()));
-  return {"alert", fields, {}, &ProductFolder::expect_alerts};
+  return {"alert", fields};
 }
 
 Description describe(const firmware::Detection& detection) {
@@ -246,13 +263,23 @@ Description describe(const firmware::PixelPiece& piece) {
           [piece, cube](const ProductFolder& folder) { folder.add_pixels(piece, *cube); }};
 }
 
-}  // namespace
-
-Report readings(const firmware::Health& health) {
+/// All readings but the parts.
+Report figures_of(const firmware::Health& health) {
+  // The first release sends none of these, and a zero would pass for a count.
+  const bool has_account = !health.parts.empty() || !health.backend.empty() ||
+                           health.lines_mapped + health.lines_waiting + health.lines_paused > 0;
+  const auto if_sent = [has_account](Report::Value value) {
+    return has_account ? std::move(value) : Report::Value();
+  };
   return Report()
       .add("capturing", health.capturing)
       .add("lines_seen", health.lines_seen)
+      .add("lines_mapped", if_sent(health.lines_mapped))
+      .add("lines_waiting", if_sent(health.lines_waiting))
+      .add("lines_paused", if_sent(health.lines_paused))
       .add("lines_lost", health.lines_lost)
+      .add("losses", lines_by_reason(health.losses))
+      .add("backend", if_sent(health.backend))
       .add("waiting_tiles", health.waiting_tiles)
       .add("deferred_tiles", health.deferred_tiles)
       .add("outbox_messages", health.outbox_messages)
@@ -268,6 +295,37 @@ Report readings(const firmware::Health& health) {
       .add("commands_repeated", health.commands_repeated);
 }
 
+std::vector<hal::Condition> worst_first(std::vector<hal::Condition> parts) {
+  std::ranges::stable_sort(parts, std::greater{}, &hal::Condition::state);
+  return parts;
+}
+
+}  // namespace
+
+Report describe_condition(const hal::Condition& condition) {
+  return Report()
+      .add("state", to_string(condition.state))
+      .add("reason", condition.reason)
+      .add("text", condition.text);
+}
+
+Report readings(const firmware::Health& health) {
+  Report parts;
+  std::set<std::string> names;
+  for (const hal::Condition& part : worst_first(health.parts)) {
+    if (names.insert(part.part).second) parts.add(part.part, describe_condition(part));
+  }
+  return figures_of(health).add("parts", parts);
+}
+
+Report readings_for_people(const firmware::Health& health) {
+  if (health.parts.empty()) return figures_of(health).add("parts", "not reported by this firmware");
+  std::vector<Report> parts;
+  for (const hal::Condition& part : worst_first(health.parts))
+    parts.push_back(Report().add("part", part.part).add_all(describe_condition(part)));
+  return figures_of(health).add("parts", parts);
+}
+
 std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,
                                              const firmware::AnyMessage& message) {
   Description description = std::visit([](const auto& kind) { return describe(kind); }, message);
@@ -280,7 +338,8 @@ std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,
       .add("tier", health != nullptr ? health->tier : envelope.tier)
       .add_all(fields);
   const bool changes_map = pixels || store || std::holds_alternative<firmware::Manifest>(message) ||
-                           std::holds_alternative<firmware::FlightEnd>(message);
+                           std::holds_alternative<firmware::FlightEnd>(message) ||
+                           std::holds_alternative<firmware::Alert>(message);
   return DecodedProduct{name.empty() ? kind : kind + "/" + name, record.json_line(),
                         std::move(pixels), std::move(store), changes_map};
 }

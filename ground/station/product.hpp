@@ -27,7 +27,12 @@ struct DecodedProduct {
 std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,
                                              const firmware::AnyMessage& message);
 
+/// Its state, reason and text.
+Report describe_condition(const hal::Condition& condition);
+
 /// All of a health message but its time and tier, as the station logs it and a status shows it.
 Report readings(const firmware::Health& health);
+/// The same for a person, with the parts as a table that has the worst first.
+Report readings_for_people(const firmware::Health& health);
 
 }  // namespace swathe::ground

@@ -25,7 +25,6 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view kCodebookMessage = ".codebook";
 /// Has a file for each described product. A raster's holds a tile of it without values.
 constexpr std::string_view kRegistry = ".products";
-constexpr std::string_view kAlertRecord = R"({"product":"alert")";
 
 firmware::AnyMessage read_message(const fs::path& path) {
   return firmware::decode_any_message(hal::InputFile(path).contents(firmware::kMostPacketBytes));
@@ -148,8 +147,13 @@ void ProductFolder::set_codebook(const firmware::Codebook& codebook) const {
                "line i is the spectrum of code i + 1");
 }
 
+bool ProductFolder::has_codebook() const {
+  std::error_code unreadable;
+  return fs::exists(file(kCodebookMessage), unreadable);
+}
+
 std::optional<firmware::Codebook> ProductFolder::codebook() const {
-  if (!fs::exists(file(kCodebookMessage))) return {};
+  if (!has_codebook()) return {};
   const firmware::AnyMessage message = read_message(file(kCodebookMessage));
   const auto* found = std::get_if<firmware::Codebook>(&message);
   return found == nullptr ? std::nullopt : std::optional(*found);
@@ -159,10 +163,6 @@ void ProductFolder::add_region_spectra(std::uint64_t regions_before,
                                        kernels::MatrixView<const float> spectra) const {
   hal::GrowingFile(file("regions_codebook", ".img"))
       .write(regions_before * spectra.cols * sizeof(float), std::as_bytes(spectra.flat()));
-}
-
-void ProductFolder::expect_alerts() const {
-  const hal::GrowingFile created(file(kAlerts));
 }
 
 void ProductFolder::expect_detections(const std::string& name) const {
@@ -190,6 +190,7 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
     return;
   }
   fs::rename(header, windows.file(name, ".hdr"));
+  hal::sync_folder(windows.folder_);
   fs::remove(arrivals);
 }
 
@@ -199,17 +200,48 @@ void ProductFolder::write_header(std::string_view name, hal::CubeHeader header,
   hal::write_file(file(name, ".hdr"), hal::format_envi_header(header));
 }
 
-void ProductFolder::publish(std::size_t lines, std::size_t samples,
-                            const firmware::Manifest& manifest) const {
+/// The classes, and those others of which anything has come.
+std::vector<Layer> ProductFolder::layers() const {
+  std::vector<Layer> found;
   for (const Layer& built_in : kBuiltInLayers) {
     if (built_in.name == kClasses.name || fs::exists(file(built_in.file_name())))
-      publish_layer(built_in, lines, samples, manifest);
+      found.push_back(built_in);
   }
   for (const std::string& name : raster_names()) {
-    if (const auto raster = layer(name)) publish_layer(*raster, lines, raster->samples, manifest);
+    if (const auto raster = layer(name)) found.push_back(*raster);
   }
-  if (fs::exists(file(kRegions.file_name()))) publish_region_spectra();
-  if (fs::exists(file(kAlerts))) publish_alerts();
+  return found;
+}
+
+std::size_t ProductFolder::stored_lines(const Layer& layer, std::size_t samples) const {
+  const fs::path data = file(layer.file_name());
+  return fs::exists(data) ? fs::file_size(data) / (samples * hal::sample_bytes(layer.type)) : 0;
+}
+
+void ProductFolder::extend(std::size_t lines, std::size_t samples) const {
+  for (const Layer& each : layers()) {
+    const std::size_t width = each.is_described() ? each.samples : samples;
+    const std::size_t line_bytes = width * hal::sample_bytes(each.type);
+    const std::size_t stored = stored_lines(each, width);
+    // Rather than leave too long a gap, a raster ends with its last tile.
+    if (each.is_described() && (lines < stored || lines - stored > kMostGapBytes / line_bytes))
+      continue;
+    const hal::GrowingFile data(file(each.file_name()));
+    fill_gap(data, each, lines * line_bytes);
+    data.resize(lines * line_bytes);
+  }
+}
+
+void ProductFolder::describe(std::size_t lines, std::size_t samples,
+                             const firmware::Manifest& manifest) const {
+  for (const Layer& each : layers()) {
+    const std::size_t width = each.is_described() ? each.samples : samples;
+    // A layer that began after the others were extended is shorter than they are.
+    const std::size_t stored = stored_lines(each, width);
+    if (stored > 0)
+      describe_layer(each, each.is_described() ? stored : std::min(lines, stored), width, manifest);
+  }
+  if (fs::exists(file(kRegions.file_name()))) describe_region_spectra();
   for (const std::string& name : detection_names())
     write_geojson(FlightLog(folder_), name, file(name, ".geojson"));
 }
@@ -226,18 +258,8 @@ Legend ProductFolder::legend_of(const Layer& layer, const firmware::Manifest& ma
   return legend;
 }
 
-void ProductFolder::publish_layer(const Layer& layer, std::size_t lines, std::size_t samples,
-                                  const firmware::Manifest& manifest) const {
-  const hal::GrowingFile data(file(layer.file_name()));
-  const std::size_t line_bytes = samples * hal::sample_bytes(layer.type);
-  const std::size_t stored_lines = data.size_bytes() / line_bytes;
-  // Rather than leave too long a gap, a raster ends with its last tile.
-  if (layer.is_described() &&
-      (lines < stored_lines || lines - stored_lines > kMostGapBytes / line_bytes))
-    lines = stored_lines;
-  fill_gap(data, layer, lines * line_bytes);
-  data.sync_at_size(lines * line_bytes);
-
+void ProductFolder::describe_layer(const Layer& layer, std::size_t lines, std::size_t samples,
+                                   const firmware::Manifest& manifest) const {
   const hal::Georeference place{manifest.map_info, manifest.coordinate_system,
                                 manifest.projection_info};
   const bool has_labels = layer.type == hal::SampleType::uint16;
@@ -256,22 +278,13 @@ void ProductFolder::publish_layer(const Layer& layer, std::size_t lines, std::si
   }
 }
 
-void ProductFolder::publish_region_spectra() const {
+void ProductFolder::describe_region_spectra() const {
   const hal::GrowingFile spectra(file("regions_codebook", ".img"));
-  spectra.sync();
   const auto book = codebook();
   const std::size_t regions = book ? spectra.size_bytes() / (book->bands * sizeof(float)) : 0;
   if (!book || regions == 0) return;
   write_header("regions_codebook", codebook_header(regions, spectra_of(*book)),
                "line i is the mean spectrum of region i + 1");
-}
-
-// The log already has each alert once, however often the station was killed.
-void ProductFolder::publish_alerts() const {
-  hal::OutputFile alerts(file(kAlerts));
-  FlightLog(folder_).for_each(kAlertRecord,
-                              [&](const std::string& line) { alerts.write(line + "\n"); });
-  alerts.commit();
 }
 
 void ProductFolder::remove_all_but(const ProductFolder& shown) const {
@@ -283,8 +296,10 @@ void ProductFolder::remove_all_but(const ProductFolder& shown) const {
       for (const char* extension : {".hdr", ".img", ".png"}) fs::remove(file(name, extension));
     }
   }
-  if (!fs::exists(shown.file(kAlerts)) && begins_with_ours(file(kAlerts), kAlertRecord))
-    fs::remove(file(kAlerts));
+  const fs::path alerts = file(FlightLog::kAlerts);
+  if (!fs::exists(shown.file(FlightLog::kAlerts)) &&
+      begins_with_ours(alerts, FlightLog::kAlertRecord))
+    fs::remove(alerts);
 }
 
 }  // namespace swathe::ground

@@ -67,7 +67,6 @@ struct LayerLines {
 /// after a crash, so nothing here depends on what came before.
 class ProductFolder {
  public:
-  static constexpr std::string_view kAlerts = "alerts.jsonl";
   /// A flight may have this many described rasters, and as many names of detections.
   static constexpr std::size_t kMostNames = 32;
 
@@ -77,9 +76,9 @@ class ProductFolder {
   /// described raster's that contradict it or break a limit.
   void add_lines(const LayerLines& lines) const;
   void set_codebook(const firmware::Codebook& codebook) const;
+  bool has_codebook() const;
   void add_region_spectra(std::uint64_t regions_before,
                           kernels::MatrixView<const float> spectra) const;
-  void expect_alerts() const;
   /// Throws std::invalid_argument for a name too many.
   void expect_detections(const std::string& name) const;
   /// The window's header, pixels/REQUEST.hdr, appears once every line has come.
@@ -90,8 +89,10 @@ class ProductFolder {
   std::vector<std::string> raster_names() const { return names_of(kRasterSuffix); }
   std::vector<std::string> detection_names() const { return names_of(kDetectionSuffix); }
 
-  /// Makes the layers durable, and writes headers, pictures and lists.
-  void publish(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
+  /// Gives each layer the flight's length. Nothing may be added meanwhile.
+  void extend(std::size_t lines, std::size_t samples) const;
+  /// Writes headers, pictures and lists. Another thread may add to the folder meanwhile.
+  void describe(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
 
   /// Removes the built-in products that an earlier flight showed here and `shown` lacks. Files of
   /// the same names that no station wrote are left alone.
@@ -109,10 +110,11 @@ class ProductFolder {
   std::optional<firmware::Codebook> codebook() const;
   void write_header(std::string_view name, hal::CubeHeader header, std::string_view what) const;
   Legend legend_of(const Layer& layer, const firmware::Manifest& manifest) const;
-  void publish_layer(const Layer& layer, std::size_t lines, std::size_t samples,
-                     const firmware::Manifest& manifest) const;
-  void publish_region_spectra() const;
-  void publish_alerts() const;
+  std::vector<Layer> layers() const;
+  std::size_t stored_lines(const Layer& layer, std::size_t samples) const;
+  void describe_layer(const Layer& layer, std::size_t lines, std::size_t samples,
+                      const firmware::Manifest& manifest) const;
+  void describe_region_spectra() const;
 
   std::filesystem::path folder_;
 };

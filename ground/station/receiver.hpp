@@ -3,8 +3,9 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -30,26 +31,26 @@ struct StationCounts {
   std::optional<std::chrono::nanoseconds> last_arrival = {};
 };
 
-/// A whole message that the archive has taken.
-struct StoredMessage {
-  std::uint64_t entry = 0;
-  firmware::Packet packet;
-  firmware::AnyMessage message;
-};
-
 /// A station's side of the protocol: joins fragments, stores messages, acknowledges them, and sends
 /// commands.
 class Receiver {
  public:
-  using Warn = std::function<void(std::string_view message)>;
+  struct Arrival {
+    Uplink::Sender sender;
+    std::string bytes;
+  };
+  using Batch = std::vector<Arrival>;
 
-  /// `archive`, `link` and `clock` must outlive it.
+  /// All but `folder` must outlive it.
   Receiver(const std::filesystem::path& folder, Archive& archive, hal::StationLink& link,
-           const hal::Clock& clock, Warn warn);
+           const hal::Clock& clock, Troubles& troubles);
 
-  /// Deals with some of the packets that have arrived, and never waits for the link. Gives the new
-  /// messages.
-  std::vector<StoredMessage> receive();
+  /// Some of the packets that have arrived. Never waits for the link.
+  Batch take_batch();
+  /// Stores them, sends commands, and acknowledges. Gives the new messages. If the archive fails or
+  /// is displaced it throws, having acknowledged nothing, and the batch may be given again.
+  std::vector<StoredMessage> receive(const Batch& batch);
+  void send_commands() { uplink_.advance(clock_.now()); }
   /// How long it can be left alone while nothing arrives.
   std::chrono::nanoseconds poll_interval() const {
     return uplink_.active() ? Uplink::kInterval : hal::kForever;
@@ -59,17 +60,23 @@ class Receiver {
   const StationCounts& counts() const { return counts_; }
 
  private:
-  void store(firmware::Packet packet, std::string_view bytes, firmware::Ack& receipt);
+  void store(const Arrival& arrival, firmware::Packet packet, firmware::Ack& receipt,
+             std::vector<StoredMessage>& stored);
+  void check_repeat(const firmware::Packet& packet, std::string_view bytes);
+  void count(const std::vector<StoredMessage>& stored);
+  bool lacks_preamble(std::uint64_t flight);
   void count_unknown_keys();
 
+  std::filesystem::path folder_;
   Archive& archive_;
   hal::StationLink& link_;
   const hal::Clock& clock_;
-  Warn warn_;
+  Troubles& troubles_;
   firmware::Reassembler reassembler_;
   Uplink uplink_;
-  std::vector<StoredMessage> stored_;
-  bool has_new_product_ = false;
+  /// For each flight that needs a codebook or has sent one, whether it is here.
+  std::map<std::uint64_t, bool> has_codebook_;
+  std::set<std::uint64_t> flights_with_reused_numbers_;
   StationCounts counts_;
 };
 

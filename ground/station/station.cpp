@@ -1,120 +1,226 @@
 #include "ground/station/station.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
+#include <utility>
 
+#include "ground/station/log_recovery.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
+namespace {
+
+constexpr std::chrono::seconds kStationReviewEvery{1};
+constexpr std::uintmax_t kLowSpaceMib = 64;
+// Topics of troubles.
+constexpr const char* kStoringTopic = "storing";
+constexpr const char* kArchiveTopic = "archive";
+
+}  // namespace
 
 Station::Station(StationOptions options, hal::StationLink& link, const hal::Clock& clock)
     : options_(std::move(options)),
+      clock_(clock),
+      troubles_(clock),
       archive_(options_.folder),
-      receiver_(options_.folder, archive_, link, clock, options_.on_warning),
-      drawn_(archive_.published()) {
-  while (const std::optional<Archive::Entry> entry = archive_.entry_after(drawn_)) {
+      receiver_(options_.folder, archive_, link, clock, troubles_),
+      publisher_(options_.folder, options_.geotiff_timeout, [&link] { link.wake(); }),
+      folders_(options_.folder, archive_, publisher_, troubles_, clock,
+               std::bind_front(&Receiver::refuse, &receiver_)) {
+  const auto& damaged = archive_.set_aside_at_start();
+  if (!damaged.empty() || (archive_.is_new() && !flights_in(options_.folder).empty()))
+    note_new_archive(damaged);
+  with_archive([this] { folders_.catch_up(); });
+  report();
+}
+
+/// Runs `body` on an archive that is in its place and whole, and again if it turns out not to be.
+/// Returns false, having reported why, if the disk does not allow that.
+template <class Body>
+bool Station::with_archive(const Body& body) {
+  constexpr int kMostTries = 3;
+  if (clock_.now() < restore_due_) return false;
+  bool is_damaged = false;
+  for (int tries = 0; tries < kMostTries; ++tries) {
     try {
-      const firmware::Packet packet = firmware::unseal(entry->bytes);
-      draw(packet, firmware::decode_any_message(packet.payload));
-    } catch (const std::invalid_argument& fault) {
-      receiver_.refuse(fault);
+      if (std::exchange(is_damaged, false)) replace_archive();
+      restore_archive();
+      if (must_start_over_) folders_.start_over();
+      must_start_over_ = false;
+      write_unwritten();
+      body();
+      return true;
+    } catch (const Archive::Displaced&) {
+      continue;
+    } catch (const hal::DamagedDatabase&) {
+      is_damaged = true;
+    } catch (const std::runtime_error& fault) {
+      troubles_.fail(kStoringTopic, "store or acknowledge anything", fault);
+      break;
     }
-    drawn_ = entry->number;
   }
-  restored_ = true;
+  if (must_start_over_) restore_due_ = clock_.now() + kStationReviewEvery;
+  return false;
+}
+
+void Station::restore_archive() {
+  const hal::FileState state = archive_.file_state();
+  if (state == hal::FileState::in_place) return;
+  // A copy that fails may take long to do so.
+  restore_due_ = clock_.now() + kStationReviewEvery;
+  const bool has_lost_flights = !std::filesystem::exists(options_.folder / "flights");
+  archive_.restore();
+  restore_due_ = {};
+  const bool was_removed = state == hal::FileState::removed;
+  troubles_.clear(kStoringTopic);
+  troubles_.note(
+      kArchiveTopic, was_removed ? "removed" : "damaged",
+      kernels::join_text(archive_.path().string(), " was ", was_removed ? "removed" : "damaged",
+                         " while in use. It has been written again, with nothing lost"));
+  if (has_lost_flights && !must_start_over_) folders_.look_at_all();
+}
+
+void Station::replace_archive() {
+  must_start_over_ = true;
+  note_new_archive(archive_.replace());
+  restore_due_ = {};
+  troubles_.clear(kStoringTopic);
+}
+
+void Station::note_new_archive(const std::filesystem::path& set_aside) {
+  const std::string cause = set_aside.empty()
+                                ? " was missing"
+                                : " was damaged, and is set aside as " + set_aside.string();
+  troubles_.note(kArchiveTopic, set_aside.empty() ? "removed" : "damaged",
+                 archive_.path().string() + cause +
+                     ". The flights' folders are kept, and a new archive goes on from their logs");
 }
 
 void Station::receive() {
-  for (const auto& [entry, packet, message] : receiver_.receive()) {
-    try {
-      draw(packet, message);
-    } catch (const std::invalid_argument& fault) {
-      receiver_.refuse(fault);
-    }
-    drawn_ = entry;
-  }
-}
-
-void Station::draw(const firmware::Packet& packet, const firmware::AnyMessage& message) {
-  const std::uint64_t flight = packet.envelope.flight;
-  const FlightLog log = log_of(flight);
-  // What a killed station had logged since it last published is about to be logged again.
-  if (changed_.insert(flight).second) log.rewind(archive_.published_log_bytes(flight));
-  const std::optional<DecodedProduct> product = map_of(flight).store(packet.envelope, message);
-  if (!product) return;
-  if (product->changes_map) redrawn_.insert(flight);
-  if (restored_ && options_.on_product) {
-    options_.on_product(archive_.flight(flight).value(), packet, *product);
-  }
-}
-
-std::vector<FlightRecord> Station::publish() {
-  std::vector<FlightRecord> flights;
-  if (changed_.empty()) return flights;
-  const std::uint64_t latest = archive_.latest_flight().value().id;
-  for (const std::uint64_t id : changed_) {
-    const FlightRecord& flight = flights.emplace_back(archive_.flight(id).value());
-    if ((redrawn_.contains(id) || flight.complete()) && flight.lines > 0 && flight.samples > 0)
-      publish_map(flight, id == latest);
-  }
-  archive_.transaction([&] {
-    for (const std::uint64_t id : changed_) archive_.set_published_log_bytes(id, log_of(id).sync());
-    archive_.set_published(drawn_);
+  const Receiver::Batch batch = receiver_.take_batch();
+  const bool is_stored = with_archive([&] {
+    const std::vector<StoredMessage> messages = receiver_.receive(batch);
+    if (!messages.empty()) troubles_.clear(kStoringTopic);
+    for (const StoredMessage& stored : messages) write(stored);
+    if (clock_.now() >= review_due_) review();
+    folders_.catch_up();
   });
-  changed_.clear();
-  redrawn_.clear();
+  if (!is_stored) receiver_.send_commands();
+  report();
+}
+
+void Station::write(const StoredMessage& stored) {
+  if (stored.entry <= folders_.last_entry()) return;
+  std::optional<DecodedProduct> product;
+  try {
+    product = decode_product(stored.packet.envelope, stored.message);
+  } catch (const std::invalid_argument& fault) {
+    receiver_.refuse(fault);
+  }
+  if (!folders_.write(stored, product) || !product || !options_.on_product) return;
+  if (const std::optional<FlightRecord> flight = archive_.flight(stored.packet.envelope.flight))
+    options_.on_product(folders_.with_folder(*flight), stored.packet, *product);
+}
+
+/// The archive may fail between taking a message and its being written out.
+void Station::write_unwritten() {
+  while (const std::optional<Archive::Entry> entry = archive_.entry_after(folders_.last_entry())) {
+    if (entry->bytes.empty()) {
+      folders_.pass_over(entry->number);
+      continue;
+    }
+    StoredMessage stored{entry->number, {}, {}};
+    try {
+      stored.packet = firmware::unseal(entry->bytes);
+      stored.message = firmware::decode_any_message(stored.packet.payload);
+    } catch (const std::invalid_argument& fault) {
+      throw hal::DamagedDatabase(fault.what());
+    }
+    write(stored);
+  }
+}
+
+void Station::review() {
+  review_due_ = clock_.now() + kStationReviewEvery;
+  folders_.review();
+  std::error_code unknown;
+  const std::uintmax_t free_mib = std::filesystem::space(options_.folder, unknown).available >> 20U;
+  if (unknown || free_mib >= kLowSpaceMib) return troubles_.clear("space");
+  troubles_.hold("space", "low_space",
+                 kernels::join_text("the disk of ", options_.folder.string(), " has less than ",
+                                    kLowSpaceMib, " MiB free"));
+}
+
+std::vector<FlightRecord> Station::publish_in_background() {
+  std::vector<FlightRecord> flights;
+  with_archive([&] {
+    std::ranges::move(folders_.finish_publishing(), std::back_inserter(flights));
+    if (!flights.empty()) troubles_.clear(kStoringTopic);
+    folders_.start_publishing(/*only_if_due=*/true);
+  });
+  report();
   return flights;
 }
 
-void Station::publish_map(const FlightRecord& flight, bool is_latest) {
-  const MapFolder map = map_of(flight.id);
-  try {
-    map.publish(flight.lines, flight.samples, archive_.manifest(flight.id));
-    if (flight.complete()) map.project(archive_.manifest(flight.id), options_.on_warning);
-    // Only a complete flight warns, so that a warning is not repeated every few seconds.
-    if (is_latest) map.show_in(options_.folder, flight.complete() ? options_.on_warning : nullptr);
-  } catch (const std::invalid_argument& fault) {
-    // One flight that ENVI cannot hold must not stop the others, now or at every restart.
-    options_.on_warning(kernels::join_text("cannot publish a map: ", fault.what()));
+std::vector<FlightRecord> Station::publish() {
+  // One round finishes what was under way, and another may be needed for files that went meanwhile.
+  constexpr int kMostRounds = 3;
+  std::vector<FlightRecord> flights;
+  for (int round = 0; round < kMostRounds && (round == 0 || has_unpublished()); ++round) {
+    restore_due_ = {};
+    with_archive([&] {
+      folders_.review();
+      while (folders_.is_behind()) folders_.catch_up();
+      folders_.start_publishing(/*only_if_due=*/false);
+      publisher_.wait_until_idle();
+      std::ranges::move(folders_.finish_publishing(), std::back_inserter(flights));
+    });
   }
+  report();
+  return flights;
 }
 
-bool Station::has_newly_complete() {
-  return std::ranges::any_of(
-      changed_, [this](std::uint64_t id) { return archive_.flight(id).value().complete(); });
+void Station::report() {
+  const Troubles::News news = troubles_.take_news();
+  if ((folders_.take_records_changed() || news.list_changed) && options_.on_status) {
+    options_.on_status(
+        {troubles_.list(), latest_flights(StationStatus::kMostFlights), folders_.log_revision()});
+  }
+  if (options_.on_trouble) std::ranges::for_each(news.begun, options_.on_trouble);
+  std::ranges::for_each(news.warnings, options_.on_warning);
+}
+
+std::optional<FlightRecord> Station::latest_flight() {
+  const std::vector<FlightRecord> flights = latest_flights(1);
+  return flights.empty() ? std::nullopt : std::optional(flights.front());
+}
+
+std::vector<FlightRecord> Station::latest_flights(std::size_t most) {
+  std::vector<FlightRecord> flights;
+  with_archive([&] { flights = archive_.latest_flights(most); });
+  for (FlightRecord& flight : flights) flight = folders_.with_folder(flight);
+  return flights;
 }
 
 MapFolder Station::map_of(std::uint64_t flight) const {
   return MapFolder(flight_folder(options_.folder, flight));
 }
 
-FlightLog Station::log_of(std::uint64_t flight) const {
-  return FlightLog(flight_folder(options_.folder, flight));
+std::chrono::nanoseconds Station::poll_interval() const {
+  if (folders_.is_behind() && clock_.now() >= restore_due_) return {};
+  return std::min<std::chrono::nanoseconds>(receiver_.poll_interval(), kStationReviewEvery);
 }
 
-void serve(Station& station, hal::StationLink& link, const hal::Clock& clock,
-           const std::stop_token& stop,
+void serve(Station& station, hal::StationLink& link, const std::stop_token& stop,
            const std::function<void(const FlightRecord&)>& on_published) {
-  using std::chrono::nanoseconds;
-  constexpr nanoseconds kShortestInterval = std::chrono::seconds(2);
-  // Long maps are published more rarely, so that their pictures take a small part of the time.
-  constexpr int kIntervalPerCost = 10;
   const std::stop_callback wake_on_stop(stop, [&link] { link.wake(); });
-  nanoseconds due = clock.now();
-  const auto publish = [&] {
-    const nanoseconds start = clock.now();
-    std::ranges::for_each(station.publish(), on_published);
-    const nanoseconds end = clock.now();
-    due = end + std::max(kShortestInterval, kIntervalPerCost * (end - start));
-  };
   while (!stop.stop_requested()) {
-    link.wait(std::min(station.poll_interval(),
-                       station.has_unpublished() ? due - clock.now() : hal::kForever));
+    std::ranges::for_each(station.publish_in_background(), on_published);
+    link.wait(station.poll_interval());
     station.receive();
-    if (station.has_unpublished() && (clock.now() >= due || station.has_newly_complete()))
-      publish();
   }
-  publish();
+  std::ranges::for_each(station.publish(), on_published);
 }
 
 }  // namespace swathe::ground

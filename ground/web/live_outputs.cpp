@@ -22,16 +22,18 @@ LiveOutputs::LiveOutputs(const LiveOutputArguments& arguments, const std::filesy
   }
 }
 
-std::string LiveOutputs::open(Station& station) {
-  for (const FlightRecord& flight : station.latest_flights(LivePage::kMostFlights))
-    page_.remember(flight);
+std::string LiveOutputs::addresses() const {
   return (server_ ? "live page at " + server_->url() + "\n" : "") +
          (publisher_ ? "publishing on " + publisher_->endpoint() + "\n" : "");
 }
 
 void LiveOutputs::show(const FlightRecord& flight, const firmware::Packet& packet,
                        const DecodedProduct& product) {
-  page_.update(flight);
+  std::optional<Report> health;
+  if (product.topic == "health") {
+    health = readings(std::get<firmware::Health>(firmware::decode_any_message(packet.payload)));
+  }
+  page_.update(flight, std::move(health));
   if (!publisher_) return;
   const std::string_view pixels = product.pixels ? product.pixels->bytes : std::string_view("");
   publisher_->send({product.topic, firmware::encode_packet(packet), pixels});

@@ -25,9 +25,10 @@ class LiveOutputs {
   /// Listens at once, so that a port in use is refused before the folder is touched.
   LiveOutputs(const LiveOutputArguments& arguments, const std::filesystem::path& folder);
 
-  /// Lists the station's earlier flights, and gives a line for each output that says where it is.
-  std::string open(Station& station);
+  /// A line for each output that says where it is.
+  std::string addresses() const;
 
+  void show_status(const StationStatus& status) { page_.set_status(status); }
   void show(const FlightRecord& flight, const firmware::Packet& packet,
             const DecodedProduct& product);
 

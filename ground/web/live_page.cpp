@@ -1,7 +1,6 @@
 #include "ground/web/live_page.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <fstream>
 #include <vector>
 
@@ -87,15 +86,33 @@ WebContent window(const fs::path& path, std::size_t samples, const Layer& layer,
 
 }  // namespace
 
-void LivePage::list(const FlightRecord& flight, std::optional<std::chrono::nanoseconds> heard) {
-  const std::scoped_lock lock(mutex_);
-  Listed& listed = flights_[firmware::flight_name(flight.id)];
-  ++turns_;
-  listed = {flight, listed.first_turn > 0 ? listed.first_turn : turns_, turns_, heard};
-  if (flights_.size() > kMostFlights) {
-    flights_.erase(
-        std::ranges::min_element(flights_, {}, [](auto& entry) { return entry.second.last_turn; }));
+/// The lock must be held.
+LivePage::Listed& LivePage::list(const FlightRecord& flight) {
+  const std::string name = firmware::flight_name(flight.id);
+  if (flights_.size() >= StationStatus::kMostFlights && !flights_.contains(name)) {
+    flights_.erase(std::ranges::min_element(flights_, {}, [](const auto& entry) {
+      return std::pair(entry.second.heard, entry.second.flight.rank);
+    }));
   }
+  Listed& listed = flights_[name];
+  listed.flight = flight;
+  return listed;
+}
+
+void LivePage::set_status(const StationStatus& status) {
+  const std::scoped_lock lock(mutex_);
+  for (const FlightRecord& flight : status.flights) list(flight);
+  troubles_ = status.troubles;
+  log_revision_ = status.log_revision;
+}
+
+void LivePage::update(const FlightRecord& flight, std::optional<Report> health) {
+  const std::scoped_lock lock(mutex_);
+  Listed& listed = list(flight);
+  listed.heard = clock_.now();
+  if (!health) return;
+  listed.health_heard = listed.heard;
+  listed.health = std::move(health);
 }
 
 std::optional<FlightRecord> LivePage::find(std::string_view name) const {
@@ -107,24 +124,34 @@ std::optional<FlightRecord> LivePage::find(std::string_view name) const {
 
 std::string LivePage::flights_json() const {
   std::vector<Listed> newest_first;
+  std::vector<Report> troubles;
+  Report station;
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& entry : flights_) newest_first.push_back(entry.second);
+    for (const hal::Condition& trouble : troubles_) troubles.push_back(describe_condition(trouble));
+    station.add("troubles", troubles).add("log_revision", log_revision_);
   }
-  std::ranges::sort(newest_first, std::greater{}, &Listed::first_turn);
+  std::ranges::sort(newest_first, std::greater{},
+                    [](const Listed& listed) { return listed.flight.rank; });
 
+  const auto seconds_since = [now = clock_.now()](std::optional<std::chrono::nanoseconds> time) {
+    return time ? Report::Value(std::chrono::duration<double>(now - *time).count()) : nullptr;
+  };
   std::vector<Report> flights;
   for (const Listed& listed : newest_first) {
-    double silence = std::nan("");  // Null in JSON.
-    if (listed.heard) silence = std::chrono::duration<double>(clock_.now() - *listed.heard).count();
     flights.push_back(Report()
                           .add("flight", firmware::flight_name(listed.flight.id))
                           .add("vehicle", listed.flight.vehicle)
                           .add("lines", listed.flight.lines)
                           .add("complete", listed.flight.complete())
-                          .add("silent_s", silence));
+                          .add("silent_s", seconds_since(listed.heard))
+                          .add("ended", listed.flight.ended)
+                          .add("messages_missing", listed.flight.missing())
+                          .add("health_age_s", seconds_since(listed.health_heard))
+                          .add("health", listed.health));
   }
-  return Report().add("flights", flights).json_line();
+  return Report().add("flights", flights).add("station", station).json_line();
 }
 
 std::optional<WebContent> LivePage::answer(const WebRequest& request) const {

@@ -9,8 +9,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "ground/station/archive.hpp"
+#include "ground/cli/report.hpp"
+#include "ground/station/station.hpp"
 #include "ground/web/web_server.hpp"
 #include "hal/clock/clock.hpp"
 
@@ -20,17 +22,14 @@ namespace swathe::ground {
 /// never holds up the link. Any thread may call it.
 class LivePage {
  public:
-  /// It lists those that it heard of last.
-  static constexpr std::size_t kMostFlights = 256;
-
   /// `clock` must outlive it.
   LivePage(std::filesystem::path folder, const hal::Clock& clock)
       : folder_(std::move(folder)), clock_(clock) {}
 
-  /// Lists a flight from before the station started.
-  void remember(const FlightRecord& flight) { list(flight, {}); }
-  /// Lists a flight of which something has just arrived.
-  void update(const FlightRecord& flight) { list(flight, clock_.now()); }
+  /// Also lists the station's latest flights, of which some may be from before it started.
+  void set_status(const StationStatus& status);
+  /// Lists a flight of which something has just arrived, with its readings if that was health.
+  void update(const FlightRecord& flight, std::optional<Report> health);
 
   /// Nothing if there is no such path. Throws std::invalid_argument for a bad query.
   std::optional<WebContent> answer(const WebRequest& request) const;
@@ -38,12 +37,12 @@ class LivePage {
  private:
   struct Listed {
     FlightRecord flight;
-    std::uint64_t first_turn = 0;
-    std::uint64_t last_turn = 0;
-    std::optional<std::chrono::nanoseconds> heard;
+    std::optional<std::chrono::nanoseconds> heard = {};
+    std::optional<std::chrono::nanoseconds> health_heard = {};
+    std::optional<Report> health = {};
   };
 
-  void list(const FlightRecord& flight, std::optional<std::chrono::nanoseconds> heard);
+  Listed& list(const FlightRecord& flight);
   std::optional<FlightRecord> find(std::string_view name) const;
   std::string flights_json() const;
 
@@ -51,7 +50,8 @@ class LivePage {
   const hal::Clock& clock_;
   mutable std::mutex mutex_;
   std::map<std::string, Listed, std::less<>> flights_;
-  std::uint64_t turns_ = 0;
+  std::vector<hal::Condition> troubles_;
+  std::uint64_t log_revision_ = 0;
 };
 
 }  // namespace swathe::ground

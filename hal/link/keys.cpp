@@ -79,6 +79,10 @@ KeyPair generate_keys() {
   return {from_text(public_key), from_text(secret_key)};
 }
 
+std::string key_text(const PublicKey& key) {
+  return to_text(key).data();
+}
+
 void save_keys(const KeyPair& keys, const fs::path& secret_file, const fs::path& public_file) {
   std::error_code ignored;
   fs::create_directories(secret_file.parent_path(), ignored);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 // CURVE keys. A key's file is one line: its kind, a space, and 40 characters of Z85.
@@ -16,6 +17,9 @@ struct KeyPair {
 };
 
 KeyPair generate_keys();
+
+/// As it stands in its file.
+std::string key_text(const PublicKey& key);
 
 /// Only its owner can read the secret file. Refuses to replace either file.
 void save_keys(const KeyPair& keys, const std::filesystem::path& secret_file,

@@ -57,6 +57,15 @@ class StationLink {
 
   virtual void wait(std::chrono::nanoseconds timeout) = 0;
   virtual void wake() = 0;
+
+  /// The public key, as text, of whoever sent the message that `receive` gave last. Empty on a link
+  /// without keys.
+  virtual std::string last_key() const { return {}; }
+  /// Replies, and returns false if the peer is known to have gone.
+  virtual bool probe(std::string_view peer, std::string_view message) {
+    reply(peer, message);
+    return true;
+  }
 };
 
 }  // namespace swathe::hal

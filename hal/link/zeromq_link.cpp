@@ -20,6 +20,9 @@ constexpr int kFirstRetryMs = 50;
 constexpr int kLongestRetryMs = 1000;
 /// A radio that fades closes no connection, so TCP must give up by itself.
 constexpr int kSilenceS = 60;
+/// TCP doubles its wait after each unanswered attempt, up to a minute. Starting again this soon
+/// keeps the attempts at most 4 s apart, and still allows a round trip of nearly this long.
+constexpr int kConnectTimeoutMs = 10'000;
 constexpr std::size_t kFrameBytes = 9;
 constexpr std::size_t kCurveBytes = 33;
 constexpr const char* kMonitorEndpoint = "inproc://monitor";
@@ -43,14 +46,20 @@ bool try_send(zmq::socket_t& socket, std::string_view bytes,
   });
 }
 
-/// The first `Count` frames of the next message. Any further ones are dropped.
+/// The first `Count` frames of the next message. Any further ones are dropped. `user_id` gets what
+/// the Doorkeeper called its sender.
 template <std::size_t Count>
-std::optional<std::array<std::string, Count>> try_receive(zmq::socket_t& socket) {
+std::optional<std::array<std::string, Count>> try_receive(zmq::socket_t& socket,
+                                                          std::string* user_id = nullptr) {
   std::array<std::string, Count> frames;
   zmq::message_t frame;
   for (std::size_t i = 0; i == 0 || frame.more(); ++i) {
     if (!uninterrupted([&] { return socket.recv(frame, zmq::recv_flags::dontwait); })) return {};
     if (i < Count) frames[i] = frame.to_string();
+  }
+  if (user_id != nullptr) {
+    const char* text = zmq_msg_gets(frame.handle(), "User-Id");
+    *user_id = text == nullptr ? "" : text;
   }
   return frames;
 }
@@ -126,6 +135,7 @@ zmq::socket_t open_vehicle_socket(zmq::context_t& context, zmq::socket_type type
   zmq::socket_t socket = open_socket(context, type, options);
   socket.set(zmq::sockopt::immediate, true);
   socket.set(zmq::sockopt::sndhwm, kQueuedMessages);
+  socket.set(zmq::sockopt::connect_timeout, kConnectTimeoutMs);
   socket.set(zmq::sockopt::reconnect_ivl, kFirstRetryMs);
   socket.set(zmq::sockopt::reconnect_ivl_max, kLongestRetryMs);
   if (type == zmq::socket_type::xpub) {
@@ -235,12 +245,14 @@ class Doorkeeper {
   void answer() {
     while (const auto request = try_receive<7>(socket_)) {
       const auto& [version, id, domain, address, identity, mechanism, key] = *request;
-      const bool known = std::ranges::any_of(allowed_, [&given = key](const PublicKey& allowed) {
-        return given == std::string(allowed.begin(), allowed.end());
+      const auto found = std::ranges::find(allowed_, key, [](const PublicKey& allowed) {
+        return std::string(allowed.begin(), allowed.end());
       });
+      const bool known = found != allowed_.end();
       if (!known) ++refused_;
-      for (const std::string_view frame :
-           std::initializer_list<std::string_view>{version, id, known ? "200" : "400", "", ""}) {
+      const std::string user_id = known ? key_text(*found) : "";
+      for (const std::string_view frame : std::initializer_list<std::string_view>{
+               version, id, known ? "200" : "400", "", user_id}) {
         try_send(socket_, frame, zmq::send_flags::sndmore);
       }
       try_send(socket_, "");
@@ -269,6 +281,7 @@ class Listener final : public StationLink {
     }
     // The last acknowledgements should leave even if the station stops right after them.
     if (two_way_) socket_.set(zmq::sockopt::linger, 200);
+    if (two_way_) socket_.set(zmq::sockopt::router_mandatory, true);
     if (!two_way_) socket_.set(zmq::sockopt::subscribe, "");
     socket_.bind(options.endpoint);
   }
@@ -277,14 +290,23 @@ class Listener final : public StationLink {
 
   std::optional<Incoming> receive() override {
     if (doorkeeper_) doorkeeper_->answer();
-    auto frames = try_receive<2>(socket_);
+    auto frames = try_receive<2>(socket_, &last_key_);
     if (!frames) return {};
     if (!two_way_) return Incoming{{}, std::move(frames->front())};
     return Incoming{std::move(frames->front()), std::move(frames->back())};
   }
 
-  void reply(std::string_view peer, std::string_view message) override {
-    if (two_way_ && try_send(socket_, peer, zmq::send_flags::sndmore)) try_send(socket_, message);
+  std::string last_key() const override { return last_key_; }
+
+  void reply(std::string_view peer, std::string_view message) override { probe(peer, message); }
+  bool probe(std::string_view peer, std::string_view message) override {
+    try {
+      if (two_way_ && try_send(socket_, peer, zmq::send_flags::sndmore)) try_send(socket_, message);
+      return true;
+    } catch (const zmq::error_t& error) {
+      if (error.num() != EHOSTUNREACH) throw;
+      return false;
+    }
   }
   bool can_reply() const override { return two_way_; }
   std::uint64_t unknown_keys() const override { return doorkeeper_ ? doorkeeper_->refused() : 0; }
@@ -300,6 +322,7 @@ class Listener final : public StationLink {
   std::optional<Doorkeeper> doorkeeper_;
   zmq::socket_t socket_;
   Sleeper sleeper_;
+  std::string last_key_;
 };
 
 template <class Socket>

@@ -13,6 +13,20 @@ function extend(spans, from, to, tier) {
   else if (to > from) spans.push({ from, to, tier });
 }
 
+// The parts of `spans` that lie outside all of `holes`. Both are in order.
+function without(spans, holes) {
+  const rest = [];
+  for (const { from, to } of spans) {
+    let at = from;
+    for (const hole of holes.filter((each) => each.to > from && each.from < to)) {
+      extend(rest, at, hole.from);
+      at = Math.max(at, hole.to);
+    }
+    extend(rest, at, to);
+  }
+  return rest;
+}
+
 export class Flight {
   #records = new Map();
   #bytesRead = 0;
@@ -23,9 +37,11 @@ export class Flight {
   samples = 0;
   gaps = [];
   degraded = [];
+  paused = [];
 
-  constructor(id) {
-    this.id = id;
+  // The station raises the revision when it has to rewrite a log.
+  constructor(id, revision) {
+    Object.assign(this, { id, revision });
   }
 
   // The records of one product, such as "health", in order of arrival.
@@ -34,8 +50,24 @@ export class Flight {
     return this.#records.get(product);
   }
 
+  // Likewise in the vehicle's order, which holds even when its clock is set.
+  inOrder(product) {
+    return [...this.all(product)].sort((a, b) => a.sequence - b.sequence);
+  }
+
   get manifest() {
-    return this.all("manifest").at(-1);
+    return this.inOrder("manifest").at(-1);
+  }
+
+  // From each `paused` event to the next `resumed`. One that goes on reaches to infinity.
+  get pauses() {
+    const pauses = [];
+    for (const { kind, line } of this.inOrder("event")) {
+      const goesOn = pauses.at(-1)?.to === Infinity;
+      if (kind === "paused" && !goesOn) pauses.push({ from: line, to: Infinity });
+      if (kind === "resumed" && goesOn) pauses.at(-1).to = line;
+    }
+    return pauses;
   }
 
   tierName(tier) {
@@ -61,15 +93,22 @@ export class Flight {
     this.samples = (tiles[0] ?? this.all("raster")[0])?.samples ?? 0;
     this.gaps = [];
     this.degraded = [];
+    const absent = [];
+    const paused = [];
     let covered = 0;
-    for (const { first_line: first, lines, lost_lines: lost, tier } of tiles) {
-      extend(this.gaps, covered, first);
+    for (const { first_line: first, lines, lost_lines: lost, paused_lines: skipped = [], tier } of tiles) {
+      extend(absent, covered, first);
+      for (const line of skipped) extend(paused, first + line, first + line + 1);
       for (const line of lost) extend(this.gaps, first + line, first + line + 1);
       if (tier > 0) extend(this.degraded, first, first + lines, tier);
       covered = Math.max(covered, first + lines);
     }
     this.lines = Math.max(covered, this.all("end").at(-1)?.lines ?? 0);
-    extend(this.gaps, covered, this.lines);
+    extend(absent, covered, this.lines);
+    // A tile that was wholly paused is never sent.
+    const missing = without(absent, this.pauses);
+    this.paused = [...paused, ...without(absent, missing)].sort((a, b) => a.from - b.from);
+    this.gaps.push(...missing);
     for (const { first_line: first, lines } of this.all("raster")) this.lines = Math.max(this.lines, first + lines);
   }
 }

@@ -1,5 +1,6 @@
 // Asks the station for news twice a second, and shows it.
 
+import { showCondition, showNoStation } from "./condition.js";
 import { byId, element } from "./draw.js";
 import { Flight, request } from "./flight.js";
 import { showHealth } from "./health.js";
@@ -47,27 +48,32 @@ function showMap(records) {
   const layer = layers.find(({ name }) => name === chosenLayer) ?? layers[0];
   const buttons = layers.length > 1 ? layers.map((each) => layerButton(each, each === layer)) : [];
   byId("layers").replaceChildren(...buttons);
-  showLegend(layer?.legend ?? []);
+  showLegend(layer?.legend ?? [], flight.paused.length > 0);
   map.show(flight, flight.samples > 0 ? layer : null, records);
 }
 
 function showFlight(records) {
   const health = flight.all("health").sort((a, b) => a.unix_s - b.unix_s);
   showMap(records);
-  showFigures(flight, health.at(-1));
+  showFigures(flight, flight.inOrder("health").at(-1));
   showHealth(health);
   showEvents(flight);
 }
 
 async function update() {
-  const listed = offerFlights((await (await request("flights")).json()).flights);
-  if (!listed) return showState("silent", "Waiting for a vehicle");
-  const isNew = flight?.id !== listed.flight;
-  if (isNew) flight = new Flight(listed.flight);
+  const { flights, station } = await (await request("flights")).json();
+  const listed = offerFlights(flights);
+  if (!listed) {
+    showCondition(station);
+    return showState("silent", "Waiting for a vehicle");
+  }
+  const isNew = flight?.id !== listed.flight || flight.revision !== station.log_revision;
+  if (isNew) flight = new Flight(listed.flight, station.log_revision);
   const records = await flight.read();
   if (isNew || records.length > 0) showFlight(records);
   document.title = `${listed.vehicle} · Swathe`;
   showFlightState(listed);
+  showCondition(station, flight, listed);
 }
 
 byId("flights").onchange = (event) => (location.hash = event.target.value);
@@ -79,6 +85,7 @@ for (;;) {
   } catch (error) {
     console.warn(error);
     showState("offline", "The station does not answer");
+    showNoStation();
     // It may come back with another folder, so the log is read from its start.
     flight &&= new Flight(null);
   }

@@ -163,6 +163,11 @@ export class MapView {
       pen.fillStyle = color("page");
       pen.fillText(name, MARGIN + 2, y + 10);
     }
+    for (const { y, height } of visible(this.#flight.paused)) {
+      pen.fillStyle = color("paused");
+      pen.fillRect(MARGIN - 8, y, 5, height);
+      if (height >= 18) pen.fillText("Paused", MARGIN + 2, y + 10);
+    }
     const hatch = hatching(pen);
     for (const { y, height } of visible(this.#flight.gaps)) {
       pen.fillStyle = hatch;
@@ -197,6 +202,7 @@ export class MapView {
     paint("page", [{ from: 0, to: this.#overviewLines }]);
     paint("rule", [{ from: 0, to: this.#flight.lines }]);
     paint("degraded", this.#flight.degraded);
+    paint("paused", this.#flight.paused);
     paint("gap", this.#flight.gaps);
     pen.strokeStyle = color("text");
     pen.strokeRect(0.5, top * scale + 0.5, width - 1, Math.max((bottom - top) * scale - 1, 2));

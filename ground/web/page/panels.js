@@ -40,13 +40,14 @@ function legendEntry({ name, rgb, mark }) {
   return element("li", swatch, name);
 }
 
-export function showLegend(entries) {
+export function showLegend(entries, hasPause) {
   const hidden = entries.length - MOST_LEGEND_ENTRIES;
   byId("legend").replaceChildren(
     ...entries.slice(0, MOST_LEGEND_ENTRIES).map(legendEntry),
     ...(hidden > 0 ? [element("li", `and ${count(hidden)} more`)] : []),
     legendEntry({ name: "Missing lines", mark: "gap" }),
     legendEntry({ name: "Lower tier", mark: "degraded" }),
+    ...(hasPause ? [legendEntry({ name: "Paused", mark: "paused" })] : []),
   );
 }
 
@@ -65,7 +66,10 @@ const EVENTS = {
   ],
   dropped: ({ reason, runs }) => ["dropped", `${count(sum(runs, (run) => run.messages))} messages (${reason})`],
   result: ({ done, text }) => [done ? "command" : "command failed", text],
-  end: ({ lines, lines_lost: lost }) => ["end", `${count(lines)} lines, ${count(lost)} lost`],
+  end: ({ lines, lines_lost: lost, lines_paused: paused }) => [
+    "end",
+    `${count(lines)} lines, ${count(lost)} lost${paused > 0 ? `, ${count(paused)} paused` : ""}`,
+  ],
 };
 
 function eventEntry(record) {
@@ -77,7 +81,7 @@ function eventEntry(record) {
 export function showEvents(flight) {
   const records = Object.keys(EVENTS).flatMap((product) => flight.all(product));
   // Drawing them anew would undo a selection.
-  const shown = `${flight.id} ${records.length}`;
+  const shown = `${flight.id} ${flight.revision} ${records.length}`;
   if (byId("events").dataset.shown === shown) return;
   byId("events").dataset.shown = shown;
   records.sort((a, b) => b.sequence - a.sequence);

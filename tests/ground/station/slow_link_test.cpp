@@ -88,7 +88,7 @@ struct Pass {
   void run_until(nanoseconds end, nanoseconds tick = 20ms) {
     for (; air.time < end && !sender.idle(); air.time += tick) {
       sender.advance(air.time);
-      receiver.receive();
+      receiver.receive(receiver.take_batch());
     }
   }
 
@@ -109,7 +109,8 @@ struct Pass {
   firmware::Outbox outbox{folder / "vehicle"};
   firmware::Sender sender;
   Archive archive{folder.path()};
-  Receiver receiver{folder.path(), archive, station, air, [](std::string_view /*warning*/) {}};
+  Troubles troubles{air};
+  Receiver receiver{folder.path(), archive, station, air, troubles};
 };
 
 TEST(SlowLink, a_cap_of_9600_is_filled_and_kept_over_a_round_trip_of_two_seconds) {

@@ -89,9 +89,9 @@ TEST_F(StationTest, packets_may_come_in_any_order_and_more_than_once) {
   EXPECT_EQ(deliver({packet(3, firmware::FlightEnd{2}), packet(2, tile(1, 2)),
                      packet(2, tile(1, 2)), packet(1, tile(0, kernels::kUnknown))}),
             (Sequences{3, 2, 2, 1}));
-  EXPECT_FALSE(station->has_newly_complete());
+  EXPECT_FALSE(station->latest_flight().value().complete());
   deliver({packet(0, kManifest)});
-  EXPECT_TRUE(station->has_newly_complete());
+  EXPECT_TRUE(station->latest_flight().value().complete());
   EXPECT_EQ(map(), (Labels{65535, 65535, 2, 2}));
   EXPECT_EQ(station->counts().duplicates, 1U);
   EXPECT_EQ(station->latest_flight().value().lines_received, 2U);
