@@ -44,7 +44,7 @@ void CameraClock::watch_delay(std::chrono::nanoseconds delay, std::chrono::nanos
 }
 
 void StreamClock::note_look(std::chrono::nanoseconds now, bool found_frame) {
-  const std::chrono::nanoseconds pause = now - last_look_.value_or(now);
+  const std::chrono::nanoseconds pause = now - last_look_;
   if (line_rate_hz_ > 0 && pause > kLeastStall) {
     stall_start_ = now - pause;
     // A limit, because the sender's true rate may be lower than the stated one.
@@ -56,13 +56,17 @@ void StreamClock::note_look(std::chrono::nanoseconds now, bool found_frame) {
 }
 
 std::chrono::nanoseconds StreamClock::time_of(std::uint64_t number, std::chrono::nanoseconds age) {
-  std::chrono::nanoseconds time = last_look_.value() - age;
+  std::chrono::nanoseconds time = last_look_ - age;
   if (backlog_until_ && last_number_ && number >= *last_number_) {
     const std::chrono::duration<double> step(double(number - *last_number_) / line_rate_hz_);
     if (step < time - last_time_) {
       time = std::max(last_time_ + std::chrono::round<std::chrono::nanoseconds>(step),
                       stall_start_ - age);
     }
+  } else if (backlog_until_ && !last_number_) {
+    // A sender that was already running has been piling frames up since the stream was opened.
+    const std::chrono::duration<double> running(double(number) / line_rate_hz_);
+    if (running > last_look_ - stall_start_) time = stall_start_ - age;
   }
   last_number_ = number;
   return last_time_ = time;

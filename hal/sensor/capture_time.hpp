@@ -35,7 +35,8 @@ class StreamClock {
   static constexpr std::chrono::milliseconds kLookInterval{10};
 
   /// With a rate of 0 it corrects nothing.
-  explicit StreamClock(double line_rate_hz) : line_rate_hz_(line_rate_hz) {}
+  StreamClock(double line_rate_hz, std::chrono::nanoseconds opened)
+      : line_rate_hz_(line_rate_hz), last_look_(opened) {}
 
   void note_look(std::chrono::nanoseconds now, bool found_frame);
   /// Of the frame that the last look found. It was `age` old when it was sent.
@@ -43,7 +44,7 @@ class StreamClock {
 
  private:
   double line_rate_hz_;
-  std::optional<std::chrono::nanoseconds> last_look_;
+  std::chrono::nanoseconds last_look_;
   std::chrono::nanoseconds stall_start_{};
   std::optional<std::chrono::nanoseconds> backlog_until_;
   std::optional<std::uint64_t> last_number_;

@@ -38,7 +38,7 @@ class StreamSensor::Receiver {
         sequencer(options, format.line_bytes(), status),
         format_(format),
         clock_(clock),
-        stream_clock_(options.line_rate_hz),
+        stream_clock_(options.line_rate_hz, clock.now()),
         inlet_(open_stream_inlet(place, format.line_bytes())) {}
 
   bool has_ended() const { return !inlet_; }

@@ -69,10 +69,10 @@ def test_an_fx10_keeps_its_factory_window_and_gets_its_shutter_and_rate_switched
 
 
 def test_a_line_rate_leaves_the_trigger_of_the_mission_on() -> None:
-    with camera(prepare()) as device:
-        with rig.flight(*GIGE, "camera.features=TriggerMode=On,GainRaw=99999999999"):
-            wait_for_event("camera_degraded", "GainRaw=99999999999, but the camera holds")
-            assert registers(device, TRIGGER_MODE, PERIOD) == [1, 40000]
+    features = "camera.features=TriggerMode=On,GainRaw=4294967297"
+    with camera(prepare()) as device, rig.flight(*GIGE, features):
+        wait_for_event("camera_degraded", "GainRaw=4294967297, but the camera holds 1")
+        assert registers(device, TRIGGER_MODE, PERIOD) == [1, 40000]
     with camera(rig.read("cube.hdr"), f"{TRIGGER_MODE}=1") as device:
         fly()
         assert registers(device, TRIGGER_MODE, PERIOD) == [0, 10000]

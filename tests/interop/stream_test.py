@@ -61,6 +61,25 @@ def test_the_example_of_the_manual_feeds_a_flight() -> None:
     assert np.array_equal(rig.map_in("flown"), rig.replay("cube.hdr"))
 
 
+def test_bare_lines_of_a_wrong_size_are_lost_in_their_places() -> None:
+    import zmq
+
+    cube = rig.prepare(130)
+    spoiled = [0, 5, *range(40, 90), 129]
+    place = f"tcp://127.0.0.1:{rig.free_port()}"
+    with (
+        rig.flight(f"sensor.stream={place}", CAMERA) as vehicle,
+        zmq.Context() as context,
+        context.socket(zmq.PUSH) as sender,
+    ):
+        sender.connect(place)
+        for number, line in enumerate(cube):
+            sender.send(line.T.tobytes()[: 100 if number in spoiled else None])
+        sender.send(b"")
+        assert rig.outcome(vehicle)["lines_in"] == 130
+    assert rig.lost_lines(rig.map_in("flown")) == spoiled
+
+
 def test_bare_lines_come_through_standard_input() -> None:
     cube = rig.prepare(130)
     Path("pixels").write_bytes(cube.astype("<f4").tobytes())

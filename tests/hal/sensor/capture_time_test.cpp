@@ -49,8 +49,8 @@ TEST(CameraClock, stamps_that_do_not_keep_time_give_way_to_arrivals) {
 }
 
 TEST(StreamClock, a_sender_that_is_slower_than_stated_is_soon_dated_by_arrival_again) {
-  StreamClock clock(400);
   Nanoseconds now = 1h;
+  StreamClock clock(400, now);
   Nanoseconds time{};
   for (std::uint64_t number = 0; number < 100; ++number) {
     now += number == 10 ? 100ms : 5ms;
@@ -58,6 +58,16 @@ TEST(StreamClock, a_sender_that_is_slower_than_stated_is_soon_dated_by_arrival_a
     time = clock.time_of(number, 1ms);
   }
   EXPECT_EQ(time, now - 1ms);
+}
+
+TEST(StreamClock, a_running_senders_frames_from_the_time_of_starting_up_keep_their_times) {
+  for (const std::uint64_t first : {0, 5000}) {
+    StreamClock clock(100, 1h);
+    for (int i = 0; i < 200; ++i) {
+      clock.note_look(1h + 2s, true);
+      EXPECT_EQ(clock.time_of(first + i, {}), first == 0 ? 1h + 2s : 1h + i * 10ms);
+    }
+  }
 }
 
 }  // namespace
