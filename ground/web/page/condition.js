@@ -74,6 +74,13 @@ function partNotices(parts, isStale) {
     notice(state, `${titleOf(name)} ${state}${isStale ? " when last heard" : ""}`, text || spoken(reason)));
 }
 
+// The page shows one flight, and another vehicle's trouble must not go unseen meanwhile.
+function otherVehiclesNotices(flights, listed) {
+  const isFlying = ({ ended, health_age_s: age }) => !ended && age !== null && age <= MISSED_REPORTS * USUAL_HEALTH_EVERY_S;
+  return flights.filter((other) => other.vehicle !== listed.vehicle && isFlying(other)).flatMap(({ vehicle, health }) =>
+    partNotices(Object.entries(health.parts), false).map((each) => ({ ...each, title: `${vehicle}: ${each.title}` })));
+}
+
 // The end of a flight has the final count. The first release counts only what is seen and lost.
 function accountOf(flight, health) {
   const end = flight.all("end").at(-1);
@@ -106,7 +113,7 @@ function showNotices(notices) {
   showList("notices", notices.filter(Boolean).sort((a, b) => rank(a) - rank(b)));
 }
 
-export function showCondition(station, flight, listed) {
+export function showCondition({ station, flights }, flight, listed) {
   const troubles = station.troubles.map(({ state, reason, text }) => notice(state, `Station: ${spoken(reason)}`, text));
   if (!flight) {
     showNotices(troubles);
@@ -121,7 +128,8 @@ export function showCondition(station, flight, listed) {
   const isStale = silence !== null || listed.ended;
   const faults = partNotices(parts, isStale);
   const calm = faults.length === 0 && !silence ? calmNotice(listed, health, parts) : null;
-  showNotices([silence, ...faults, ...troubles, captureNotice(flight, listed, health), calm]);
+  const others = otherVehiclesNotices(flights, listed);
+  showNotices([silence, ...faults, ...troubles, ...others, captureNotice(flight, listed, health), calm]);
 
   const backend = health?.backend ? [{ state: "unknown", text: `On ${health.backend.toUpperCase()}` }] : [];
   const inOrder = [...parts].sort(([a], [b]) => a.localeCompare(b));

@@ -61,19 +61,20 @@ function showFlight(records) {
 }
 
 async function update() {
-  const { flights, station } = await (await request("flights")).json();
-  const listed = offerFlights(flights);
+  const news = await (await request("flights")).json();
+  const listed = offerFlights(news.flights);
   if (!listed) {
-    showCondition(station);
+    showCondition(news);
     return showState("silent", "Waiting for a vehicle");
   }
-  const isNew = flight?.id !== listed.flight || flight.revision !== station.log_revision;
-  if (isNew) flight = new Flight(listed.flight, station.log_revision);
+  const revision = news.station.log_revision;
+  const isNew = flight?.id !== listed.flight || flight.revision !== revision;
+  if (isNew) flight = new Flight(listed.flight, revision);
   const records = await flight.read();
   if (isNew || records.length > 0) showFlight(records);
   document.title = `${listed.vehicle} · Swathe`;
   showFlightState(listed);
-  showCondition(station, flight, listed);
+  showCondition(news, flight, listed);
 }
 
 byId("flights").onchange = (event) => (location.hash = event.target.value);
