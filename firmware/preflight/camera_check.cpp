@@ -9,7 +9,8 @@
 namespace swathe::firmware {
 namespace {
 
-constexpr std::size_t kMostKeptTiles = 4;
+constexpr std::size_t kKeptTiles = 4;
+constexpr std::size_t kLeastKeptLines = 64;
 constexpr std::size_t kMostKeptBytes = std::size_t{64} << 20U;
 constexpr std::chrono::milliseconds kReadTimeout{50};
 /// Lines that piled up while the program started come in a burst, with a gap behind them.
@@ -37,7 +38,7 @@ class LineKeeper {
       : sensor_(sensor),
         reading_(reading),
         most_lines_(std::clamp<std::size_t>(kMostKeptBytes / format.line.line_bytes(), 1,
-                                            kMostKeptTiles * format.lines)),
+                                            std::max(kKeptTiles * format.lines, kLeastKeptLines))),
         bytes_(format.line.line_bytes()) {
     reading_.kept_bytes.reserve(most_lines_ * bytes_.size());
   }

@@ -41,12 +41,13 @@ std::string speed_text(const DiskTiming& disk) {
 
 void judge_recording_room(const hal::RecordingOptions& options, double lasts_s,
                           const LineFlow& flow, Findings& findings) {
-  if (flow.lasts_s && lasts_s >= *flow.lasts_s) return;
-  const bool is_useless = lasts_s < kLeastRecordingS;
-  if (!is_useless && (options.overwrite || (!flow.lasts_s && lasts_s >= kUsualFlightS))) return;
-  findings.add(no_go_if(is_useless || flow.lasts_s), "recording", "too_short",
+  const bool holds_flight = flow.lasts_s && lasts_s >= *flow.lasts_s;
+  const bool is_brief = lasts_s < kLeastRecordingS && (flow.paced || !holds_flight);
+  const bool may_stop = !options.overwrite && lasts_s < flow.lasts_s.value_or(kUsualFlightS);
+  if (!is_brief && !may_stop) return;
+  findings.add(no_go_if(!holds_flight && (is_brief || flow.lasts_s)), "recording", "too_short",
                "the recording has room for only ", duration_text(lasts_s),
-               flow.lasts_s ? " of a flight of " + duration_text(*flow.lasts_s) : "",
+               flow.lasts_s ? ", and the flight lasts " + duration_text(*flow.lasts_s) : "",
                "; raise recording.limit_mib from ", options.limit_mib,
                ", or make room in and around ", options.dir.string());
 }

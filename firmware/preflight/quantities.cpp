@@ -13,11 +13,11 @@ struct Unit {
   double size;
 };
 
-/// `units` run from the smallest. One is taken once there are two of it.
+/// `units` run from the smallest.
 std::string in_best_unit(double value, std::initializer_list<Unit> units) {
   Unit best = *units.begin();
   for (const Unit& unit : units) {
-    if (value >= 2 * unit.size) best = unit;
+    if (value >= unit.size) best = unit;
   }
   return rounded_text(value / best.size) + " " + best.name;
 }
@@ -31,7 +31,7 @@ std::string rounded_text(double value) {
 }
 
 std::string duration_text(double seconds) {
-  return in_best_unit(seconds, {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"days", 86400}});
+  return in_best_unit(seconds, {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}});
 }
 
 std::string size_text(double bytes) {
