@@ -57,9 +57,11 @@ class Autopilot final : public PoseSource {
 
   enum Stream : std::uint8_t { kAttitude, kPosition, kReceiver, kDate, kGimbal };
 
-  /// A fault stays for some seconds after it was last seen, unless a worse one comes.
+  /// A fault shows for some seconds before an equal one replaces it, and stays for some seconds
+  /// after it was last seen. A worse one replaces it at once.
   struct HeldCondition {
     Condition condition;
+    double began_s = kNever;
     double seen_s = kNever;
 
     void update(Condition latest, double now_s);

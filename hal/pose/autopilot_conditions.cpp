@@ -33,10 +33,13 @@ std::string in_hundredths(double value) {
 }  // namespace
 
 void Autopilot::HeldCondition::update(Condition latest, double now_s) {
-  const bool same = latest.state == condition.state && latest.reason == condition.reason;
-  const bool held = condition.state != PartState::good && now_s - seen_s < kFaultHeldS;
-  if (!same && held && latest.state <= condition.state) return;
-  if (!same) condition = std::move(latest);
+  if (latest.state != condition.state || latest.reason != condition.reason) {
+    const double held_from_s = latest.state == condition.state ? began_s : seen_s;
+    const bool held = condition.state != PartState::good && now_s - held_from_s < kFaultHeldS;
+    if (held && latest.state <= condition.state) return;
+    condition = std::move(latest);
+    began_s = now_s;
+  }
   seen_s = now_s;
 }
 
@@ -148,7 +151,11 @@ Condition Autopilot::fix_condition(double now_s) const {
                   "satellites, or check the antenna");
   }
   if (!options_.require_fix) return fix_is(PartState::good);
-  if (!streams_[kReceiver].is_coming(now_s)) {
+  if (is_silent(now_s)) {
+    return fix_is(PartState::degraded, "unreported",
+                  "the fix is unknown while the autopilot is silent");
+  }
+  if (!streams_[kReceiver].is_coming(heard_s_)) {
     if (is_settling(now_s)) return fix_is(PartState::good, kListening);
     return fix_is(PartState::degraded, "unreported",
                   "no GPS_RAW_INT comes, so a lost fix would go unnoticed");

@@ -47,12 +47,10 @@ RemoteClock::Stamp RemoteClock::note(std::uint32_t boot_ms, double now_s) {
   const double back_s = -1e-3 * step_ms;
   const bool booted_since_latest = boot_ms * 1e-3 < now_s - latest_.local_s + kLateS;
   const bool restarted = !fits_.empty() && back_s > (booted_since_latest ? kLateS : kMostDisorderS);
-  if (restarted) {
-    *this = {};
-    stepped_s_ = now_s;
-  }
+  if (restarted) *this = {};
   if (!fits_.empty() && step_ms <= 0) return {static_cast<double>(newest_ms_ + step_ms) * 1e-3};
 
+  if (fits_.empty()) stepped_s_ = now_s - kSlotS;
   newest_ms_ = fits_.empty() ? boot_ms : newest_ms_ + step_ms;
   latest_ = {now_s, now_s - newest_s()};
   if (now_s > link_blamed_until_s_ || fits_.back().line.is_prompt(latest_)) add(latest_);

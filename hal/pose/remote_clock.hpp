@@ -72,7 +72,7 @@ class RemoteClock {
   std::deque<Fit> fits_;  ///< As of each of those, and of many before.
   Arrival latest_;
   std::int64_t newest_ms_ = 0;
-  double stepped_s_ = -kForever;  ///< When the clock last restarted or jumped.
+  double stepped_s_ = -kForever;  ///< When the clock was first heard, or last jumped.
   double link_blamed_until_s_ = -kForever;
 };
 

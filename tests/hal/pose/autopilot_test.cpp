@@ -141,6 +141,7 @@ using Faults = std::set<std::string>;
 TEST_F(AutopilotTest, a_healthy_one_is_listened_to_and_then_good) {
   fly(1);
   EXPECT_EQ(own_reason(), kListening);
+  EXPECT_TRUE(pose_at(-0.2).value().stale);
   EXPECT_GT(fresh_share_of_next(20), 0.99);
   EXPECT_EQ(autopilot_.conditions(), (std::vector<Condition>{{"autopilot"}, {"fix"}}));
   EXPECT_EQ(faults_, Faults{});
@@ -334,9 +335,18 @@ TEST_F(AutopilotTest, a_reboot_is_reported_and_its_streams_are_asked_for_again) 
   fly(3);
   EXPECT_GT(fresh_share_of_next(3), 0.99);
   EXPECT_EQ(own_reason(), "rebooted");
-  EXPECT_TRUE(pose_at(4.9).value().stale);
+  EXPECT_TRUE(pose_at(4.8).value().stale);
   fly(12);
   EXPECT_EQ(own_reason(), "");
+}
+
+TEST_F(AutopilotTest, a_lasting_fault_does_not_delay_the_news_of_another) {
+  clock_rate_ = 0.9;
+  fly(8);
+  EXPECT_EQ(own_reason(), "clock_rate");
+  boot_s_ = 0;
+  fly(0.1);
+  EXPECT_EQ(own_reason(), "rebooted");
 }
 
 TEST_F(AutopilotTest, neither_an_old_message_nor_the_wrap_of_its_clock_is_a_reboot) {
