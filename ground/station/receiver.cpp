@@ -18,7 +18,29 @@ using kernels::join_text;
 /// Packets share one wait for the disk up to these amounts.
 constexpr std::size_t kBatchPackets = 256;
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20U;
+/// A batch's tiles are decoded before the next is taken, and a few bytes can hold many pixels.
+constexpr std::size_t kBatchPixels = std::size_t{1} << 18U;
 constexpr std::size_t kMostFragmentBytes = std::size_t{128} << 20U;
+
+std::size_t pixels_to_decode(std::string_view bytes) {
+  const auto pixels_of = [](const auto& message) -> std::size_t {
+    if constexpr (requires { message.lines* message.samples; }) {
+      return message.lines * message.samples;
+    } else {
+      return 0;
+    }
+  };
+  try {
+    const firmware::Packet packet = firmware::unseal(bytes, firmware::kMostLinkPacketBytes);
+    const firmware::Envelope& envelope = packet.envelope;
+    if (envelope.last_fragment == 0)
+      return std::visit(pixels_of, firmware::decode_any_message(packet.payload));
+    // Its size is not known until it is joined, so it is taken for a large tile.
+    return envelope.fragment == envelope.last_fragment ? kBatchPixels / 4 : 0;
+  } catch (const std::invalid_argument&) {
+    return 0;
+  }
+}
 
 bool needs_codebook(const firmware::AnyMessage& message) {
   using Kind = firmware::LayerTile::Layer;
@@ -40,10 +62,13 @@ Receiver::Receiver(const std::filesystem::path& folder, Archive& archive, hal::S
 
 Receiver::Batch Receiver::take_batch() {
   Batch batch;
-  for (std::size_t bytes = 0; batch.size() < kBatchPackets && bytes < kBatchBytes;) {
+  std::size_t bytes = 0;
+  std::size_t pixels = 0;
+  while (batch.size() < kBatchPackets && bytes < kBatchBytes && pixels < kBatchPixels) {
     std::optional<hal::StationLink::Incoming> incoming = link_.receive();
     if (!incoming) break;
     bytes += incoming->message.size();
+    pixels += pixels_to_decode(incoming->message);
     counts_.bytes += incoming->message.size();
     batch.push_back({{std::move(incoming->peer), link_.last_key()}, std::move(incoming->message)});
   }

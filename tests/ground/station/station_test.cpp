@@ -112,6 +112,14 @@ TEST_F(StationTest, lines_that_never_came_are_no_data) {
   EXPECT_EQ(map(), (Labels{0, 0, 2, 2, 0, 0}));
 }
 
+TEST_F(StationTest, a_burst_of_large_tiles_is_taken_a_few_at_a_time) {
+  const std::string coded = firmware::encode_labels(kernels::Matrix<kernels::Label>(64, 1024, 1));
+  for (std::uint64_t i = 0; i < 100; ++i)
+    link.arrivals.push_back(packet(i, firmware::ClassTile{64 * i, 64, 1024, coded}));
+  station->receive();
+  EXPECT_EQ(link.acknowledged, (Sequences{0, 1, 2, 3}));
+}
+
 TEST_F(StationTest, a_tile_needs_no_manifest) {
   deliver({packet(5, tile(0, 9))});
   EXPECT_EQ(map(), (Labels{9, 9}));
