@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
   app.add_option("--set", arguments.overrides, "Change one key of the mission")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  app.add_flag("--check", arguments.check, "Print the memory plan and run a self-test; do not fly");
+  app.add_flag("--check", arguments.check, "Try every part, and say go or no-go; do not fly");
   app.add_flag("--json", arguments.json, "Print the outcome as JSON on standard output");
   app.add_flag("--quiet", quiet, "Log only warnings");
   app.set_version_flag("--version", "swathed " SWATHE_VERSION);

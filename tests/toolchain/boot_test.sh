@@ -11,7 +11,7 @@ system=$scratch/system
 # The package's libraries are installed now, and the package itself once systemd runs.
 needs="$(dpkg-deb --field "$2" Depends | sed 's/ ([^)]*)//g; s/[^ ,]* | //g; s/ //g')"
 mmdebstrap --quiet --variant=apt --dpkgopt=force-unsafe-io \
-  --include="systemd-sysv,dbus,udev,umockdev,sudo,$needs" "$1" "$system" </dev/null
+  --include="systemd-sysv,dbus,udev,umockdev,$needs" "$1" "$system" </dev/null
 mkdir "$system/check"
 cp "$2" "$here"/{under_systemd.sh,../../toolchain/lib/flights.sh} "$system/check"
 
@@ -31,9 +31,9 @@ UNIT
 for boot in first second; do
   status=0
   systemd-nspawn --quiet --boot --directory="$system" --private-network --register=no --keep-unit \
-    --console=passive -- systemd.wants=check.service || status=$?
+    --console=passive -- systemd.wants=check.service &>"$scratch/console" || status=$?
   if ((status != 0)); then
-    cat "$system/check/log" >&2
+    cat "$system/check/log" >&2 || cat "$scratch/console" >&2
     echo "The $boot boot failed" >&2
     exit 1
   fi
