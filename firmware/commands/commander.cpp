@@ -157,7 +157,7 @@ Commander::Running Commander::start(const Queued& queued, const std::function<He
   Running running{queued.id, task.get_future().share()};
   if (queued.name == "status") running.health = health();
   if (handler != nullptr && handler->is_exclusive) {
-    running.is_exclusive = true;
+    running.is_handed_over = true;
     exclusive_task_ = std::move(task);
     has_exclusive_task_ = true;
   } else {
@@ -167,7 +167,7 @@ Commander::Running Commander::start(const Queued& queued, const std::function<He
 }
 
 void Commander::settle(std::optional<Running>& lane) {
-  if (lane && !(lane->is_exclusive && has_exclusive_task_) && finish(*lane)) lane.reset();
+  if (lane && !(lane->is_handed_over && has_exclusive_task_) && finish(*lane)) lane.reset();
 }
 
 bool Commander::finish(const Running& command) {

@@ -75,7 +75,7 @@ class Commander {
     std::uint64_t id = 0;
     std::shared_future<Outcome> outcome;
     std::optional<Health> health = {};
-    bool is_exclusive = false;
+    bool is_handed_over = false;  ///< To the processing thread.
   };
 
   std::optional<Running>& lane_of(const std::string& name);

@@ -94,7 +94,7 @@ DiskForecast judge_disks(const Disks& disks, const config::Mission& mission,
         Severity::no_go, "disk", "slow", speed_text(disk),
         ", which alone is longer than budget.latency_ms; use a faster disk, or allow more");
   }
-  if (!flow.paced || mission.storage.deferred_mib == 0) return forecast;
+  if (!flow.paced || mission.storage.deferred_mib == 0 || !disk.fault.empty()) return forecast;
   forecast.deferring_bytes_per_s = static_cast<double>(format.bytes_with_halo()) * tiles_per_s;
   const double room_bytes = std::min(static_cast<double>(mission.storage.deferred_mib) * 0x1p20 -
                                          static_cast<double>(deferred_bytes),

@@ -55,13 +55,17 @@ ProductSample sample_products(CameraReading reading, const hal::PoseSource* pose
     const pipeline::Tile tile{
         format, std::span(lines).subspan(first, tile_lines),
         std::span(reading.kept_bytes).subspan(first * line_bytes, tile_lines * line_bytes)};
+    const auto start = std::chrono::steady_clock::now();
     processor.start(tile, tier);
     const pipeline::TileOutputs outputs = processor.finish();
+    pipeline::ProductMessages messages = products.encode({tile, outputs, date_now()});
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    if (!sample.is_noise && tile_lines == format.lines)
+      sample.tile_s = std::min(took.count(), sample.tile_s.value_or(took.count()));
     const auto labels = class_labels(outputs).flat();
     sample.no_data_share += tile_share *
                             static_cast<double>(std::ranges::count(labels, pipeline::kNoData)) /
                             static_cast<double>(labels.size());
-    pipeline::ProductMessages messages = products.encode({tile, outputs, date_now()});
     if (messages.map.drift_share)
       sample.drift_share = sample.drift_share.value_or(0) + tile_share * *messages.map.drift_share;
     for (auto& [payload, priority] : messages.others) count(std::move(payload), priority);

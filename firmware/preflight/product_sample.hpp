@@ -21,6 +21,8 @@ struct Traffic {
 struct ProductSample {
   bool is_noise = false;  ///< The sensor gave no lines. Noise codes far worse than a scene.
   std::size_t lines = 0;
+  /// For the quickest full tile of real lines, from its start to its messages.
+  std::optional<double> tile_s = {};
   Traffic alerts = {};
   Traffic others = {};
   double no_data_share = 0;                ///< Of the map's pixels.

@@ -117,6 +117,13 @@ class Check {
     return has_own_key ? "camera.line_rate_hz" : "sensor.line_rate_hz";
   }
 
+  Forecast forecast_with(const TierMeasurements& measured) const {
+    return forecast_flight(
+        measured, setup_.plan, setup_.options.governor,
+        {sensor_.info().paced ? rate_hz_ : 0, sensor_.info().lines,
+         setup_.meters.read().temperature_c, line_rate_name(), least_tile_lines(setup_.model)});
+  }
+
   void try_processing() try {
     const pipeline::Model& model = setup_.model;
     const pipeline::TileFormat& format = setup_.plan.format;
@@ -124,17 +131,19 @@ class Check {
     pipeline::ProductSet products({mission_.products, model, sensor_.info(), format.lines});
     pipeline::Processor processor(setup_.exec, model, format, products.request());
     SelfTest test(ring, processor, model, clock_);
-    forecast_ = forecast_flight(
-        measure_tiers(test, model, limits(), setup_.meters), setup_.plan, setup_.options.governor,
-        {sensor_.info().paced ? rate_hz_ : 0, sensor_.info().lines,
-         setup_.meters.read().temperature_c, line_rate_name(), least_tile_lines(model)});
-    for (const auto& [reason, text] : forecast_->broken)
-      findings_.add(Severity::no_go, "budget", std::string(to_string(reason)), text);
-
+    TierMeasurements measured = measure_tiers(test, model, limits(), setup_.meters);
+    const std::size_t tier = forecast_with(measured).tier;
     const Framing framing{mission_.vehicle, setup_.options.downlink.sender.packet_bytes(),
                           devices_.link ? devices_.link->framing_bytes() : 0};
     products_ = sample_products(std::move(reading_), setup_.sensors.pose.get(), format, processor,
-                                products, forecast_->tier, framing);
+                                products, tier, framing);
+    // The self-test encodes only the map. What real lines take beyond it, any tier would.
+    const double extra_s = products_->tile_s.value_or(0) - measured.tiers[tier].tile_s;
+    for (pipeline::TierCost& cost : measured.tiers) cost.tile_s += std::max(extra_s, 0.0);
+
+    forecast_ = forecast_with(measured);
+    for (const auto& [reason, text] : forecast_->broken)
+      findings_.add(Severity::no_go, "budget", std::string(to_string(reason)), text);
     judge_map(model.tiers.front(), model.tiers[forecast_->tier], *products_);
   } catch (const std::exception& fault) {
     findings_.add(Severity::no_go, "budget", "self_test", fault.what());

@@ -54,7 +54,7 @@ void write_memory(std::ostream& text, const CheckReport& check) {
 }
 
 void write_tiers(std::ostream& text, const CheckReport& check, const Forecast& forecast) {
-  write_row(text, "Tiers, on a tile of noise", "% right", "ms", "lines/s", "watts");
+  write_row(text, "Tiers, for one tile", "% right", "ms", "lines/s", "watts");
   for (std::size_t index = 0; index < forecast.tiers.size(); ++index) {
     const TierForecast& tier = forecast.tiers[index];
     const pipeline::Tier& fitted = check.model.tiers[index];
