@@ -1,4 +1,5 @@
 # Both disks fill. Then the storage is removed, the outbox is damaged, and the disk hangs.
+mission: ../missions/drone-survey.yaml
 duration_s: 22
 times_from: first_contact
 time_limit_s: 300
@@ -8,7 +9,7 @@ disk:
   full: 1/3
   removed_at_s: 4
   outbox_damaged_at_s: 8
-  slow: 12/15
+  slow: 12/16
 
 expect:
   mapped_share: {at_least: 1}

@@ -71,6 +71,10 @@ Report verdict_of(const sim::Findings& findings, bool passed) {
     const auto found = findings.measures.find(std::string(measure));
     if (found != findings.measures.end()) verdict.add(found->first, found->second);
   }
+  return verdict;
+}
+
+std::vector<Report> events_of(const sim::Findings& findings) {
   std::vector<Report> events;
   for (const auto& [seconds, kind, reason, text] : findings.events) {
     events.emplace_back()
@@ -79,7 +83,20 @@ Report verdict_of(const sim::Findings& findings, bool passed) {
         .add("reason", reason)
         .add("text", text);
   }
-  return verdict.add("events", events);
+  return events;
+}
+
+Report report_for_programs(const Json& account, const sim::Findings& findings, bool passed) {
+  return report_of(account).add("scenario",
+                                verdict_of(findings, passed).add("events", events_of(findings)));
+}
+
+/// Its one table has all the events that the ground heard, in place of the last start's.
+Report report_for_people(Json account, const sim::Findings& findings, bool passed) {
+  account.erase("events");
+  return report_of(account)
+      .add("scenario", verdict_of(findings, passed))
+      .add("events", events_of(findings));
 }
 
 class SimCommand final : public Command {
@@ -114,10 +131,11 @@ class SimCommand final : public Command {
     const Json account = account_of(result);
     if (!account.value("ended", true)) warn("the flight was stopped, so the map is not whole");
 
-    Report report = report_of(account);
     const std::string faults = scenario ? faults_of(*scenario, result) : "";
-    if (scenario) report.add("scenario", verdict_of(result.findings, faults.empty()));
+    Report report = scenario ? report_for_programs(account, result.findings, faults.empty())
+                             : report_of(account);
     hal::write_file(folder_ / "report.json", report.json());
+    if (scenario && !json_) report = report_for_people(account, result.findings, faults.empty());
     report.add("map", folder_ / "classes.hdr").add("picture", folder_ / "classes.png").print(json_);
     if (!faults.empty()) throw std::runtime_error("the scenario failed: " + faults);
   }

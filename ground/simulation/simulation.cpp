@@ -1,6 +1,7 @@
 #include "ground/simulation/simulation.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <stdexcept>
 
@@ -11,6 +12,7 @@
 #include "ground/simulation/heard_messages.hpp"
 #include "ground/simulation/simulated_station.hpp"
 #include "ground/simulation/simulated_vehicle.hpp"
+#include "ground/simulation/vehicle_command.hpp"
 #include "ground/station/command_queue.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/file.hpp"
@@ -70,8 +72,7 @@ class Simulation {
         camera_(make_camera()),
         autopilot_(make_autopilot()),
         computer_(make_computer()),
-        vehicle_(vehicle_command(), computer_ ? computer_->variables() : std::vector<std::string>{},
-                 work_.path()) {}
+        vehicle_(make_vehicle()) {}
 
   SimulationResult run(const std::stop_token& stop) {
     SimulationResult result;
@@ -115,17 +116,18 @@ class Simulation {
                             " s; duration_s makes it last longer"));
   }
 
+  void pass_on_warning_of_station(std::string_view cause) {
+    const bool is_refusal = cause.starts_with("refused");
+    if (is_refusal && options_.scenario) return;
+    // Over loopback a refusal is a fault, and the vehicle would repeat its packet for ever.
+    if (is_refusal || cause.starts_with("cannot"))
+      throw std::runtime_error("the station " + std::string(cause));
+    warn(cause);
+  }
+
   StationOptions station_options() {
-    StationOptions station{work_ / "station", [this](std::string_view cause) {
-                             const bool is_refusal = cause.starts_with("refused");
-                             if (is_refusal && options_.scenario) return;
-                             // Over loopback a refusal is a fault, and the vehicle would repeat its
-                             // packet for ever.
-                             if (is_refusal || cause.starts_with("cannot")) {
-                               throw std::runtime_error("the station " + std::string(cause));
-                             }
-                             warn(cause);
-                           }};
+    StationOptions station{work_ / "station",
+                           std::bind_front(&Simulation::pass_on_warning_of_station, this)};
     if (!options_.scenario) return station;
     station.on_product = [this](const auto&, const firmware::Packet& packet, const auto&) {
       heard_.add(packet, seconds_in(scenario_clock_.now()));
@@ -187,44 +189,23 @@ class Simulation {
     return "ipc://@swathe-" + name + std::to_string(getpid()) + work_.path().filename().string();
   }
 
-  std::vector<std::string> vehicle_command() {
-    fs::path mission = options_.mission;
-    if (mission.empty()) {
-      mission = work_ / "mission.yaml";
-      hal::write_file(mission, "");
+  SimulatedVehicle make_vehicle() {
+    fs::path mission_file = options_.mission;
+    if (mission_file.empty()) {
+      mission_file = work_ / "mission.yaml";
+      hal::write_file(mission_file, "");
     }
-    std::vector<std::string> overrides = options_.overrides;
-    overrides.insert(overrides.end(),
-                     {"link.endpoint=" + (radio_ ? radio_->endpoint() : station_.link().endpoint()),
-                      "link.secret_key=", "link.station_key=", "link.drain_timeout_s=unlimited",
-                      "storage.dir=" + (work_ / "vehicle").string()});
+    VehicleWiring wiring{radio_ ? radio_->endpoint() : station_.link().endpoint(),
+                         work_ / "vehicle"};
     if (camera_) {
-      overrides.insert(overrides.end(),
-                       {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
-                        "camera.bands=", "camera.pixel_format=", "camera.orientation=",
-                        "sensor.stream=" + local_endpoint("camera"),
-                        "camera.header=" + (work_ / "camera.hdr").string(),
-                        "camera.line_rate_hz=" + hal::format_number(mission_.sensor.line_rate_hz),
-                        // Each line then has its place in the cube, in whichever flight it is.
-                        "camera.numbering=sender"});
+      wiring.camera = local_endpoint("camera");
+      wiring.camera_header = work_ / "camera.hdr";
     }
-    if (autopilot_) {
-      overrides.insert(overrides.end(),
-                       {"pose.log=", "pose.system=", "pose.mavlink=" + autopilot_->endpoint()});
-    }
+    if (autopilot_) wiring.autopilot = autopilot_->endpoint();
     // On a disk that seemed full, recording.when_full could delete real recordings.
-    if (!scenario_.computer.recording_full.empty()) {
-      overrides.push_back("recording.dir=" + (work_ / "recording").string());
-    }
-    // Nobody would wait at a desk for a real pass.
-    if (std::ranges::any_of(mission_.link.contacts.intervals, &hal::Interval::dated)) {
-      overrides.emplace_back("link.contacts=");
-    }
-    std::vector<std::string> command{hal::sibling_program("swathed"), "--json", "--quiet"};
-    for (const std::string& assignment : overrides)
-      command.insert(command.end(), {"--set", assignment});
-    command.insert(command.end(), {"--", mission});
-    return command;
+    if (!scenario_.computer.recording_full.empty()) wiring.recording = work_ / "recording";
+    return {vehicle_command(mission_file, options_.overrides, mission_, wiring),
+            computer_ ? computer_->variables() : std::vector<std::string>{}, work_.path()};
   }
 
   /// Returns false once its time is up.
