@@ -143,7 +143,7 @@ void Database::open() {
   check_format();
   if (convert_pages()) handle_ = sqlite::connect(path_, SQLITE_OPEN_READWRITE);
   start_log();
-  migrate();
+  if (number("SELECT count(*) FROM sqlite_master") == 0) create_tables();
   // A process that was killed may have left a commit in the log that the disk does not have yet.
   checkpoint();
   remember_files(content_bytes());
@@ -204,18 +204,10 @@ void Database::start_log() {
   sqlite::run_script(handle, "PRAGMA secure_delete = OFF");
 }
 
-void Database::migrate() {
-  std::string script;
-  if (number("SELECT count(*) FROM sqlite_master") == 0) {
-    script = std::string(format_.schema) + ";";
-  } else {
-    const std::uint64_t found = std::max<std::uint64_t>(number("PRAGMA user_version"), 1);
-    for (std::size_t step = found - 1; step < format_.migrations.size(); ++step)
-      script += std::string(format_.migrations[step]) + ";";
-  }
-  if (script.empty()) return;
-  script += "PRAGMA application_id = " + std::to_string(format_.application_id) +
-            "; PRAGMA user_version = " + std::to_string(format_.version);
+void Database::create_tables() {
+  const std::string script = std::string(format_.schema) +
+                             "; PRAGMA application_id = " + std::to_string(format_.application_id) +
+                             "; PRAGMA user_version = " + std::to_string(format_.version);
   transaction([&] { sqlite::run_script(handle_.get(), script); });
 }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -41,8 +40,6 @@ struct DatabaseFormat {
   std::string_view schema;  ///< Run once, on a new file.
   /// Reserves room, so that rows can be deleted and their pages used again on a full disk.
   bool outlasts_full_disk = false;
-  /// The first takes a file from version 1 to 2, and so on. All that are due run as one commit.
-  std::span<const std::string_view> migrations = {};
   /// A commit writes whole pages, so small ones suit small and frequent commits. A file with other
   /// pages is converted when it is opened nearly empty. 0 leaves the size to SQLite.
   std::uint32_t page_bytes = 0;
@@ -164,7 +161,7 @@ class Database {
   void check_format();
   bool convert_pages();
   void start_log();
-  void migrate();
+  void create_tables();
   void begin();
   void commit();
   void grow_to(std::uint64_t bytes);

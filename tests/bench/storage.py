@@ -12,9 +12,7 @@ from pathlib import Path
 
 TILE_LINES = 64
 BLOCK_BYTES = 4096
-ALL_PRODUCTS = [
-    f"products.{name}=true" for name in ("confidence", "alerts", "preview", "regions")
-]
+ALL_PRODUCTS = [f"products.{name}=true" for name in ("confidence", "alerts", "preview", "regions")]
 QUICK_MODEL = ["train.embedding=none", "train.samples=256", "train.cheaper_tiers=false"]
 WRITES = ("write", "writev", "pwrite64")
 SYNCS = ("fsync", "fdatasync", "syncfs")
@@ -30,11 +28,7 @@ class Cost:
 
 
 def sets(*settings: str) -> list[str]:
-    return [
-        word
-        for setting in ("compute.backend=cpu", *settings)
-        for word in ("--set", setting)
-    ]
+    return [word for setting in ("compute.backend=cpu", *settings) for word in ("--set", setting)]
 
 
 def run(*command: object, folder: Path) -> str:
@@ -48,13 +42,7 @@ def run(*command: object, folder: Path) -> str:
 def prepare(programs: Path, folder: Path, tiles: int, samples: int, bands: int) -> None:
     size = ("--lines", tiles * TILE_LINES, "--samples", samples, "--bands", bands)
     run(programs / "swathe", "scene", "-o", ".", *size, folder=folder)
-    training = (
-        "--labels",
-        "truth.hdr",
-        "-o",
-        "model",
-        *sets(*QUICK_MODEL, *ALL_PRODUCTS),
-    )
+    training = ("--labels", "truth.hdr", "-o", "model", *sets(*QUICK_MODEL, *ALL_PRODUCTS))
     run(programs / "swathe", "train", "cube.hdr", *training, folder=folder)
     (folder / "mission.yaml").write_text("model: model\nsensor.replay: cube.hdr\n")
 
@@ -76,58 +64,27 @@ def count(traces: list[Path], storage: Path) -> tuple[int, int, int]:
             start = int(offset) if call == "pwrite64" else ends[file]
             ends[file] = start + int(result)
             written += int(result)
-            dirty[file].update(
-                range(start // BLOCK_BYTES, -(-ends[file] // BLOCK_BYTES))
-            )
+            dirty[file].update(range(start // BLOCK_BYTES, -(-ends[file] // BLOCK_BYTES)))
         blocks += sum(map(len, dirty.values()))
     return written, blocks * BLOCK_BYTES, syncs
 
 
-def measure(
-    programs: Path, folder: Path, tile_s: float, in_contact: bool, every: bool
-) -> Cost:
+def measure(programs: Path, folder: Path, tile_s: float, in_contact: bool, every: bool) -> Cost:
     """A whole flight, from an empty storage.dir to its exit, divided by its tiles."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         storage, radio = Path(scratch, "storage").resolve(), f"ipc://{scratch}/radio"
-        settings = [
-            f"storage.dir={storage}",
-            f"link.endpoint={radio}",
-            "storage.deferred_mib=0",
-        ]
-        settings += [
-            f"sensor.line_rate_hz={TILE_LINES / tile_s if tile_s else 0}",
-            "tile.slots=64",
-        ]
+        settings = [f"storage.dir={storage}", f"link.endpoint={radio}", "storage.deferred_mib=0"]
+        settings += [f"sensor.line_rate_hz={TILE_LINES / tile_s if tile_s else 0}", "tile.slots=64"]
         settings += ALL_PRODUCTS if every else []
         settings += [] if in_contact else ["link.drain_timeout_s=0"]
-        strace = [
-            "strace",
-            "-ff",
-            "-y",
-            "-s0",
-            "--seccomp-bpf",
-            "-o",
-            f"{scratch}/trace",
-        ]
+        strace = ["strace", "-ff", "-y", "-s0", "--seccomp-bpf", "-o", f"{scratch}/trace"]
         strace += ["-e", "trace=" + ",".join(WRITES + SYNCS)]
         listen = radio if in_contact else f"ipc://{scratch}/elsewhere"
-        ground = [
-            str(programs / "swathe"),
-            "ground",
-            "--listen",
-            listen,
-            "-o",
-            f"{scratch}/maps",
-        ]
+        ground = [str(programs / "swathe"), "ground", "--listen", listen, "-o", f"{scratch}/maps"]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(ground, stdout=quiet, stderr=quiet) as station:
             try:
-                swathed = (
-                    programs / "swathed",
-                    "mission.yaml",
-                    "--json",
-                    *sets(*settings),
-                )
+                swathed = (programs / "swathed", "mission.yaml", "--json", *sets(*settings))
                 report = json.loads(run(*strace, *swathed, folder=folder))
             finally:
                 station.terminate()
@@ -135,43 +92,29 @@ def measure(
             raise RuntimeError("lines were lost; give each tile more time")
         totals = count(list(Path(scratch).glob("trace.*")), storage)
         size = (storage / "outbox.sqlite").stat().st_size
-        return Cost(
-            *(total * TILE_LINES / report["lines_in"] for total in (*totals, size))
-        )
+        return Cost(*(total * TILE_LINES / report["lines_in"] for total in (*totals, size)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "programs", type=Path, nargs="+", help="folders with swathe and swathed"
-    )
+    parser.add_argument("programs", type=Path, nargs="+", help="folders with swathe and swathed")
     parser.add_argument("--tiles", type=int, default=100)
     parser.add_argument("--samples", type=int, default=256)
     parser.add_argument("--bands", type=int, default=32)
-    parser.add_argument(
-        "--tile-s", type=float, default=0.25, help="from one tile to the next"
-    )
+    parser.add_argument("--tile-s", type=float, default=0.25, help="from one tile to the next")
     options = parser.parse_args()
-    print(
-        "| Programs | Products | Link | KB written | KB in blocks | Syncs | KB left |"
-    )
+    print("| Programs | Products | Link | KB written | KB in blocks | Syncs | KB left |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         # The first makes the model, so it should be the oldest.
         prepare(
-            options.programs[0].resolve(),
-            folder,
-            options.tiles,
-            options.samples,
-            options.bands,
+            options.programs[0].resolve(), folder, options.tiles, options.samples, options.bands
         )
         for every in (False, True):
             for in_contact in (True, False):
                 for programs in options.programs:
-                    cost = measure(
-                        programs.resolve(), folder, options.tile_s, in_contact, every
-                    )
+                    cost = measure(programs.resolve(), folder, options.tile_s, in_contact, every)
                     print(
                         f"| {programs} | {'all' if every else 'default'} "
                         f"| {'up' if in_contact else 'down'} | {cost.written_bytes / 1000:.1f} "

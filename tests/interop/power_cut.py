@@ -24,9 +24,7 @@ def preload(fault: str) -> str:
 class Computer:
     """Its disk is the folder `name`, and its programs' log is `name`.log."""
 
-    def __init__(
-        self, name: str, chance: random.Random, ignores_syncs: bool = False
-    ) -> None:
+    def __init__(self, name: str, chance: random.Random, ignores_syncs: bool = False) -> None:
         self.disk = Path(name).resolve()
         self.log = Path(f"{name}.log")
         self.record = Path(f"{name}.synced").resolve()
@@ -34,9 +32,7 @@ class Computer:
         self.process: subprocess.Popen[bytes] | None = None
         self.disk.mkdir()
 
-    def boot(
-        self, command: list[str], cut_at_sync: int = 0, stdin: BinaryIO | None = None
-    ) -> None:
+    def boot(self, command: list[str], cut_at_sync: int = 0, stdin: BinaryIO | None = None) -> None:
         shutil.rmtree(self.record, ignore_errors=True)
         self.record.mkdir()
         environment = os.environ | {
@@ -65,9 +61,7 @@ class Computer:
         assert self.process
         rig.wait_until((self.record / str(self.disk.stat().st_ino)).exists)
         self.kill()
-        latest = {
-            path.stat().st_ino: path for path in (self.disk, *self.disk.rglob("*"))
-        }
+        latest = {path.stat().st_ino: path for path in (self.disk, *self.disk.rglob("*"))}
         after = self.disk.with_suffix(".after")
         self._rebuild_folder(self.disk.stat().st_ino, after, latest, kept_share)
         shutil.rmtree(self.disk)
@@ -77,9 +71,7 @@ class Computer:
         path = self.record / str(inode)
         return path.read_bytes() if path.exists() else b""
 
-    def _rebuild_folder(
-        self, inode: int, to: Path, latest: dict[int, Path], kept: float
-    ) -> None:
+    def _rebuild_folder(self, inode: int, to: Path, latest: dict[int, Path], kept: float) -> None:
         names: Names = {}
         if inode in latest and self.chance.random() < kept:
             for path in sorted(latest[inode].iterdir()):
@@ -94,9 +86,7 @@ class Computer:
             if is_folder:
                 self._rebuild_folder(child, to / name, latest, kept)
             elif child in latest and kept:
-                (to / name).write_bytes(
-                    self._mix(self._synced(child), latest[child], kept)
-                )
+                (to / name).write_bytes(self._mix(self._synced(child), latest[child], kept))
             else:
                 (to / name).write_bytes(self._synced(child))
 
@@ -108,7 +98,5 @@ class Computer:
         for start in range(0, common, BLOCK_BYTES):
             block = slice(start, min(start + BLOCK_BYTES, common))
             if synced[block] != written[block]:
-                mixed[block] = (written if self.chance.random() < kept else synced)[
-                    block
-                ]
+                mixed[block] = (written if self.chance.random() < kept else synced)[block]
         return bytes(mixed)

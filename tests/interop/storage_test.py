@@ -17,7 +17,7 @@ STORAGE = Path("swathe-storage")
 CAMERA = ("sensor.stream=-", "camera.header=cube.hdr", "tile.lines=8")
 
 
-def logged(product):
+def logged(product: str) -> list[rig.Json]:
     lines = [
         line
         for log in Path("flown/flights").glob("*/log.jsonl")
@@ -27,40 +27,24 @@ def logged(product):
     return [record for record in records if record["product"] == product]
 
 
-def disk_events():
-    return [
-        (e["kind"], e["reason"])
-        for e in logged("event")
-        if e["kind"].startswith("disk_")
-    ]
+def disk_events() -> list[tuple[str, str]]:
+    return [(e["kind"], e["reason"]) for e in logged("event") if e["kind"].startswith("disk_")]
 
 
-def feed(vehicle, first_tile, tiles):
+def feed(vehicle: rig.Process, first_tile: int, tiles: int) -> None:
     """Gives the vehicle some of the cube's 12 tiles, and waits until the ground has them."""
     cube = Path("cube.img").read_bytes()
     size = len(cube) // 12
-    os.write(
-        vehicle.stdin.fileno(), cube[first_tile * size : (first_tile + tiles) * size]
-    )
+    os.write(vehicle.stdin.fileno(), cube[first_tile * size : (first_tile + tiles) * size])
     rig.wait_until(lambda: len(logged("classes")) >= first_tile + tiles - 1)
 
 
-def test_a_flight_goes_on_in_memory_while_its_disk_fails_and_tells_the_ground():
+def test_a_flight_goes_on_in_memory_while_its_disk_fails_and_tells_the_ground() -> None:
     rig.prepare(96)
     expected = rig.replay("cube.hdr", "tile.lines=8")
     switch = Path("switch").resolve()
-    failing = {
-        "LD_PRELOAD": power_cut.preload("failing_disk"),
-        "FAILING_DISK_SWITCH": str(switch),
-    }
-    ground = (
-        "ground",
-        "--listen",
-        f"ipc://{Path.cwd()}/radio",
-        "-o",
-        "flown",
-        "--json",
-    )
+    failing = {"LD_PRELOAD": power_cut.preload("failing_disk"), "FAILING_DISK_SWITCH": str(switch)}
+    ground = ("ground", "--listen", f"ipc://{Path.cwd()}/radio", "-o", "flown", "--json")
     flight = ("mission.yaml", "--json", *rig.sets(*CAMERA))
     for fault, heals in ((f"write {errno.EROFS}", False), (f"sync {errno.EIO}", True)):
         with (
@@ -85,7 +69,7 @@ def test_a_flight_goes_on_in_memory_while_its_disk_fails_and_tells_the_ground():
         shutil.rmtree(STORAGE)
 
 
-def test_a_storage_folder_removed_out_of_contact_is_put_back_and_reported():
+def test_a_storage_folder_removed_out_of_contact_is_put_back_and_reported() -> None:
     rig.prepare(96)
     unheard = ("mission.yaml", "--json", *rig.sets(*CAMERA, "link.drain_timeout_s=0"))
     with rig.started("swathed", *unheard, stdin=subprocess.PIPE) as vehicle:
@@ -102,7 +86,7 @@ def test_a_storage_folder_removed_out_of_contact_is_put_back_and_reported():
     assert ("disk_degraded", "removed") in disk_events()
 
 
-def test_an_outbox_emptied_between_starts_is_set_aside_and_reported():
+def test_an_outbox_emptied_between_starts_is_set_aside_and_reported() -> None:
     rig.prepare(96)
     unheard = rig.sets("sensor.replay=cube.hdr", "link.drain_timeout_s=0")
     rig.log_of("swathed", "mission.yaml", *unheard)
@@ -112,11 +96,8 @@ def test_an_outbox_emptied_between_starts_is_set_aside_and_reported():
     assert "set_aside" in [event["kind"] for event in logged("event")]
 
 
-def test_a_tile_costs_about_one_sync_and_a_few_blocks():
-    if (
-        not shutil.which("strace")
-        or subprocess.run(["strace", "-o/dev/null", "true"]).returncode
-    ):
+def test_a_tile_costs_about_one_sync_and_a_few_blocks() -> None:
+    if not shutil.which("strace") or subprocess.run(["strace", "-o/dev/null", "true"]).returncode:
         raise SkipTest("this needs strace, and leave to trace")
     power_cut.preload("power_cut")  # Sanitizers cannot be traced either.
     sys.path.append(str(rig.SOURCE / "tests/bench"))

@@ -1,11 +1,9 @@
-#include <array>
 #include <filesystem>
 
 #include <gtest/gtest.h>
 
 #include "hal/database/database.hpp"
 #include "tests/support/data.hpp"
-#include "tests/support/refusal.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -76,17 +74,6 @@ TEST_F(DatabaseRecovery, an_empty_file_is_damaged_and_is_set_aside_with_its_log)
   EXPECT_EQ(set_aside_database(path), folder / "store/diary.db.damaged");
   EXPECT_TRUE(exists(folder / "store/diary.db.damaged-wal"));
   EXPECT_FALSE(exists(folder / "store/diary.db-wal"));
-}
-
-TEST_F(DatabaseRecovery, migrations_run_once_and_all_together_or_not_at_all) {
-  Database(path, kDiary).run("INSERT INTO days VALUES (1)");
-  std::array<std::string_view, 2> steps{"ALTER TABLE days ADD mood DEFAULT 5", "nonsense"};
-  const DatabaseFormat newer{"a diary", 9, 3, "", true, steps};
-  EXPECT_TRUE(test::refuses([&] { Database(path, newer); }, {"diary.db"}));
-  EXPECT_EQ(Database::read_only(path, newer).number("PRAGMA user_version"), 1U);
-  steps[1] = "UPDATE days SET mood = mood + 1";
-  for (int start = 0; start < 2; ++start)
-    EXPECT_EQ(Database(path, newer).number("SELECT mood FROM days"), 6U);
 }
 
 TEST_F(DatabaseRecovery, a_nearly_empty_file_gets_the_formats_pages) {
