@@ -11,6 +11,7 @@
 #include "firmware/processing/self_test.hpp"
 #include "firmware/supervision/log.hpp"
 #include "firmware/supervision/thread_exit.hpp"
+#include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
@@ -133,6 +134,8 @@ FlightReport Flight::run(const std::stop_token& stop) {
     if (!halt.stop_requested()) or_stop(halt, [&] { run_exclusive_task(queue, report); });
   }
   report.downlink = downlink.get();
+  // Or a power cut could bring back the files of tiles that were mapped.
+  hal::sync_folder(options_.storage_dir / "deferred");
 
   collect_health_events(report);
   report.parts = health_events_->parts();

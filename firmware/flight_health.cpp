@@ -68,10 +68,15 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
   if (recorder_) conditions.push_back(recorder_->condition());
   add(std::move(of_downlink));
   add({store_.condition(), judge_space(options_.storage_dir)});
-  return health_events_->update(
-      conditions,
-      {hardware_.clock.now(), calendar_->now(), account_->tally().seen, controls_.status().tier,
-       !sensor_.is_open(), std::max(first_line_, sensor_.switched_at())});
+
+  HealthEvents::Moment moment{hardware_.clock.now(), calendar_->now(), account_->tally().seen,
+                              controls_.status().tier};
+  std::vector<OutboxEntry> events = health_events_->update(conditions, moment);
+  for (const auto& [open, line] : sensor_.take_switches()) {
+    moment.line = std::max(first_line_, line);
+    events.push_back(health_events_->pause(!open, moment));
+  }
+  return events;
 }
 
 void Flight::collect_health_events(FlightReport& report) {

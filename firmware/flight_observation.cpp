@@ -75,10 +75,10 @@ void Flight::take_over(std::vector<EarlierFlight> flights, Observation& observat
                                                "budget.energy_j")});
   }
 
-  Backlog& backlog =
-      observation.backlog.emplace(Backlog::Parts{ring_, store_, observation.queue, controls_,
-                                                 hardware_.clock, report.processing, *account_},
-                                  report.flight, sensor_.info().paced);
+  Backlog& backlog = observation.backlog.emplace(
+      Backlog::Parts{ring_, store_, observation.queue, controls_, hardware_.clock,
+                     report.processing, *account_, !sensor_.info().source.empty()},
+      report.flight, sensor_.info().paced);
   backlog.set_clock_zero(dated_by_);
   backlog.take_over(observation.earlier, found.tiles);
   if (!found.tiles.empty()) observation.earlier_products.emplace(product_context(*model_));

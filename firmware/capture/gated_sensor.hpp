@@ -3,7 +3,10 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <mutex>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "hal/clock/clock.hpp"
 #include "hal/sensor/line_sensor.hpp"
@@ -14,6 +17,12 @@ namespace swathe::firmware {
 /// waits, and a paced one's lines go by as paused.
 class GatedSensor final : public hal::LineSensor {
  public:
+  /// A stop or a start, and the first line after it.
+  struct Switch {
+    bool open = false;
+    std::uint64_t line = 0;
+  };
+
   GatedSensor(hal::LineSensor& sensor, hal::Clock& clock) : sensor_(sensor), clock_(clock) {}
 
   const hal::SensorInfo& info() const override { return sensor_.info(); }
@@ -24,35 +33,40 @@ class GatedSensor final : public hal::LineSensor {
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {
-    const bool open = open_;
-    if (!open && !info().paced) {
+    if (!open_ && !info().paced) {
       clock_.sleep_until(clock_.now() + timeout);
       return hal::ReadStatus::timeout;
     }
     const hal::ReadStatus status = sensor_.read(bytes, line, timeout);
     if (status == hal::ReadStatus::line) {
-      line.valid = line.valid && open;
-      line.paused = line.paused || !open;
+      const std::lock_guard lock(mutex_);
+      line.paused = line.paused || (!open_ && info().paced);
+      line.valid = line.valid && !line.paused;
       lines_seen_ = line.sequence + 1;
     }
     return status;
   }
 
   void set_open(bool open) {
-    if (open != open_) switched_at_ = lines_seen_.load();
-    open_ = open;
+    const std::lock_guard lock(mutex_);
+    if (open_.exchange(open) != open) switches_.push_back({open, lines_seen_});
   }
   bool is_open() const { return open_; }
   std::uint64_t lines_seen() const { return lines_seen_; }
-  /// The first line after it was last stopped or started.
-  std::uint64_t switched_at() const { return switched_at_; }
+
+  /// Those since the last call.
+  std::vector<Switch> take_switches() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(switches_, {});
+  }
 
  private:
   hal::LineSensor& sensor_;
   hal::Clock& clock_;
   std::atomic<bool> open_ = true;
   std::atomic<std::uint64_t> lines_seen_ = 0;
-  std::atomic<std::uint64_t> switched_at_ = 0;
+  std::mutex mutex_;
+  std::vector<Switch> switches_;
 };
 
 }  // namespace swathe::firmware

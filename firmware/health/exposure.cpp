@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "hal/formats/samples.hpp"
 #include "kernels/core/require.hpp"
@@ -13,8 +14,10 @@ namespace {
 
 /// On average, for each line that goes by.
 constexpr std::size_t kValuesLookedAt = 1024;
-/// The mean reaches back about this far, so that a glint does not count.
+constexpr std::chrono::milliseconds kLongestUnseen{250};
+/// The mean reaches back about as far as the shorter of these, so that a glint does not count.
 constexpr double kMeanLines = 64;
+constexpr std::chrono::seconds kMeanTime{2};
 constexpr std::uint64_t kLeastPixelsJudged = 1024;
 
 constexpr double kDegradedShare = 0.1;
@@ -51,15 +54,18 @@ ExposureMonitor::ExposureMonitor(const hal::SensorInfo& sensor, const pipeline::
   }
 }
 
-void ExposureMonitor::see_line(std::span<const std::byte> bytes) {
-  if (lines_++ % line_step_ != 0) return;
+void ExposureMonitor::see_line(std::span<const std::byte> bytes, std::chrono::nanoseconds time) {
+  const std::chrono::duration<double> since_look = time - last_look_;
+  if (++lines_since_look_ < line_step_ && since_look < kLongestUnseen && looks_ > 0) return;
+  const auto lines = static_cast<double>(std::exchange(lines_since_look_, 0));
+  last_look_ = time;
+
+  const double recency = std::min(0.5, std::max(lines / kMeanLines, since_look / kMeanTime));
+  const double weight = std::max(recency, 1 / static_cast<double>(++looks_));
   const Shares shares = measure(bytes);
-  const std::uint64_t looked_at = lines_ / line_step_ + (line_step_ > 1 ? 1 : 0);
-  const double weight = std::max(1 / static_cast<double>(looked_at),
-                                 std::min(0.5, static_cast<double>(line_step_) / kMeanLines));
   mean_.saturated += weight * (shares.saturated - mean_.saturated);
   mean_.empty += weight * (shares.empty - mean_.empty);
-  if (looked_at * format_.samples >= kLeastPixelsJudged || lines_ >= 2 * kMeanLines) judge();
+  if (looks_ * format_.samples >= kLeastPixelsJudged) judge();
 }
 
 ExposureMonitor::Shares ExposureMonitor::measure(std::span<const std::byte> bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -20,8 +21,8 @@ class ExposureMonitor {
 
   ExposureMonitor(const hal::SensorInfo& sensor, const pipeline::Model& model);
 
-  /// It looks at fewer lines the larger they are, so that it costs next to nothing.
-  void see_line(std::span<const std::byte> bytes);
+  /// It looks at fewer lines the larger and the faster they are, so that it costs next to nothing.
+  void see_line(std::span<const std::byte> bytes, std::chrono::nanoseconds time = {});
 
   /// `see_line` calls it once it has seen enough.
   void judge();
@@ -46,7 +47,9 @@ class ExposureMonitor {
   std::vector<float> pixels_;
   std::size_t line_step_;
 
-  std::uint64_t lines_ = 0;
+  std::uint64_t looks_ = 0;
+  std::uint64_t lines_since_look_ = 0;
+  std::chrono::nanoseconds last_look_{};
   Shares mean_;
   hal::SharedCondition condition_{"exposure"};
 };

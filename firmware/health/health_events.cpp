@@ -27,22 +27,22 @@ std::vector<OutboxEntry> HealthEvents::update(const std::vector<hal::Condition>&
     if (text.empty()) text = kernels::join_text("the ", part, " is ", to_string(state), " again");
     (state == hal::PartState::good ? log_info : log_warning)(text);
     const std::string_view kind = interned(kernels::join_text(part, "_", to_string(state)));
-    entries.push_back(announce({kind, interned(reason), moment.tier, text}, moment, moment.line));
-  }
-  if (std::exchange(is_paused_, moment.is_paused) != moment.is_paused) {
-    entries.push_back(announce(
-        {is_paused_ ? "paused" : "resumed", "command", moment.tier,
-         is_paused_ ? "capture is paused until the command start" : "capture has resumed"},
-        moment, moment.switched_at));
+    entries.push_back(announce({kind, interned(reason), moment.tier, text}, moment));
   }
   return entries;
 }
 
-OutboxEntry HealthEvents::announce(const pipeline::FlightEvent& event, const Moment& moment, std::uint64_t line) {
+OutboxEntry HealthEvents::pause(bool is_paused, const Moment& moment) {
+  return announce({is_paused ? "paused" : "resumed", "command", moment.tier,
+                   is_paused ? "capture is paused until the command start" : "capture has resumed"},
+                  moment);
+}
+
+OutboxEntry HealthEvents::announce(const pipeline::FlightEvent& event, const Moment& moment) {
   const std::lock_guard lock(mutex_);
   if (logged_.size() < ProcessingReport::kMostEvents)
-    logged_.push_back({moment.time, line, event});
-  return event_entry(event, moment.date, line);
+    logged_.push_back({moment.time, moment.line, event});
+  return event_entry(event, moment.date, moment.line);
 }
 
 std::vector<LoggedEvent> HealthEvents::take_logged() {

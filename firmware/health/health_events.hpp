@@ -18,22 +18,20 @@ class HealthEvents {
     UnixTime date{};
     std::uint64_t line = 0;
     std::size_t tier = 0;
-    bool is_paused = false;
-    std::uint64_t switched_at = 0;  ///< The line at which that last changed.
   };
 
   /// Logs what has changed since the last call, and returns its events.
   std::vector<OutboxEntry> update(const std::vector<hal::Condition>& reports, const Moment& moment);
+  OutboxEntry pause(bool is_paused, const Moment& moment);
   std::vector<hal::Condition> parts() const { return tracker_.parts(); }
 
   /// For the run's report. Any thread may take them.
   std::vector<LoggedEvent> take_logged();
 
  private:
-  OutboxEntry announce(const pipeline::FlightEvent& event, const Moment& moment, std::uint64_t line);
+  OutboxEntry announce(const pipeline::FlightEvent& event, const Moment& moment);
 
   PartTracker tracker_;
-  bool is_paused_ = false;
   std::mutex mutex_;
   std::vector<LoggedEvent> logged_;
 };

@@ -33,7 +33,7 @@ hal::ReadStatus MonitoredSensor::read(std::span<std::byte> bytes, hal::LineInfo&
   silence_ = {};
   if (status == hal::ReadStatus::line) {
     note_line(line);
-    if (line.valid) exposure_.see_line(bytes);
+    if (line.valid) exposure_.see_line(bytes, line.time);
   }
   return status;
 }

@@ -7,24 +7,34 @@
 
 namespace swathe::firmware {
 
-/// Keeps one condition for each part, and finds its changes. A part that gets worse does so at
-/// once. Any other change must last for a while, so that a loose cable cannot flood the link.
+/// Keeps one condition for each part, and finds its changes. A fault counts at once, and goes on
+/// counting for a while after its last report, so that a loose cable cannot flood the link.
 class PartTracker {
  public:
   static constexpr std::chrono::seconds kSettleTime{2};
 
-  /// Takes what the parts say now, of which the first of the worst counts, and returns the
-  /// conditions whose state or reason has changed. A part that begins good has not changed.
+  /// Takes what the parts say now, and returns the news: each new fault that no worse one hides,
+  /// and each other change of a part's state. A part that begins good is no news.
   std::vector<hal::Condition> update(const std::vector<hal::Condition>& reports,
                                      std::chrono::nanoseconds now);
 
+  /// For each part, the oldest of its worst faults.
   std::vector<hal::Condition> parts() const;
 
  private:
-  struct Part {
+  struct Fault {
     hal::Condition condition;
     std::chrono::nanoseconds last_reported{};
+    bool is_announced = false;
   };
+
+  struct Part {
+    hal::Condition shown;
+    hal::Condition when_good;
+    std::vector<Fault> faults = {};
+  };
+
+  void note(const hal::Condition& report, std::chrono::nanoseconds now);
 
   std::vector<Part> parts_;
 };

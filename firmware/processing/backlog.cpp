@@ -180,6 +180,7 @@ void Backlog::count_deferred(std::uint64_t before_line, bool wait, LossReason if
       parts_.account.count_lost(tile.first_line + lines, if_refused);
       continue;
     }
+    if (parts_.syncs_before_counting) parts_.store.sync({&tile, 1});
     parts_.account.count_deferred(tile.first_line + lines, tile.valid_lines);
     deferred_.push_back({tile, clock_zero});
     ++parts_.report.tiles_deferred;

@@ -33,6 +33,8 @@ class Backlog {
     const hal::Clock& clock;
     ProcessingReport& report;
     LineAccount& account;
+    /// For a replay, which loses nothing in a power cut if it counts only what the disk has.
+    bool syncs_before_counting = false;
   };
 
   /// Picks up what `flight` has left in the store.

@@ -30,6 +30,17 @@ TEST(PartTracker, the_worst_report_counts_at_once_and_a_recovery_must_last) {
   EXPECT_EQ(tracker.parts(), (std::vector<Condition>{good, {"link"}}));
 }
 
+TEST(PartTracker, a_second_fault_is_news_beside_its_equal_and_once_a_worse_one_has_gone) {
+  const Condition slow{"disk", PartState::degraded, "slow"};
+  const Condition low{"disk", PartState::degraded, "low_space"};
+  const Condition full{"disk", PartState::failed, "full"};
+  PartTracker tracker;
+  EXPECT_EQ(tracker.update({slow}, 0s), std::vector{slow});
+  EXPECT_EQ(tracker.update({slow, low}, 1s), std::vector{low});
+  EXPECT_EQ(tracker.update({low, full}, 2s), std::vector{full});
+  EXPECT_EQ(tracker.update({low}, 9s), std::vector{low});
+}
+
 TEST(PartTracker, a_part_that_begins_bad_is_news_and_one_that_ends_its_listening_is_not) {
   const Condition gpu{"gpu", PartState::failed, "unavailable"};
   PartTracker tracker;
@@ -111,6 +122,16 @@ Condition exposure_of(const pipeline::Model& model, std::size_t pixels, std::uin
   ExposureMonitor monitor({{kWidth, kBands}}, model);
   for (int count = 0; count < 100; ++count) monitor.see_line(std::as_bytes(std::span(line)));
   return monitor.condition();
+}
+
+TEST(Exposure, a_slow_camera_with_large_lines_is_judged_within_seconds) {
+  const hal::LineFormat format{200, 200};
+  ExposureMonitor monitor({format}, model_with({}));
+  for (int line = 0; line < 32; ++line) {
+    const std::vector<std::uint16_t> values(format.values(), line < 16 ? 700 : 4095);
+    monitor.see_line(std::as_bytes(std::span(values)), line * 125ms);
+  }
+  EXPECT_EQ(monitor.condition().reason, "overexposed");
 }
 
 TEST(Exposure, saturation_is_found_at_the_stated_level_or_at_a_converters_full_scale) {
