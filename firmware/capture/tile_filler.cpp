@@ -99,10 +99,11 @@ void TileFiller::move_on(std::size_t tile_lines) {
     std::ranges::copy(slot_.lines.last(carried_lines_.size()), carried_lines_.begin());
     std::ranges::copy(slot_.bytes.last(carried_bytes_.size()), carried_bytes_.begin());
     // Only now, when measurements have come for the time after nearly every line.
-    for (hal::LineInfo& line : slot_.lines.subspan(format_.halo_lines, tile_lines)) {
+    const std::span<hal::LineInfo> own = slot_.lines.subspan(format_.halo_lines, tile_lines);
+    for (hal::LineInfo& line : own) {
       if (line.valid && pose_ != nullptr) line.pose = pose_->pose_of(line);
     }
-    if (has_own_lines()) ring_.publish(tile_lines);
+    if (has_own_lines() && !std::ranges::all_of(own, &hal::LineInfo::paused)) ring_.publish(tile_lines);
   } else {
     newest_kept_.reset();
   }

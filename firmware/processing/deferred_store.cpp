@@ -172,12 +172,14 @@ std::vector<DeferredTile> DeferredStore::files_of(std::uint64_t flight) const {
 /// Deletes the tiles that `progress` does not count as waiting, and loses those that it misses.
 void DeferredStore::reconcile(std::vector<DeferredTile>& tiles, Progress& progress) {
   std::uint64_t lines = 0;
-  std::erase_if(tiles, [&](const DeferredTile& tile) {
+  const std::size_t deleted = std::erase_if(tiles, [&](const DeferredTile& tile) {
     const bool waits = tile.first_line >= progress.caught_up && tile.first_line < progress.lines;
     if (!waits) fs::remove(path_of(tile));
     lines += waits ? tile.valid_lines : 0;
     return !waits;
   });
+  // One that a power cut brought back would be taken for waiting, and its lines mapped twice.
+  if (deleted > 0) hal::sync_folder(folder_);
   held_ += tiles.size();
   if (lines >= progress.lines_deferred) return;
   fault_.raise(hal::PartState::degraded, "removed",

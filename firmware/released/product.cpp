@@ -16,8 +16,8 @@ OutboxEntry tile_product(const pipeline::Tile& tile, const pipeline::TileProduct
                          UnixTime clock_zero, Progress& progress) {
   ClassTile map = class_tile(tile, products);
   map.fixes = pipeline::fixes_of(tile, clock_zero);
-  progress.count_lost(map.first_line - progress.lines + map.lost_lines.size(), LossReason::camera);
-  progress.count_mapped(map.lines - map.lost_lines.size());
+  progress.lines_lost += map.first_line - progress.lines + map.lost_lines.size();
+  progress.lines = map.first_line + map.lines;
   OutboxEntry entry = map_entry(tile, std::move(map), products.tier);
   entry.progress = progress;
   return entry;
@@ -28,7 +28,8 @@ OutboxEntry event_product(Event event, std::size_t tier) {
 }
 
 OutboxEntry end_product(std::uint64_t lines, Progress& progress) {
-  progress.count_lost(lines - progress.lines, LossReason::camera);
+  progress.lines_lost += lines - progress.lines;
+  progress.lines = lines;
   progress.ended = true;
   return end_entry(progress);
 }

@@ -14,8 +14,9 @@ import rig
 
 LIVE = ("sensor.stream=-", "camera.header=cube.hdr", "camera.line_rate_hz=1000", "tile.lines=16")
 EVERY_PRODUCT = ("products.preview=true", "products.regions=true", "products.confidence=true")
-# With 5 W of idling this affords no work, so tiles go to storage and stay there.
-DEFERRING = ("budget.power_w=5.001", "power.meter=model", "power.board=./board.yaml")
+IDLES_AT_10_W = ("power.meter=model", "power.board=generic")
+# This affords no work, so tiles go to storage and stay there.
+DEFERRING = (*IDLES_AT_10_W, "budget.power_w=10.0001")
 REPLAY = ("sensor.replay=cube.hdr", "tile.lines=16", "budget.tier=0")
 
 
@@ -60,9 +61,6 @@ def wait_until_seen(lines):
 
 def leave_tiles_waiting(cube, how):
     """Flies 100 lines on hardly any power, and gives the flight's name."""
-    board = (rig.SOURCE / "config/boards/generic.yaml").read_text().splitlines()
-    kept = [line for line in board if not line.startswith("idle_w")]
-    Path("board.yaml").write_text("\n".join([*kept, "idle_w: 5"]))
     with vehicle(*LIVE, *DEFERRING, *EVERY_PRODUCT, "budget.tier=0") as first:
         feed(first, cube, 0, 100)
         wait_until_seen(100)
@@ -195,16 +193,14 @@ def test_a_clock_that_is_set_in_flight_dates_the_rest_and_opens_the_dated_contac
 
 
 def test_an_uploaded_model_does_not_restart_the_clock_of_the_energy_budget():
-    """Idling for duration_s leaves 250 J, which is less than is spent before the upload."""
+    """Idling for duration_s leaves 25 J, which is less than is spent before the upload."""
     cube = rig.prepare(64)
-    board = (rig.SOURCE / "config/boards/generic.yaml").read_text().splitlines()
-    kept = [line for line in board if not line.startswith("idle_w")]
-    Path("board.yaml").write_text("\n".join([*kept, "idle_w: 100"]))
-    budget = ("budget.energy_j=100250", "budget.duration_s=1000", "budget.tier=0")
-    with station(), vehicle(*LIVE, "power.meter=model", "power.board=./board.yaml", *budget) as up:
+    budget = ("budget.energy_j=10025", "budget.duration_s=1000", "budget.tier=0")
+    with station(), vehicle(*LIVE, *IDLES_AT_10_W, *budget) as up:
         rig.wait_until(lambda: len(records("health")) >= 5)
         rig.swathe("command", "flown", "vehicle", "model", "model")
         feed(up, cube, 0, 64)
+        rig.wait_until(lambda: len(records("classes")) == 4)
         report = rig.outcome(up)
     assert report["ended"] and (report["lines_processed"], report["lines_lost"]) == (64, 0)
 
