@@ -84,12 +84,14 @@ void read_computer_faults(config::Settings& settings, ComputerFaults& faults) {
   read_times(settings, "recording.full", faults.recording_full);
 }
 
-void damage_file(const fs::path& file) {
-  std::error_code missing;
-  const std::uintmax_t bytes = fs::file_size(file, missing);
-  if (missing) return;
-  std::fstream stream(file, std::ios::in | std::ios::out | std::ios::binary);
-  std::fill_n(std::ostreambuf_iterator(stream), bytes, '?');
+void damage_database(const fs::path& file) {
+  for (const fs::path& part : {file, fs::path(file.string() + "-wal")}) {
+    std::error_code missing;
+    const std::uintmax_t bytes = fs::file_size(part, missing);
+    if (missing) continue;
+    std::fstream stream(part, std::ios::in | std::ios::out | std::ios::binary);
+    std::fill_n(std::ostreambuf_iterator(stream), bytes, '?');
+  }
 }
 
 void remove_folder(const fs::path& folder) {
@@ -129,7 +131,7 @@ void FaultyComputer::advance(std::chrono::nanoseconds now) {
   injected_->recording.free_bytes = faults_.recording_full.contain(now) ? 0 : kAsItIs;
 
   const fs::path outbox = storage_ / "outbox.sqlite";
-  if (faults_.outbox_damaged.take_due(now)) damage_file(outbox);
+  if (faults_.outbox_damaged.take_due(now)) damage_database(outbox);
   if (faults_.outbox_emptied.take_due(now) && fs::exists(outbox)) fs::resize_file(outbox, 0);
   if (faults_.storage_removed.take_due(now)) remove_folder(storage_);
 }

@@ -36,8 +36,8 @@ struct ComputerFaults {
 /// Declares the keys of the sections `clock`, `gpu`, `disk` and `recording`.
 void read_computer_faults(config::Settings& settings, ComputerFaults& faults);
 
-/// Overwrites all of a file in place, so that whoever has it open sees the damage too.
-void damage_file(const std::filesystem::path& file);
+/// Overwrites an SQLite file and its log in place, so that whoever has them open sees the damage.
+void damage_database(const std::filesystem::path& file);
 /// Removes a folder, even while another thread or process makes files in it.
 void remove_folder(const std::filesystem::path& folder);
 

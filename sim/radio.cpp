@@ -1,5 +1,6 @@
 #include "sim/radio.hpp"
 
+#include <stdexcept>
 #include <thread>
 
 #include "hal/clock/clock.hpp"
@@ -10,6 +11,17 @@ namespace {
 constexpr std::chrono::milliseconds kTick{2};
 
 }  // namespace
+
+std::unique_ptr<hal::StationLink> listen_again(const hal::LinkOptions& options) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  for (;; std::this_thread::sleep_for(kTick)) {
+    try {
+      return hal::listen_link(options);
+    } catch (const std::invalid_argument&) {
+      if (std::chrono::steady_clock::now() > deadline) throw;
+    }
+  }
+}
 
 Radio::Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far,
              const ScenarioClock* scenario_clock)
@@ -41,7 +53,7 @@ void Radio::run(const std::stop_token& stop) {
     const bool is_out =
         faults_.outages.at(scenario_clock_ != nullptr ? scenario_clock_->now() : now, date).inside;
     if (connection != 0 && connection == before && !is_out) {
-      if (!near_) near_ = hal::listen_link(near_options_);
+      if (!near_) near_ = listen_again(near_options_);
       relay(now);
     } else {
       while (keeps_socket && near_->receive()) {

@@ -12,6 +12,10 @@
 
 namespace swathe::sim {
 
+/// Listens where a link has just been closed. A child process that is being started holds copies of
+/// its parent's sockets for a moment, so this waits for the endpoint to be free.
+std::unique_ptr<hal::StationLink> listen_again(const hal::LinkOptions& options);
+
 /// A faulty radio between one vehicle and its station, over real sockets and on a thread of its
 /// own. In an outage, and while the station is away, the vehicle's connection drops and what is in
 /// the air is lost.

@@ -86,17 +86,16 @@ std::vector<Report> events_of(const sim::Findings& findings) {
   return events;
 }
 
-Report report_for_programs(const Json& account, const sim::Findings& findings, bool passed) {
-  return report_of(account).add("scenario",
-                                verdict_of(findings, passed).add("events", events_of(findings)));
-}
-
-/// Its one table has all the events that the ground heard, in place of the last start's.
-Report report_for_people(Json account, const sim::Findings& findings, bool passed) {
+/// With a scenario, its one table has all that the ground heard, in place of the last start's
+/// events.
+Report report_for_people(Json account, const sim::Findings* findings, bool passed) {
+  // The events tell of every part that was not good.
+  account.erase("parts");
+  if (findings == nullptr) return report_of(account);
   account.erase("events");
   return report_of(account)
-      .add("scenario", verdict_of(findings, passed))
-      .add("events", events_of(findings));
+      .add("scenario", verdict_of(*findings, passed))
+      .add("events", events_of(*findings));
 }
 
 class SimCommand final : public Command {
@@ -132,10 +131,14 @@ class SimCommand final : public Command {
     if (!account.value("ended", true)) warn("the flight was stopped, so the map is not whole");
 
     const std::string faults = scenario ? faults_of(*scenario, result) : "";
-    Report report = scenario ? report_for_programs(account, result.findings, faults.empty())
-                             : report_of(account);
+    const sim::Findings& findings = result.findings;
+    Report report = report_of(account);
+    if (scenario) {
+      report.add("scenario",
+                 verdict_of(findings, faults.empty()).add("events", events_of(findings)));
+    }
     hal::write_file(folder_ / "report.json", report.json());
-    if (scenario && !json_) report = report_for_people(account, result.findings, faults.empty());
+    if (!json_) report = report_for_people(account, scenario ? &findings : nullptr, faults.empty());
     report.add("map", folder_ / "classes.hdr").add("picture", folder_ / "classes.png").print(json_);
     if (!faults.empty()) throw std::runtime_error("the scenario failed: " + faults);
   }

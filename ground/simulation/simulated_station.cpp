@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sim/radio.hpp"
+
 namespace swathe::ground {
 
 SimulatedStation::SimulatedStation(StationOptions options, hal::LinkOptions link,
@@ -13,7 +15,7 @@ SimulatedStation::SimulatedStation(StationOptions options, hal::LinkOptions link
       station_(std::in_place, options_, *link_, hal::monotonic_clock()) {}
 
 void SimulatedStation::advance(std::chrono::nanoseconds now) {
-  if (faults_.archive_damaged.take_due(now)) sim::damage_file(folder() / "station.sqlite");
+  if (faults_.archive_damaged.take_due(now)) sim::damage_database(folder() / "station.sqlite");
   if (faults_.folder_removed.take_due(now)) sim::remove_folder(folder());
   if (faults_.replaced.take_due(now)) replace();
 }
@@ -26,7 +28,7 @@ void SimulatedStation::replace() {
   // Datagrams have no connection to drop, and a port that is let go may be taken.
   if (link_options_.mode != hal::LinkMode::ccsds) {
     link_.reset();
-    link_ = hal::listen_link(link_options_);
+    link_ = sim::listen_again(link_options_);
   }
   options_.folder = first_folder_.string() + std::to_string(++replacements_);
   station_.emplace(options_, *link_, hal::monotonic_clock());

@@ -75,6 +75,7 @@ def test_the_other_faults_raise_their_events_and_sound_parts_raise_none() -> Non
         ),
         unwritable=("duration_s: 6\ndisk.unwritable: 1/4",),
         emptied=("duration_s: 6\ndisk.outbox_emptied_at_s: 2",),
+        damaged_while_off=("duration_s: 4\npower.cuts: [1/3]\ndisk.outbox_damaged_at_s: 2",),
         emptied_while_off=("duration_s: 4\npower.cuts: [1/3]\ndisk.outbox_emptied_at_s: 2",),
     )
     assert reports["sound"]["scenario"]["fault_events"] == 0, events_of(reports["sound"])
@@ -85,6 +86,7 @@ def test_the_other_faults_raise_their_events_and_sound_parts_raise_none() -> Non
         "full": {"disk_degraded.full"},
         "unwritable": {"disk_failed.unwritable"},
         "emptied": {"disk_degraded.damaged"},
+        "damaged_while_off": {"set_aside.damage"},
         "emptied_while_off": {"set_aside.damage"},
     }.items():
         assert events <= set(events_of(reports[name])), (name, events_of(reports[name]))
@@ -174,16 +176,17 @@ def test_a_scenario_can_expect_every_event_in_the_manual() -> None:
         section = text.split(f"# {heading}\n")[1].split("\n#")[0]
         return [line.split("|")[1:] for line in section.splitlines() if line.startswith("| ")][1:]
 
-    def words(cell: str) -> list[str]:
-        return re.findall(r"\w+", cell)
+    def quoted(cell: str) -> list[str]:
+        return re.findall(r"`(\w+)`", cell)
 
     # A row with several kinds and several reasons need not mean every pair of them.
     choices, part = [], ""
     for name, states, reasons, *_ in rows("health.md", "Parts"):
-        part = "".join(words(name)) or part
-        choices += [[f"{part}_{s}.{reason}" for s in words(states)] for reason in words(reasons)]
-    for kinds, reasons, *_ in rows("budget.md", "Events"):
-        choices += [[f"{kind}.{reason}"] for kind in words(kinds) for reason in words(reasons)]
+        part = "".join(quoted(name)) or part
+        kinds = [f"{part}_{state.strip()}" for state in states.split(",")]
+        choices += [[f"{kind}.{reason}" for kind in kinds] for reason in quoted(reasons)]
+    for names, reasons, *_ in rows("budget.md", "Events"):
+        choices += [[f"{kind}.{reason}"] for kind in quoted(names) for reason in quoted(reasons)]
     assert len(choices) > 50
-    for names in choices:
-        assert any(is_accepted(f"expect.events.{name}.at_most: 0") for name in names), names
+    for events in choices:
+        assert any(is_accepted(f"expect.events.{event}.at_most: 0") for event in events), events
