@@ -1,5 +1,6 @@
 #include "sim/radio.hpp"
 
+#include <stdexcept>
 #include <thread>
 
 #include "hal/clock/clock.hpp"
@@ -11,8 +12,21 @@ constexpr std::chrono::milliseconds kTick{2};
 
 }  // namespace
 
-Radio::Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far)
+std::unique_ptr<hal::StationLink> listen_again(const hal::LinkOptions& options) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  for (;; std::this_thread::sleep_for(kTick)) {
+    try {
+      return hal::listen_link(options);
+    } catch (const std::invalid_argument&) {
+      if (std::chrono::steady_clock::now() > deadline) throw;
+    }
+  }
+}
+
+Radio::Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far,
+             const ScenarioClock* scenario_clock)
     : faults_(std::move(faults)),
+      scenario_clock_(scenario_clock),
       near_options_(std::move(near)),
       near_(hal::listen_link(near_options_)),
       far_(hal::connect_link(far)),
@@ -36,8 +50,10 @@ void Radio::run(const std::stop_token& stop) {
     const std::chrono::nanoseconds now = clock.now() - start;
     const std::uint64_t before = std::exchange(connection, far_->connection());
     const auto date = std::chrono::system_clock::now().time_since_epoch();
-    if (connection != 0 && connection == before && !faults_.outages.at(now, date).inside) {
-      if (!near_) near_ = hal::listen_link(near_options_);
+    const bool is_out =
+        faults_.outages.at(scenario_clock_ != nullptr ? scenario_clock_->now() : now, date).inside;
+    if (connection != 0 && connection == before && !is_out) {
+      if (!near_) near_ = listen_again(near_options_);
       relay(now);
     } else {
       while (keeps_socket && near_->receive()) {

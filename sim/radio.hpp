@@ -8,16 +8,23 @@
 
 #include "hal/link/open_link.hpp"
 #include "sim/radio_channel.hpp"
+#include "sim/timing.hpp"
 
 namespace swathe::sim {
+
+/// Listens where a link has just been closed. A child process that is being started holds copies of
+/// its parent's sockets for a moment, so this waits for the endpoint to be free.
+std::unique_ptr<hal::StationLink> listen_again(const hal::LinkOptions& options);
 
 /// A faulty radio between one vehicle and its station, over real sockets and on a thread of its
 /// own. In an outage, and while the station is away, the vehicle's connection drops and what is in
 /// the air is lost.
 class Radio {
  public:
-  /// It listens for the vehicle as `near` says, and connects to the station as `far` says.
-  Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far);
+  /// It listens for the vehicle as `near` says, and connects to the station as `far` says. Its
+  /// outages go by `scenario_clock`, or without one by the time since it was made.
+  Radio(RadioFaults faults, hal::LinkOptions near, const hal::LinkOptions& far,
+        const ScenarioClock* scenario_clock = nullptr);
   ~Radio() { stop_.request_stop(); }
   Radio(const Radio&) = delete;
   Radio& operator=(const Radio&) = delete;
@@ -33,6 +40,7 @@ class Radio {
   void relay(std::chrono::nanoseconds now);
 
   RadioFaults faults_;
+  const ScenarioClock* scenario_clock_;
   hal::LinkOptions near_options_;
   std::unique_ptr<hal::StationLink> near_;
   std::unique_ptr<hal::VehicleLink> far_;

@@ -65,6 +65,29 @@ fs::path recording_header(const fs::path& dir, const std::string& flight) {
   return dir / flight / "raw.hdr";
 }
 
+std::uint64_t recorded_lines(const fs::path& dir, const std::string& flight,
+                             const LineFormat& format) {
+  std::error_code absent;
+  const std::uintmax_t bytes = fs::file_size(dir / flight / "raw.img", absent);
+  return absent ? 0 : bytes / (format.values() * sample_bytes(format.type));
+}
+
+std::uint64_t recording_capacity_lines(const RecordingOptions& options, const LineFormat& format,
+                                       std::uint64_t free_bytes) {
+  std::uint64_t held = 0;
+  if (fs::is_directory(options.dir)) {
+    for (const fs::path& flight : other_flights(options.dir / "next"))
+      held += bytes_on_disk(flight);
+  }
+  const auto less = [](std::uint64_t from, std::uint64_t part) {
+    return from - std::min(from, part);
+  };
+  const std::uint64_t room =
+      std::min(std::uint64_t{options.limit_mib} << 20U, less(free_bytes + held, kSpareDiskBytes));
+  return less(room, (options.overwrite ? 0 : held) + kSlackBytes) /
+         (format.values() * sample_bytes(format.type) + sizeof(TrackRecord));
+}
+
 RecordingWriter::RecordingWriter(RecordingOptions options, const std::string& flight,
                                  const SensorInfo& sensor, std::size_t tile_lines)
     : options_(std::move(options)),
@@ -85,6 +108,9 @@ void RecordingWriter::write(std::uint64_t first_line, std::span<const TrackPoint
                             std::span<const std::byte> bytes) {
   const std::size_t stored_bytes = header_.format.line_bytes();
   make_room(points.size() * (stored_bytes + sizeof(TrackRecord)) + kSlackBytes);
+  // An open file that was deleted goes on taking data.
+  if (!fs::exists(folder_ / "raw.img"))
+    throw std::runtime_error((folder_ / "raw.img").string() + " has been removed");
   const bool is_first = header_.lines == 0;
   header_.lines = std::max(header_.lines, first_line + points.size());
 

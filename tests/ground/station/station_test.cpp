@@ -89,9 +89,9 @@ TEST_F(StationTest, packets_may_come_in_any_order_and_more_than_once) {
   EXPECT_EQ(deliver({packet(3, firmware::FlightEnd{2}), packet(2, tile(1, 2)),
                      packet(2, tile(1, 2)), packet(1, tile(0, kernels::kUnknown))}),
             (Sequences{3, 2, 2, 1}));
-  EXPECT_FALSE(station->has_newly_complete());
+  EXPECT_FALSE(station->latest_flight().value().complete());
   deliver({packet(0, kManifest)});
-  EXPECT_TRUE(station->has_newly_complete());
+  EXPECT_TRUE(station->latest_flight().value().complete());
   EXPECT_EQ(map(), (Labels{65535, 65535, 2, 2}));
   EXPECT_EQ(station->counts().duplicates, 1U);
   EXPECT_EQ(station->latest_flight().value().lines_received, 2U);
@@ -110,6 +110,14 @@ TEST_F(StationTest, the_header_has_names_colours_and_map_info) {
 TEST_F(StationTest, lines_that_never_came_are_no_data) {
   deliver({packet(0, kManifest), packet(1, tile(1, 2)), packet(2, firmware::FlightEnd{3, 2})});
   EXPECT_EQ(map(), (Labels{0, 0, 2, 2, 0, 0}));
+}
+
+TEST_F(StationTest, a_burst_of_large_tiles_is_taken_a_few_at_a_time) {
+  const std::string coded = firmware::encode_labels(kernels::Matrix<kernels::Label>(64, 1024, 1));
+  for (std::uint64_t i = 0; i < 100; ++i)
+    link.arrivals.push_back(packet(i, firmware::ClassTile{64 * i, 64, 1024, coded}));
+  station->receive();
+  EXPECT_EQ(link.acknowledged, (Sequences{0, 1, 2, 3}));
 }
 
 TEST_F(StationTest, a_tile_needs_no_manifest) {
