@@ -21,7 +21,7 @@ class MountedSensor final : public hal::LineSensor {
   MountedSensor(std::unique_ptr<hal::LineSensor> sensor, const hal::Geometry& geometry,
                 std::uint64_t most_lines)
       : sensor_(std::move(sensor)), info_(sensor_->info()), most_lines_(most_lines) {
-    if (geometry != hal::Geometry{}) info_.geometry = geometry;
+    if (geometry != hal::Geometry{}) info_.geometry = geometry.for_part(info_.geometry.part);
     if (most_lines > 0) info_.lines = most_lines;
   }
 

@@ -54,6 +54,9 @@ void check_field_count(std::string_view payload) {
 void check(const UnknownMessage& /*message*/) {}
 
 void check(const Manifest& manifest) {
+  kernels::require(manifest.geometry.part.is_valid(), "the part of the line must lie within it");
+  kernels::require(!manifest.place || manifest.place->transform.is_invertible(),
+                   "the place's transform is not that of a grid");
   check_tile_size(manifest.tile_lines, manifest.samples);
   check_flight_size(manifest.expected_lines, manifest.samples);
   check_list(manifest.legend.size() + 2, "classes, counting no data and unknown");
@@ -93,7 +96,14 @@ void check(const Ack& ack) {
 void write(const UnknownMessage& /*message*/, wire::Message& /*out*/) {}
 
 void write(const hal::Geometry& geometry, wire::Manifest::Geometry& proto) {
-  proto.set_field_of_view_deg(geometry.field_of_view_deg);
+  if (geometry.part.is_whole()) {
+    proto.set_field_of_view_deg(geometry.field_of_view_deg);
+  } else {
+    // A station that knows no parts then finds no field of view, and does not misplace the map.
+    proto.mutable_part()->set_field_of_view_deg(geometry.field_of_view_deg);
+    proto.mutable_part()->set_begin(geometry.part.begin);
+    proto.mutable_part()->set_end(geometry.part.end);
+  }
   proto.set_mirrored(geometry.mirrored);
   proto.set_boresight_roll_deg(geometry.boresight_deg[0]);
   proto.set_boresight_pitch_deg(geometry.boresight_deg[1]);
@@ -102,10 +112,27 @@ void write(const hal::Geometry& geometry, wire::Manifest::Geometry& proto) {
 }
 
 hal::Geometry read(const wire::Manifest::Geometry& proto) {
-  return {proto.field_of_view_deg(),
+  const wire::Manifest::Geometry::Part& part = proto.part();
+  return {proto.has_part() ? part.field_of_view_deg() : proto.field_of_view_deg(),
           proto.mirrored(),
           {proto.boresight_roll_deg(), proto.boresight_pitch_deg(), proto.boresight_yaw_deg()},
-          proto.terrain_m()};
+          proto.terrain_m(),
+          proto.has_part() ? hal::LinePart{part.begin(), part.end()} : hal::LinePart{}};
+}
+
+void write(const hal::Place& place, wire::Manifest::Place& proto) {
+  for (const double term : place.transform.terms) proto.add_transform(term);
+  proto.set_wkt(place.system.wkt);
+  proto.set_projection(place.system.projection);
+  proto.set_projection_info(place.system.projection_info);
+}
+
+hal::Place read(const wire::Manifest::Place& proto) {
+  hal::Place place{.system = {proto.wkt(), proto.projection(), proto.projection_info()}};
+  kernels::require(proto.transform_size() == std::ssize(place.transform.terms),
+                   "a place must have six terms");
+  std::copy(proto.transform().begin(), proto.transform().end(), place.transform.terms.begin());
+  return place;
 }
 
 void write(const Manifest& manifest, wire::Message& out) {
@@ -125,6 +152,7 @@ void write(const Manifest& manifest, wire::Message& out) {
   proto.set_coordinate_system(manifest.coordinate_system);
   proto.set_projection_info(manifest.projection_info);
   if (manifest.geometry != hal::Geometry{}) write(manifest.geometry, *proto.mutable_geometry());
+  if (manifest.place) write(*manifest.place, *proto.mutable_place());
 }
 
 Manifest read(const wire::Manifest& proto) {
@@ -138,6 +166,7 @@ Manifest read(const wire::Manifest& proto) {
                     .coordinate_system = proto.coordinate_system(),
                     .projection_info = proto.projection_info(),
                     .geometry = read(proto.geometry())};
+  if (proto.has_place()) manifest.place = read(proto.place());
   for (const wire::Manifest::Class& entry : proto.legend()) {
     manifest.legend.push_back({entry.name(), product_codec::unpacked_rgb(entry.rgb())});
   }

@@ -36,6 +36,7 @@ struct Manifest {
   std::string coordinate_system = {};
   std::string projection_info = {};
   hal::Geometry geometry = {};
+  std::optional<hal::Place> place = {};  ///< Only where `map_info` cannot hold it, and is empty.
 };
 
 struct ClassTile {

@@ -39,6 +39,9 @@ std::string provenance_of(RecordedCube& cube, const Recipe& recipe) {
                             hal::TrackReader(cube.reader().file().track_path).lines(),
                             cube.sensor().geometry)));
   }
+  // The first release misplaced the maps of such a cube, so they must be made again.
+  const hal::Georeference& stated = cube.reader().file().header.georeference;
+  if (hal::portable(stated).map_info != stated.map_info) report.add("place", "restated");
   return report.json();
 }
 

@@ -4,6 +4,7 @@
 
 #include "config/tier.hpp"
 #include "firmware/wire/message.hpp"
+#include "hal/formats/capture_fields.hpp"
 #include "pipeline/runtime/processor.hpp"
 
 namespace swathe::ground {
@@ -19,9 +20,11 @@ RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& reci
       first_line_(recipe.mission.sensor.crop.value_or(hal::Crop{}).line),
       sensor_(hal::describe_cube(reader_.header())) {
   const config::Mission& mission = recipe.mission;
+  const hal::LinePart part = sensor_.geometry.part;
   if (!reader_.file().track_path.empty())
-    sensor_.geometry = track_.emplace(reader_.file().track_path).geometry();
-  if (mission.geometry != hal::Geometry{}) sensor_.geometry = mission.geometry;
+    sensor_.geometry = track_.emplace(reader_.file().track_path).geometry().for_part(part);
+  if (mission.geometry != hal::Geometry{})
+    sensor_.geometry = mission.geometry.for_part(sensor_.geometry.part);
   try {
     pipeline::require_same_bands(recipe.model.bands, sensor_);
     firmware::check_tile_size(mission.tile.lines, sensor_.format.samples);
@@ -42,6 +45,7 @@ pipeline::ProductSet RecordedCube::products() const {
 }
 
 hal::TrackPoint RecordedCube::point(std::size_t line) const {
+  if (line >= hal::first_dark_line(reader_.header())) return {.valid = false};
   return track_ ? track_->at(first_line_ + line) : hal::TrackPoint{.valid = true};
 }
 

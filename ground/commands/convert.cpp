@@ -13,7 +13,7 @@ namespace {
 class ConvertCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("FILE", input_, "An ENVI, GeoTIFF, .mat, .npy or CSV cube or label map")
+    options.path("FILE", input_, "A cube or a label map, in any format that Swathe reads")
         .required();
     options.path("-o,--output", output_, "The ENVI header to write").required();
     options.text("--class-names", class_names_,

@@ -32,7 +32,7 @@ class GeotiffCommand final : public Command {
     job_.map = replayable(map_);
     if (terrain_m_ >= -kMostTerrainM) job_.terrain_m = terrain_m_;
     const std::filesystem::path beside = map.header_path.parent_path() / "track.hdr";
-    if (job_.track.empty() && map.header.georeference.map_info.empty()) {
+    if (job_.track.empty() && !hal::place_of(map.header.georeference)) {
       if (!exists(beside)) hal::refuse_file(map_, "has no map info, and no track.hdr beside it");
       job_.track = beside;
     }

@@ -59,6 +59,7 @@ Report describe_cube(const std::filesystem::path& path) {
     if (!header.good_bands[band]) bad_bands.push_back(band);
   }
   const auto counts = label_counts(file);
+  const auto place = hal::place_of(header.georeference);
   Report report;
   report.add("kind", counts ? "labels" : "cube")
       .add("header", file.header_path)
@@ -74,6 +75,9 @@ Report describe_cube(const std::filesystem::path& path) {
       .add("bad_bands", bad_bands)
       .add("no_data", header.no_data)
       .add("map_info", text_or_null(header.georeference.map_info))
+      .add("transform",
+           place ? std::vector(place->transform.terms.begin(), place->transform.terms.end())
+                 : std::vector<double>{})
       .add("description", text_or_null(header.description));
   if (counts) add_classes(report, header, *counts);
   return report;

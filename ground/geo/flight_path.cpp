@@ -35,7 +35,7 @@ double median(std::vector<double> values) {
 FlightPath::FlightPath(const GeotiffJob& job, const hal::CubeHeader& map)
     : name_(job.track), samples_(map.format.samples) {
   const hal::TrackReader track(job.track);
-  geometry_ = track.geometry();
+  geometry_ = track.geometry().for_part(map.georeference.part);
   if (job.field_of_view_deg > 0) geometry_.field_of_view_deg = job.field_of_view_deg;
   if (job.terrain_m) geometry_.terrain_m = *job.terrain_m;
   if (geometry_.field_of_view_deg <= 0 || geometry_.field_of_view_deg >= 180) {
@@ -70,8 +70,8 @@ void FlightPath::measure() {
     hal::refuse_file(name_, kernels::join_text("has no fresh pose above the terrain, at ",
                                                hal::format_number(geometry_.terrain_m), " m"));
   }
-  across_m_ = 2 * median(heights_m) * std::tan(geometry_.field_of_view_deg * hal::kRadians / 2) /
-              double(samples_);
+  across_m_ = 2 * median(heights_m) * std::tan(geometry_.field_of_view_deg * hal::kRadians / 2) *
+              (geometry_.part.end - geometry_.part.begin) / double(samples_);
   along_m_ = median(steps_m);
 }
 

@@ -109,20 +109,27 @@ void Projection::fit_grid(double pixel_m) {
   grid_ = {corner, pixel_m, std::size_t(columns), std::size_t(rows)};
 }
 
-bool Projection::draw(std::size_t line, const Paint& paint) const {
+std::optional<std::array<std::vector<MapPoint>, 2>> Projection::outline(std::size_t line) const {
   const auto span = path_.span_of(line);
-  if (!span) return false;
+  if (!span) return std::nullopt;
   std::array sides{footprint((*span)[0], path_.samples()), footprint((*span)[1], path_.samples())};
-  auto& [begin, end] = sides;
-  if (begin.empty() || end.empty()) return false;
+  const auto& [begin, end] = sides;
+  if (begin.empty() || end.empty()) return std::nullopt;
   const auto moved_m = [](const MapPoint& a, const MapPoint& b) {
     return std::hypot(a.x - b.x, a.y - b.y);
   };
   if (std::max(moved_m(begin.front(), end.front()), moved_m(begin.back(), end.back())) >
       kMostStretch * std::max(path_.across_m(), path_.along_m())) {
-    return false;
+    return std::nullopt;
   }
-  for (std::vector<MapPoint>& side : sides) {
+  return sides;
+}
+
+bool Projection::draw(std::size_t line, const Paint& paint) const {
+  auto sides = outline(line);
+  if (!sides) return false;
+  auto& [begin, end] = *sides;
+  for (std::vector<MapPoint>& side : *sides) {
     for (MapPoint& point : side) {
       point = {(point.x - grid_.corner.x) / grid_.pixel_m,
                (grid_.corner.y - point.y) / grid_.pixel_m};

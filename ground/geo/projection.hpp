@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ground/geo/flight_path.hpp"
@@ -38,6 +40,10 @@ class Projection {
   Projection(const FlightPath& path, double pixel_m, ToMap to_map);
 
   const Grid& grid() const { return grid_; }
+
+  /// The corners of a line's pixels on the map, one more than its samples, where the line begins
+  /// and where it ends. Nothing if it cannot be placed.
+  std::optional<std::array<std::vector<MapPoint>, 2>> outline(std::size_t line) const;
 
   /// Paints each cell whose centre the line covers. False if the line cannot be placed.
   bool draw(std::size_t line, const Paint& paint) const;

@@ -57,6 +57,7 @@ firmware::Manifest manifest_of(const Record& record, const fs::path& folder) {
     manifest.map_info = place.map_info;
     manifest.coordinate_system = place.coordinate_system;
     manifest.projection_info = place.projection_info;
+    manifest.place = place.place;
     manifest.geometry = hal::TrackReader(folder / "track.hdr").geometry();
   } catch (const std::invalid_argument&) {
     return manifest;  // It was never published, or has no track.

@@ -9,6 +9,7 @@
 #include "firmware/wire/fixes.hpp"
 #include "ground/geo/geotiff.hpp"
 #include "ground/station/flight_log.hpp"
+#include "hal/formats/envi_place.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/storage/growing_file.hpp"
 #include "kernels/core/require.hpp"
@@ -70,6 +71,7 @@ void mirror(const fs::path& source, const fs::path& target) {
     fs::copy_file(source, draft);
     hal::sync_file(draft);
   }
+  fs::remove(hal::gdal_sidecar(target));
   fs::rename(draft, target);
 }
 
@@ -78,7 +80,7 @@ void mirror_raster(const fs::path& from, const fs::path& to, const std::string& 
   if (!fs::exists(from / file(".hdr"))) return;
   // The header must never describe another flight's values.
   if (!same_file(from / file(".img"), to / file(".img"))) fs::remove(to / file(".hdr"));
-  for (const char* extension : {".img", ".png", ".hdr"}) {
+  for (const char* extension : {".img", ".img.aux.xml", ".png", ".hdr"}) {
     if (fs::exists(from / file(extension))) mirror(from / file(extension), to / file(extension));
   }
 }
@@ -115,6 +117,7 @@ void mirror_listed(const fs::path& from, const fs::path& to, const std::vector<s
       after.insert(entry);
     } else if (!fs::exists(from / name)) {
       fs::remove(to / name);
+      fs::remove(hal::gdal_sidecar(to / name));
     } else {
       after.insert(list_entry(from / name));
       if (name.extension() == ".hdr") mirror_raster(from, to, name.stem());
@@ -122,6 +125,19 @@ void mirror_listed(const fs::path& from, const fs::path& to, const std::vector<s
     }
   }
   write_list(to, after);
+}
+
+bool has_poses(const fs::path& folder, const firmware::Manifest& manifest) {
+  return manifest.geometry.field_of_view_deg > 0 && fs::exists(folder / kTrackHeader);
+}
+
+/// Whether the folder has a map whose place `map info` cannot hold.
+bool needs_geotiff(const fs::path& folder) {
+  try {
+    return hal::read_envi_header(folder / "classes.hdr").header.georeference.place.has_value();
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
 }
 
 /// A converter that was killed leaves its draft behind.
@@ -218,7 +234,7 @@ void MapFolder::describe(std::size_t lines, std::size_t samples,
 }
 
 bool MapFolder::can_project(const firmware::Manifest& manifest) const {
-  return manifest.geometry.field_of_view_deg > 0 && fs::exists(folder_ / kTrackHeader);
+  return has_poses(folder_, manifest) || georeference_of(manifest).place;
 }
 
 void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& warn,
@@ -230,7 +246,7 @@ void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& war
     const fs::path output = folder_ / (name + ".tif");
     try {
       write_geotiff({.map = folder_ / (name + ".hdr"),
-                     .track = folder_ / kTrackHeader,
+                     .track = has_poses(folder_, manifest) ? folder_ / kTrackHeader : "",
                      .output = output,
                      .timeout = timeout},
                     warn);
@@ -244,12 +260,12 @@ void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& war
 }
 
 void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
-  // Only what an earlier flight left is removed, and a track marks that.
-  const bool had_track = fs::exists(folder / kTrackHeader);
+  // Only what an earlier flight left is removed, and a track or a place marks that.
+  const bool was_projected = fs::exists(folder / kTrackHeader) || needs_geotiff(folder);
   for (const char* name : {kGeotiff, kTrackData, kTrackHeader}) {
     if (fs::exists(folder_ / name)) {
       mirror(folder_ / name, folder / name);
-    } else if (had_track) {
+    } else if (was_projected) {
       fs::remove(folder / name);
     }
   }
@@ -262,7 +278,7 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   const std::string_view alerts = FlightLog::kAlerts;
   if (fs::exists(folder_ / alerts)) mirror(folder_ / alerts, folder / alerts);
 
-  std::vector<std::string> described;
+  std::vector<std::string> described{std::string(ProductFolder::kAlertPoints)};
   for (const std::string& name : products.raster_names()) {
     for (const char* extension : {".hdr", ".img", ".png", ".tif"})
       described.push_back(name + extension);

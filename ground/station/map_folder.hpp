@@ -48,7 +48,7 @@ class MapFolder {
   /// Writes headers, pictures and lists.
   void describe(std::size_t lines, std::size_t samples, const firmware::Manifest& manifest) const;
 
-  /// Whether the flight has poses and a field of view.
+  /// Whether the flight has poses and a field of view, or a place that `map info` cannot hold.
   bool can_project(const firmware::Manifest& manifest) const;
   /// If it can, writes a GeoTIFF of the classes and of each described raster as they are published.
   /// The timeout is for each of them.

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <string>
 
-#include <nlohmann/json.hpp>
-
 #include "firmware/wire/limits.hpp"
 #include "ground/geo/geotiff.hpp"
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
 #include "ground/station/flight_log.hpp"
+#include "ground/station/geojson.hpp"
+#include "hal/formats/envi_place.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/growing_file.hpp"
 #include "kernels/core/require.hpp"
@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using kernels::require;
-using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kCodebookMessage = ".codebook";
 /// Has a file for each described product. A raster's holds a tile of it without values.
@@ -38,38 +37,19 @@ void fill_gap(const hal::GrowingFile& file, const Layer& layer, std::uint64_t en
     file.write(at, std::vector(std::min(kPieceBytes, end - at), std::byte(layer.no_data_byte())));
 }
 
-Json feature_of(const Json& record) {
-  Json geometry;
-  if (record.contains("latitude_deg")) {
-    const double longitude_deg = std::remainder(record.at("longitude_deg").get<double>(), 360);
-    geometry = {{"type", "Point"}, {"coordinates", {longitude_deg, record.at("latitude_deg")}}};
-  }
-  Json properties;
-  for (const char* key : {"line", "sample", "score", "unix_s"}) properties[key] = record.at(key);
-  for (const auto& property : record.at("properties").items()) {
-    std::string key = property.key();
-    while (properties.contains(key)) key += '_';
-    properties[key] = property.value();
-  }
-  return {{"type", "Feature"}, {"geometry", geometry}, {"properties", properties}};
-}
-
-void write_geojson(const FlightLog& log, const std::string& name,
-                   const std::filesystem::path& path) {
-  hal::OutputFile file(path);
-  file.write(R"({"type":"FeatureCollection","features":[)");
-  const char* separator = "\n";
-  log.for_each(R"({"product":"detection","name":")" + name + '"', [&](const std::string& line) {
-    const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (record.is_object()) file.write(std::exchange(separator, ",\n") + feature_of(record).dump());
-  });
-  file.write("\n]}\n");
-  file.commit();
-}
-
 hal::CubeHeader spectra_of(const firmware::Codebook& codebook) {
   return {.format = {1, codebook.bands},
           .wavelengths_nm = {codebook.wavelengths_nm.begin(), codebook.wavelengths_nm.end()}};
+}
+
+void place_window(const fs::path& header, const fs::path& data) {
+  std::optional<hal::CubeHeader> window;
+  try {
+    window = hal::read_envi_header(header).header;
+  } catch (const std::invalid_argument&) {
+    return;  // The pixels are kept whatever their header says.
+  }
+  hal::write_gdal_sidecar(data, *window);
 }
 
 bool begins_with_ours(const fs::path& path, std::string_view sign) {
@@ -189,6 +169,7 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
       hal::InputFile(arrivals).beginning(piece.all_lines).find('\0') != std::string::npos) {
     return;
   }
+  place_window(header, windows.file(name, ".img"));
   fs::rename(header, windows.file(name, ".hdr"));
   hal::sync_folder(windows.folder_);
   fs::remove(arrivals);
@@ -197,6 +178,7 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
 void ProductFolder::write_header(std::string_view name, hal::CubeHeader header,
                                  std::string_view what) const {
   if (!what.empty()) header.description = std::string(kProductDescription).append(what);
+  hal::write_gdal_sidecar(file(name, ".img"), header);
   hal::write_file(file(name, ".hdr"), hal::format_envi_header(header));
 }
 
@@ -242,8 +224,14 @@ void ProductFolder::describe(std::size_t lines, std::size_t samples,
       describe_layer(each, each.is_described() ? stored : std::min(lines, stored), width, manifest);
   }
   if (fs::exists(file(kRegions.file_name()))) describe_region_spectra();
-  for (const std::string& name : detection_names())
-    write_geojson(FlightLog(folder_), name, file(name, ".geojson"));
+  const FlightLog log(folder_);
+  const std::optional<hal::Place> place = hal::place_of(georeference_of(manifest));
+  for (const std::string& name : detection_names()) {
+    write_geojson(log, R"({"product":"detection","name":")" + name + '"', place,
+                  file(name, ".geojson"));
+  }
+  if (place && fs::exists(file(FlightLog::kAlerts)))
+    write_geojson(log, FlightLog::kAlertRecord, place, file(kAlertPoints));
 }
 
 Legend ProductFolder::legend_of(const Layer& layer, const firmware::Manifest& manifest) const {
@@ -260,8 +248,10 @@ Legend ProductFolder::legend_of(const Layer& layer, const firmware::Manifest& ma
 
 void ProductFolder::describe_layer(const Layer& layer, std::size_t lines, std::size_t samples,
                                    const firmware::Manifest& manifest) const {
-  const hal::Georeference place{manifest.map_info, manifest.coordinate_system,
-                                manifest.projection_info};
+  hal::Georeference place = georeference_of(manifest);
+  // A raster of another width spans the same line.
+  if (manifest.samples != 0 && samples != manifest.samples)
+    place = hal::regridded(place, {{0, double(manifest.samples) / double(samples), 0, 0, 0, 1}});
   const bool has_labels = layer.type == hal::SampleType::uint16;
   hal::CubeHeader header{.lines = lines,
                          .format = {samples, 1, layer.type},
@@ -293,7 +283,8 @@ void ProductFolder::remove_all_but(const ProductFolder& shown) const {
       if (fs::exists(shown.file(name, ".hdr")) ||
           !begins_with_ours(file(name, ".hdr"), kProductDescription))
         continue;
-      for (const char* extension : {".hdr", ".img", ".png"}) fs::remove(file(name, extension));
+      for (const char* extension : {".hdr", ".img", ".img.aux.xml", ".png"})
+        fs::remove(file(name, extension));
     }
   }
   const fs::path alerts = file(FlightLog::kAlerts);

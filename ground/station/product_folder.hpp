@@ -13,6 +13,7 @@
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/message.hpp"
 #include "ground/maps/legend.hpp"
+#include "hal/formats/cube_header.hpp"
 
 namespace swathe::ground {
 
@@ -55,6 +56,11 @@ inline const Layer kPreview{"preview", hal::SampleType::uint16, "each pixel's co
 inline const Layer kRegions{"regions", hal::SampleType::uint32, "each pixel's region"};
 inline const std::array kBuiltInLayers{kClasses, kConfidence, kPreview, kRegions};
 
+inline hal::Georeference georeference_of(const firmware::Manifest& manifest) {
+  return hal::portable({manifest.map_info, manifest.coordinate_system, manifest.projection_info,
+                        manifest.place, manifest.geometry.part});
+}
+
 /// Whole lines of a layer.
 struct LayerLines {
   Layer layer;
@@ -69,6 +75,8 @@ class ProductFolder {
  public:
   /// A flight may have this many described rasters, and as many names of detections.
   static constexpr std::size_t kMostNames = 32;
+  /// The alerts of a flight whose lines have a place on the map.
+  static constexpr std::string_view kAlertPoints = "alerts.geojson";
 
   explicit ProductFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 

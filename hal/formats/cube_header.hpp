@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "hal/line/geometry.hpp"
 #include "hal/line/line_format.hpp"
+#include "hal/line/place.hpp"
 
 namespace swathe::hal {
 
@@ -18,12 +20,27 @@ inline constexpr std::size_t kMostSamples = std::size_t{1} << 20U;
 inline constexpr std::size_t kMostBands = std::size_t{1} << 14U;
 inline constexpr std::size_t kMostLineBytes = std::size_t{1} << 28U;
 
-/// ENVI's fields of these names, without their braces. Each is empty where unknown.
+/// A raster's place as a header states it. `place_of` and `georeference_of` translate.
 struct Georeference {
+  /// ENVI's fields of these names, without their braces. Each is empty where unknown.
   std::string map_info = {};
   std::string coordinate_system = {};
   std::string projection_info = {};
+  std::optional<Place> place = {};  ///< Only where `map_info` cannot hold it, and is empty.
+  LinePart part = {};               ///< For a raster that its lines' poses place.
 };
+
+/// Nothing for a raster that has no place, or whose map info cannot be understood.
+std::optional<Place> place_of(const Georeference& georeference);
+
+/// Uses `map_info` only if ENVI and GDAL would both read it as this place.
+Georeference georeference_of(const Place& place);
+
+/// The same place, stated anew if ENVI and GDAL would disagree about its map info.
+Georeference portable(Georeference georeference);
+
+/// For another grid over the same ground. `to_old` takes its pixels to those of the old grid.
+Georeference regridded(const Georeference& georeference, const Affine& to_old);
 
 struct ClassEntry {
   std::string name = {};
@@ -70,7 +87,7 @@ std::string to_string(const Crop& crop);
 /// Throws std::invalid_argument if the cube is empty or beyond the limits above.
 void require_within_limits(const CubeHeader& header);
 
-/// The header of a window, with its map info moved. Refuses a window that leaves the cube.
+/// The header of a window, with its place moved. Refuses a window that leaves the cube.
 CubeHeader cropped(CubeHeader header, const Crop& crop);
 
 }  // namespace swathe::hal

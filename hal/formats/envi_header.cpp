@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "hal/formats/envi_fields.hpp"
+#include "hal/formats/envi_place.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -87,13 +88,22 @@ Storage take_storage(EnviFields& fields, std::size_t bands) {
 }
 
 /// ENVI also puts headers beside files of other formats, whose bytes are not a raw cube.
-void require_raw_file_type(EnviFields& fields) {
-  const std::string text = fields.take("file type").value_or("");
+void require_raw_file_type(const std::string& text) {
   for (const char* format : {"tiff", "hdf", "jpeg", "nitf", "netcdf", "png", "meta file"}) {
     if (lower_case(text).find(format) != std::string::npos) {
       refuse_value("file type", text, "only raw data can be read, so export it as ENVI Standard");
     }
   }
+}
+
+/// A spectral library's samples are the bands of its spectra, of which each line has one.
+void read_as_library(EnviFields& fields, CubeFile& cube) {
+  std::swap(cube.header.format.samples, cube.header.format.bands);
+  require_within_limits(cube.header);
+  cube.storage.interleave = Interleave::bip;
+  fields.take("band names");  // It names the library, and not its bands.
+  cube.warnings.push_back("it is a spectral library, and is read as " +
+                          std::to_string(cube.header.lines) + " lines of one spectrum each");
 }
 
 std::optional<double> take_no_data(EnviFields& fields, SampleType type) {
@@ -217,7 +227,8 @@ void take_classes(EnviFields& fields, CubeFile& cube) {
 
 CubeFile parse_envi_header(std::string_view bytes) {
   EnviFields fields(decode_text(bytes));
-  require_raw_file_type(fields);
+  const std::string file_type = fields.take("file type").value_or("");
+  require_raw_file_type(file_type);
 
   CubeFile cube;
   CubeHeader& header = cube.header;
@@ -227,14 +238,16 @@ CubeFile parse_envi_header(std::string_view bytes) {
   header.format.type = take_type(fields);
   require_within_limits(header);
   cube.storage = take_storage(fields, header.format.bands);
+  if (lower_case(file_type).find("spectral library") != std::string::npos &&
+      header.format.bands == 1) {
+    read_as_library(fields, cube);
+  }
   if (cube.storage.interleave == Interleave::bip)
     header.format.orientation = Orientation::pixel_rows;
 
   header.description = fields.take("description").value_or("");
   header.no_data = take_no_data(fields, header.format.type);
-  header.georeference = {fields.take("map info").value_or(""),
-                         fields.take("coordinate system string").value_or(""),
-                         fields.take("projection info").value_or("")};
+  take_georeference(fields, cube);
   take_wavelengths(fields, cube);
   for (const double good : take_per_band(fields, "bbl", cube))
     header.good_bands.push_back(good != 0);

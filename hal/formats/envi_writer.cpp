@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hal/formats/envi_header.hpp"
+#include "hal/formats/envi_place.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -110,9 +111,7 @@ std::string format_envi_header(const CubeHeader& header) {
   if (header.reflectance_scale) {
     text += field("reflectance scale factor", format_number(*header.reflectance_scale));
   }
-  text += braced_field("map info", header.georeference.map_info);
-  text += braced_field("coordinate system string", header.georeference.coordinate_system);
-  text += braced_field("projection info", header.georeference.projection_info);
+  for (const auto& [key, value] : georeference_fields(header)) text += braced_field(key, value);
   text += band_fields(header) + class_fields(header.classes);
   for (const auto& [key, value] : header.other_fields) {
     const bool braced = value.starts_with('{') && value.ends_with('}');
@@ -126,7 +125,8 @@ EnviWriter::EnviWriter(const std::filesystem::path& path, const CubeHeader& head
     : header_(envi_paths(path).header),
       data_(envi_paths(path).data),
       missing_bytes_(header.lines * header.format.line_bytes()),
-      is_one_byte_(missing_bytes_ == 1) {
+      is_one_byte_(missing_bytes_ == 1),
+      contents_(header) {
   header_.write(format_envi_header(header));
 }
 
@@ -144,7 +144,9 @@ void EnviWriter::commit() {
   header_.sync();
   // The header goes first and comes last, so that it never describes another file's data.
   std::filesystem::remove(header_.path());
+  std::filesystem::remove(gdal_sidecar(data_.path()));
   data_.commit();
+  write_gdal_sidecar(data_.path(), contents_);
   header_.commit();
 }
 

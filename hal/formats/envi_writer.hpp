@@ -43,6 +43,7 @@ class EnviWriter {
   OutputFile data_;
   std::size_t missing_bytes_;
   bool is_one_byte_;
+  CubeHeader contents_;
 };
 
 /// Writes a whole ENVI file.

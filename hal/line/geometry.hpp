@@ -4,6 +4,20 @@
 
 namespace swathe::hal {
 
+/// The part of the camera's line that a raster's samples cover, in shares of the whole line. A crop
+/// of samples narrows it.
+struct LinePart {
+  double begin = 0;
+  double end = 1;
+
+  bool is_whole() const { return begin == 0 && end == 1; }
+  bool is_valid() const { return begin >= 0 && begin < end && end <= 1; }
+  /// From a share of this part to a share of the whole line.
+  double at(double share) const { return begin * (1 - share) + end * share; }
+
+  bool operator==(const LinePart&) const = default;
+};
+
 /// What it takes, besides a pose, to say where on flat terrain a pixel lies.
 ///
 /// The camera looks along the vehicle's Z axis, with its first sample on the left.
@@ -13,6 +27,14 @@ struct Geometry {
   /// Roll, pitch and yaw of the camera against the vehicle.
   std::array<double, 3> boresight_deg = {};
   double terrain_m = 0;  ///< The ground's altitude, measured as the poses' are.
+  LinePart part = {};
+
+  /// The same camera, for a raster that may have been cropped further.
+  Geometry for_part(const LinePart& covered) const {
+    Geometry geometry = *this;
+    if (!covered.is_whole()) geometry.part = covered;
+    return geometry;
+  }
 
   bool operator==(const Geometry&) const = default;
 };

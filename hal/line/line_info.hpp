@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "hal/line/geometry.hpp"
 #include "hal/line/line_format.hpp"
+#include "hal/line/place.hpp"
 
 namespace swathe::hal {
 
@@ -50,6 +52,9 @@ struct SensorInfo {
   std::vector<double> offsets = {};
   std::string projection_info = {};  ///< ENVI's field of that name.
   Geometry geometry = {};
+  std::optional<Place> place = {};  ///< Only where `map_info` cannot hold it, and is empty.
+  /// The exposure and gain where they are known, as `camera_settings` names them.
+  std::map<std::string, double> camera_settings = {};
 };
 
 }  // namespace swathe::hal

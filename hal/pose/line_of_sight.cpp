@@ -43,7 +43,8 @@ LineOfSight::LineOfSight(const Geometry& camera, const Pose& pose)
     : height_m_(pose.altitude_m - camera.terrain_m),
       half_width_(std::tan(camera.field_of_view_deg * kRadians / 2)),
       axis_(to_earth({0, 0, 1}, camera, pose)),
-      side_(to_earth({0, camera.mirrored ? -half_width_ : half_width_, 0}, camera, pose)) {}
+      side_(to_earth({0, camera.mirrored ? -half_width_ : half_width_, 0}, camera, pose)),
+      part_(camera.part) {}
 
 bool LineOfSight::meets_ground() const {
   return height_m_ > 0 &&
@@ -51,7 +52,7 @@ bool LineOfSight::meets_ground() const {
 }
 
 std::array<double, 2> LineOfSight::offset_m(double share) const {
-  const double across = 2 * share - 1;
+  const double across = 2 * part_.at(share) - 1;
   const double reach = height_m_ / (axis_[2] + across * side_[2]);
   return {reach * (axis_[0] + across * side_[0]), reach * (axis_[1] + across * side_[1])};
 }

@@ -30,6 +30,7 @@ class LineOfSight {
   double half_width_;
   std::array<double, 3> axis_;  ///< North, east and down.
   std::array<double, 3> side_;
+  LinePart part_;
 };
 
 }  // namespace swathe::hal

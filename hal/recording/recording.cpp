@@ -6,7 +6,9 @@
 
 #include <sys/stat.h>
 
+#include "hal/formats/capture_fields.hpp"
 #include "hal/formats/cube_reader.hpp"
+#include "hal/formats/envi_place.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/formats/samples.hpp"
 
@@ -15,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFiles{"raw.hdr", "raw.img", "track.hdr", "track.img"};
+constexpr std::array kFiles{"raw.hdr", "raw.img", "raw.img.aux.xml", "track.hdr", "track.img"};
 /// Left free, so that recording never takes the outbox's room.
 constexpr std::uint64_t kSpareDiskBytes = std::uint64_t{256} << 20U;
 /// For the headers, and for files growing by whole blocks.
@@ -45,16 +47,17 @@ std::vector<fs::path> other_flights(const fs::path& own) {
 }
 
 CubeHeader header_of(const SensorInfo& sensor, std::size_t tile_lines) {
-  CubeHeader header{
-      .format = sensor.format,
-      .wavelengths_nm = sensor.wavelengths_nm,
-      .good_bands = sensor.bad_bands,
-      .no_data = sensor.no_data,
-      .gains = sensor.gains,
-      .offsets = sensor.offsets,
-      .georeference = {sensor.map_info, sensor.coordinate_system, sensor.projection_info},
-      .other_fields = {{kRecordingField, std::to_string(tile_lines)}}};
+  CubeHeader header{.format = sensor.format,
+                    .wavelengths_nm = sensor.wavelengths_nm,
+                    .good_bands = sensor.bad_bands,
+                    .no_data = sensor.no_data,
+                    .gains = sensor.gains,
+                    .offsets = sensor.offsets,
+                    .georeference = {sensor.map_info, sensor.coordinate_system,
+                                     sensor.projection_info, sensor.place, sensor.geometry.part},
+                    .other_fields = {{kRecordingField, std::to_string(tile_lines)}}};
   header.good_bands.flip();
+  write_camera_settings(sensor.camera_settings, header);
   if (is_packed(header.format.type)) header.format.type = SampleType::uint16;
   return header;
 }
@@ -151,6 +154,7 @@ void RecordingWriter::write_headers() {
   CubeHeader header = header_;
   header.lines = std::max<std::size_t>(data_.size_bytes() / header.format.line_bytes(), 1);
   write_file(folder_ / "track.hdr", format_track_header(header.lines, geometry_));
+  write_gdal_sidecar(folder_ / "raw.img", header);
   write_file(folder_ / "raw.hdr", format_envi_header(header));
 }
 

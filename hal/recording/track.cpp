@@ -37,7 +37,8 @@ Geometry read_geometry(const std::filesystem::path& path) {
   return {numbers("field of view deg", 1)[0],
           numbers("mirrored", 1)[0] != 0,
           {boresight[0], boresight[1], boresight[2]},
-          numbers("terrain m", 1)[0]};
+          numbers("terrain m", 1)[0],
+          header.georeference.part};
 }
 
 }  // namespace
@@ -73,6 +74,7 @@ std::string format_track_header(std::size_t lines, const Geometry& geometry) {
       {.lines = lines,
        .format = kFormat,
        .description = "Time and pose of each line. Pose is 0 for none, 1 fresh, 2 stale.",
+       .georeference = {.part = geometry.part},
        .other_fields = {
            {"band names", kBandNames},
            {"field of view deg", format_number(geometry.field_of_view_deg)},

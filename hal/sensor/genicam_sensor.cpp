@@ -68,6 +68,8 @@ GenicamSensor::GenicamSensor(const CameraOptions& options, Connect connect, Warn
   info_.map_info.clear();
   info_.coordinate_system.clear();
   info_.projection_info.clear();
+  info_.place.reset();
+  info_.geometry.part = {};
 }
 
 GenicamSensor::GenicamSensor(GenicamSensor&& other) noexcept = default;

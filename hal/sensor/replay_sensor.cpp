@@ -1,5 +1,7 @@
 #include "hal/sensor/replay_sensor.hpp"
 
+#include "hal/formats/capture_fields.hpp"
+
 namespace swathe::hal {
 namespace {
 
@@ -13,15 +15,19 @@ SensorInfo describe(const CubeReader& reader, bool paced) {
 }  // namespace
 
 SensorInfo describe_cube(const CubeHeader& header) {
+  const Georeference stated = portable(header.georeference);
   SensorInfo info{.format = header.format,
                   .wavelengths_nm = header.wavelengths_nm,
                   .no_data = header.no_data,
                   .lines = header.lines,
-                  .map_info = header.georeference.map_info,
-                  .coordinate_system = header.georeference.coordinate_system,
+                  .map_info = stated.map_info,
+                  .coordinate_system = stated.coordinate_system,
                   .bad_bands = header.good_bands,
-                  .projection_info = header.georeference.projection_info};
+                  .projection_info = stated.projection_info,
+                  .geometry = {.part = stated.part},
+                  .place = stated.place};
   info.bad_bands.flip();
+  info.camera_settings = camera_settings(header);
   if (header.gains.empty() && header.offsets.empty() && !header.reflectance_scale) return info;
   const double scale = header.reflectance_scale.value_or(1);
   for (std::size_t band = 0; band < header.format.bands; ++band) {
@@ -38,7 +44,7 @@ ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
       clock_(clock) {
   reader_.require_readable();
   if (file().track_path.empty()) return;
-  info_.geometry = track_.emplace(file().track_path).geometry();
+  info_.geometry = track_.emplace(file().track_path).geometry().for_part(info_.geometry.part);
 }
 
 void ReplaySensor::seek(std::uint64_t line) {
@@ -70,6 +76,11 @@ ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
   if (due > now) clock_.sleep_until(due);
   line = {.sequence = next_line_++, .time = due, .valid = true};
   if (track_) follow_track(line);
+  // Taken with the shutter shut, so it is no part of the scene, and not lost either.
+  if (line.sequence >= first_dark_line(reader_.header())) {
+    line.valid = false;
+    line.paused = true;
+  }
   return ReadStatus::line;
 }
 

@@ -5,6 +5,7 @@
 
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
+#include "hal/pose/geographic.hpp"
 #include "hal/pose/line_of_sight.hpp"
 #include "pipeline/products/built_in.hpp"
 
@@ -42,10 +43,27 @@ std::optional<Place> place_of(const hal::Geometry& geometry, const hal::LineInfo
   return place;
 }
 
+/// An alert or a detection, with coordinates from the map if it has none.
+template <class Finding>
+firmware::AnyMessage located(Finding found, const hal::Place& place) {
+  if (found.place) return found;
+  const hal::Point centre{double(found.sample) + 0.5, double(found.line) + 0.5};
+  if (const auto degrees = hal::longitude_latitude(place, centre))
+    found.place = Place{degrees->y, degrees->x};
+  return found;
+}
+
 }  // namespace
 
 void ProductMessages::send(const firmware::AnyMessage& message, firmware::Priority priority) {
-  others.push_back({encode_any_message(message), priority});
+  std::optional<firmware::AnyMessage> placed;
+  if (place != nullptr) {
+    if (const auto* alert = std::get_if<firmware::Alert>(&message))
+      placed = located(*alert, *place);
+    if (const auto* found = std::get_if<firmware::Detection>(&message))
+      placed = located(*found, *place);
+  }
+  others.push_back({encode_any_message(placed ? *placed : message), priority});
 }
 
 void ProductMessages::send_raster(const MappedTile& mapped, RasterInfo info,

@@ -45,6 +45,8 @@ struct ProductMessages {
   firmware::ClassTile map = {};  ///< It goes last, since it says that the tile is done.
   std::vector<Encoded> others = {};
   std::vector<FlightEvent> events = {};
+  /// The lines' place on the map. It locates the alerts and detections that no pose does.
+  const hal::Place* place = nullptr;
 
   void send(const firmware::AnyMessage& message, firmware::Priority priority);
   /// Each takes a row for every line of the tile. Floats go as NaN where the map has no data.

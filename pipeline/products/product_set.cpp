@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "hal/formats/cube_header.hpp"
+
 namespace swathe::pipeline {
 
 ProductSet::ProductSet(const ProductContext& context) : request_{context.options} {
+  const hal::SensorInfo& sensor = context.sensor;
+  place_ = hal::place_of(
+      {sensor.map_info, sensor.coordinate_system, sensor.projection_info, sensor.place});
   for (const ProductType& type : product_types()) {
     if (auto module = type.make(context, request_)) modules_.push_back(std::move(module));
   }
@@ -25,7 +30,7 @@ ProductMessages ProductSet::begin() const {
 }
 
 ProductMessages ProductSet::encode(const MappedTile& mapped) {
-  ProductMessages messages;
+  ProductMessages messages{.place = place_ ? &*place_ : nullptr};
   for (const auto& module : modules_) module->encode(mapped, messages);
   return messages;
 }
@@ -44,7 +49,8 @@ firmware::Manifest flight_manifest(const hal::SensorInfo& sensor, const Model& m
                               .map_info = sensor.map_info,
                               .coordinate_system = sensor.coordinate_system,
                               .projection_info = sensor.projection_info,
-                              .geometry = sensor.geometry};
+                              .geometry = sensor.geometry,
+                              .place = sensor.place};
   for (const auto& [name, rgb] : model.legend) manifest.legend.push_back({name, rgb});
   for (const Tier& tier : model.tiers) manifest.tiers.push_back(tier.name);
   return manifest;

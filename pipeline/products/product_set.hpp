@@ -27,6 +27,7 @@ class ProductSet {
  private:
   Request request_;
   std::vector<std::unique_ptr<ProductModule>> modules_;
+  std::optional<hal::Place> place_;
 };
 
 firmware::Manifest flight_manifest(const hal::SensorInfo& sensor, const Model& model,

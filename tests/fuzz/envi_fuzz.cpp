@@ -40,6 +40,10 @@ std::vector<std::string> seeds() {
               "classes = 2\nclass names = {None, Oats}\nclass lookup = {0,0,0, 1,2,3}\n"
               "map info = {UTM, 1, 1, 500000, 4000000, 2, 2, 33, North, WGS-84, rotation=5}\n",
           size +
+              "bands = 1\ndata type = 1\nswathe transform = {5, 2, 1, 6, 0.5, -3}\n"
+              "swathe transform size = {4, 3}\nswathe projection = {UTM, 33, North, WGS-84}\n"
+              "swathe part of line = {0.25, 0.5}\n",
+          size +
               "bands = 3\r\ndata type = 4\r\ninterleave = bip\r\nfile compression = 0\r\n"
               "major frame offsets = {2, 2}\r\nminor frame offsets = {1, 0}\r\n"};
 }

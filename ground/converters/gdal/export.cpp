@@ -11,6 +11,7 @@
 #include "ground/converters/gdal/dataset.hpp"
 #include "ground/geo/projection.hpp"
 #include "ground/maps/labels.hpp"
+#include "hal/formats/envi_place.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -23,14 +24,21 @@ void require_done(bool done) {
   if (!done) throw std::runtime_error(std::string("GDAL failed: ") + CPLGetLastErrorMsg());
 }
 
+/// A flight's floats and confidence, and an analysis's scores. Other programs store labels as
+/// floats too, so the type alone does not tell.
+bool holds_measurements(const hal::CubeHeader& header) {
+  const bool has_floats = header.format.type == hal::SampleType::float32;
+  const bool is_product = header.description.starts_with(kProductDescription);
+  const bool is_score = has_floats && header.description.ends_with(" score");
+  return header.format.bands == 1 && header.classes.empty() &&
+         (is_score || (is_product && (has_floats || header.format.type == hal::SampleType::uint8)));
+}
+
 /// The values of a map: labels, which have a legend, or floats, where NaN is no data.
 class MapValues {
  public:
   explicit MapValues(const hal::CubeFile& file) : reader_(file), values_(header().format.samples) {
-    // Other programs store labels as floats too.
-    if (header().format.type == hal::SampleType::float32 && header().format.bands == 1 &&
-        header().description.starts_with(kProductDescription))
-      return;
+    if (holds_measurements(header())) return;
     LabelReader labels(file);
     legend_ = completed(stated_legend(header()), highest_label(labels.count()));
   }
@@ -95,6 +103,8 @@ class Canvas {
     CPLErrorReset();
     dataset_.reset();
     require_done(CPLGetLastErrorType() < CE_Failure);
+    // An old sidecar would override the new file's place.
+    fs::remove(hal::gdal_sidecar(path_));
     fs::rename(draft_, path_);
   }
 
@@ -146,7 +156,7 @@ template <class Value>
 void copy_map(MapValues& map, const GeotiffJob& job) {
   Canvas<Value> canvas(job.output, map.header().format.samples, map.header().lines, map);
   if (!set_georeference(canvas.dataset(), map.header().georeference)) {
-    hal::refuse_file(job.map, "has map info that GDAL does not understand");
+    hal::refuse_file(job.map, "has map info that cannot be understood");
   }
   for (std::size_t line = 0; line < map.header().lines; ++line) {
     const std::span<const float> values = map.read_line(line);
