@@ -67,7 +67,7 @@ def test_the_other_faults_raise_their_events_and_sound_parts_raise_none() -> Non
         ),
         stall=("duration_s: 2\ncamera: {stall_at_line: 100, stall_s: 6}",),
         refusing=("duration_s: 10\nautopilot: {most_rate_hz: 0, poor_fix: 0/20}",),
-        late_clock=("duration_s: 8\nclock.unset: 0/2",),
+        late_clock=("duration_s: 8\nclock.unset: 0/2\ndisk.nearly_full: 0/4",),
         full=(
             "duration_s: 6\ndisk.full: 0.5/7\nradio.outages: [0.5/7]",
             "products.preview=true",
@@ -82,7 +82,7 @@ def test_the_other_faults_raise_their_events_and_sound_parts_raise_none() -> Non
     for name, events in {
         "stall": {"camera_failed.silent"},
         "refusing": {"autopilot_failed.no_attitude", "fix_degraded.poor_fix"},
-        "late_clock": {"clock_failed.unset", "clock_good."},
+        "late_clock": {"clock_failed.unset", "clock_good.", "disk_degraded.low_space"},
         "full": {"disk_degraded.full"},
         "unwritable": {"disk_failed.unwritable"},
         "emptied": {"disk_degraded.damaged"},
