@@ -78,10 +78,11 @@ class Disk {
     return &inodes_[status.st_ino];
   }
 
+  /// The folder comes last, so that its record shows that all in it is recorded.
   void record_tree(const fs::path& path) {
-    record(path);
     std::error_code no_folder;
     for (const fs::path& child : fs::directory_iterator(path, no_folder)) record_tree(child);
+    record(path);
   }
 
   void record(const fs::path& path) {

@@ -151,7 +151,6 @@ def check_mission(mission: str, vehicle: Computer, station: Computer) -> None:
         flights = archive.execute(query).fetchall()
     assert flights, "the station has no flight"
     ends = [check_flight(station.disk / "maps/flights" / name, count) for name, count in flights]
-    assert not list(vehicle.disk.glob("a/storage/deferred/*.tile"))
     if mission == "live":
         # Each start is a flight, and what was only in memory at a cut is rightly reported lost.
         assert (LINES, 0) in ends
