@@ -7,6 +7,8 @@ namespace swathe::hal {
 namespace {
 
 constexpr std::size_t kHeldBytes = std::size_t{4} << 20U;
+constexpr std::size_t kLeastHeld = 3;
+constexpr std::chrono::seconds kLongestHold{2};
 /// So few lines can be lost at a stream's start. A higher first number is a stream that was
 /// running.
 constexpr std::uint64_t kFewLines = 16;
@@ -27,7 +29,7 @@ bool is_within(std::uint64_t from, std::uint64_t to, std::uint64_t most) {
 }  // namespace
 
 std::size_t FrameSequencer::capacity(std::size_t line_bytes) {
-  return std::clamp<std::size_t>(kHeldBytes / line_bytes, 3, 32);
+  return std::clamp<std::size_t>(kHeldBytes / line_bytes, kLeastHeld, 32);
 }
 
 FrameSequencer::FrameSequencer(const CameraOptions& options, std::size_t line_bytes,
@@ -154,6 +156,13 @@ FrameSequencer::Verdict FrameSequencer::judge_behind() const {
   if (is_restart && is_near_zero && is_silent_) return Verdict::believe;
   if (can_wait()) return Verdict::wait;
   return is_restart ? Verdict::believe : Verdict::old;
+}
+
+bool FrameSequencer::can_wait() const {
+  // A slow camera must not look silent while its frames are held.
+  const bool has_waited_long =
+      held_.size() >= kLeastHeld && held_.back().line.time - held_.front().line.time > kLongestHold;
+  return !has_ended_ && held_.size() < capacity_ && !has_waited_long;
 }
 
 /// The most that a camera can have made between the last line and this frame.

@@ -53,7 +53,7 @@ class FrameSequencer {
   Verdict judge_behind() const;
 
   std::span<const Held> later() const { return std::span(held_).subspan(1); }
-  bool can_wait() const { return !has_ended_ && held_.size() < capacity_; }
+  bool can_wait() const;
   double lines_by_clock(const Held& frame) const;
   void drop(Verdict verdict);
   void join(std::uint64_t number);

@@ -85,7 +85,8 @@ class StreamSensor::Receiver {
       const bool is_cut = message.size() < kStreamHeaderBytes;
       return refuse("its header is damaged", is_cut ? std::optional(next_number_) : std::nullopt);
     }
-    const auto number = header->is_end ? std::nullopt : std::optional(header->sequence);
+    std::optional<std::uint64_t> number;
+    if (!header->is_end) number = header->sequence;
     if (header->format != format_) {
       return refuse("it has " + describe(header->format) + ", not " + describe(format_), number);
     }
@@ -104,7 +105,7 @@ class StreamSensor::Receiver {
   }
 
   /// `number` is that of the line that the message seems to have been.
-  void refuse(const std::string& cause, std::optional<std::uint64_t> number) {
+  void refuse(const std::string& cause, const std::optional<std::uint64_t>& number) {
     status.count_refused_frame(cause);
     inlet_->resynchronize();
     if (!number) return;

@@ -121,7 +121,7 @@ class Disk {
 
   std::string root_ = variable("POWER_CUT_DISK");
   fs::path record_ = variable("POWER_CUT_RECORD");
-  long syncs_left_ = std::stol("0" + variable("POWER_CUT_AT_SYNC"));
+  long syncs_left_ = std::strtol(variable("POWER_CUT_AT_SYNC").c_str(), nullptr, 10);
   bool ignores_syncs_ = !variable("POWER_CUT_NO_SYNCS").empty();
   std::mutex mutex_;
   std::map<ino_t, Inode> inodes_;

@@ -203,6 +203,15 @@ TEST(StreamFaults, a_restart_loses_no_frame_and_counts_none_as_lost) {
                 "degraded restarted");
 }
 
+TEST(StreamFaults, a_slow_cameras_restart_is_believed_before_it_would_look_silent) {
+  PipeRig rig({.line_rate_hz = 8});
+  for (std::uint64_t frame = 0; frame < 60; ++frame) {
+    rig.clock.time += 125ms;
+    rig.send(frames(frame < 40 ? 100 + frame : frame));
+  }
+  EXPECT_EQ(rig.lines.size(), 60U);
+}
+
 TEST(StreamFaults, a_long_gap_is_lost_lines_unless_there_was_no_time_for_them) {
   const std::string after = frames(9000, 40);
   EXPECT_FLIGHT(frames(0, 10) + after, 9040U, run_of(9000, 9000, 40, run_of(0, 0, 10)), "");
