@@ -20,15 +20,26 @@ float quantile(std::span<const float> sorted, double share) {
   return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1))];
 }
 
-/// Sorted, from each sample to the nearest of another group, for those that have one.
+/// Sorted, from samples to the nearest of another group, for those that have one. An even share of
+/// the samples gives the same quantiles as all of them, whose cost would be their number squared.
 std::vector<float> distances_between_groups(Executor& exec, MatrixView<const float> samples,
                                             std::span<const std::int32_t> groups) {
+  constexpr std::size_t kMostQueries = 16384;
+  std::vector<std::int32_t> asked(std::min(samples.rows, kMostQueries));
+  std::vector<std::int32_t> asked_groups(asked.size());
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    asked[i] = static_cast<std::int32_t>(i * samples.rows / asked.size());
+    asked_groups[i] = groups[asked[i]];
+  }
+  const Matrix<float> queries = take_rows(samples, asked);
   const auto shared = exec.share(samples);
   const auto shared_groups = exec.share(groups);
-  const auto indices = exec.allocate<std::int32_t>(samples.rows);
-  const auto distances = exec.allocate<float>(samples.rows);
-  find_neighbors(exec, shared.view(), shared.view(), {indices.view(), distances.view()},
-                 {shared_groups.flat(), shared_groups.flat()});
+  const auto shared_queries = exec.share(queries.view());
+  const auto query_groups = exec.share(std::span<const std::int32_t>(asked_groups));
+  const auto indices = exec.allocate<std::int32_t>(asked.size());
+  const auto distances = exec.allocate<float>(asked.size());
+  find_neighbors(exec, shared.view(), shared_queries.view(), {indices.view(), distances.view()},
+                 {shared_groups.flat(), query_groups.flat()});
   std::vector<float> sorted = exec.download(distances.flat());
   std::erase_if(sorted, [](float distance) { return std::isinf(distance); });
   std::ranges::sort(sorted);

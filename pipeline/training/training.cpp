@@ -110,15 +110,19 @@ void Training::gather_rows() {
 }
 
 void Training::hold_out(unsigned fold) {
-  const auto is_barred = [&](const LabelledPixel& pixel) {
-    return (pixel.barred >> fold & 1U) != 0;
-  };
-  std::vector<std::int32_t> kept;
+  constexpr std::size_t kMostKept = 8192;
+  std::vector<std::int32_t> allowed;
   for (std::int32_t row = 0; row < std::ssize(samples_); ++row) {
-    if (!is_barred(samples_[row])) kept.push_back(row);
+    if ((samples_[row].barred >> fold & 1U) == 0) allowed.push_back(row);
+  }
+  std::vector<std::int32_t> kept(std::min(allowed.size(), kMostKept));
+  std::vector<LabelledPixel> samples;
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    kept[i] = allowed[i * allowed.size() / kept.size()];
+    samples.push_back(samples_[kept[i]]);
   }
   labelled_rows_ = take_rows(labelled_rows_.view(), kept);
-  std::erase_if(samples_, is_barred);
+  samples_ = std::move(samples);
 }
 
 }  // namespace swathe::pipeline

@@ -44,7 +44,8 @@ class Training {
   /// treat each row alone.
   void gather_rows();
 
-  /// Forgets the labelled pixels that a round of validation must not train on.
+  /// Forgets the labelled pixels that a round of validation must not train on, and thins
+  /// the rest evenly to at most 8,192, since a fit costs the square of their number.
   void hold_out(unsigned fold);
 
  private:
