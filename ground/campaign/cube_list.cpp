@@ -1,6 +1,7 @@
 #include "ground/campaign/cube_list.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <system_error>
 
@@ -11,6 +12,9 @@ namespace swathe::ground {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 8> kConvertedExtensions{".tif", ".tiff", ".mat", ".nc",
+                                                               ".h5",  ".hdf5", ".he5", ".npz"};
 
 void list_below(const fs::path& root, const fs::path& below, const fs::path& output,
                 std::vector<CubeEntry>& cubes) {
@@ -32,7 +36,7 @@ void list_below(const fs::path& root, const fs::path& below, const fs::path& out
       list_below(root, name, output, cubes);
     } else if (extension == ".hdr" || extension == ".npy") {
       cubes.push_back({name});
-    } else if (extension == ".tif" || extension == ".tiff" || extension == ".mat") {
+    } else if (std::ranges::count(kConvertedExtensions, extension) > 0) {
       cubes.push_back({name, CubeEntry::Status::ignored, "not ENVI or NumPy; see swathe convert"});
     }
   }

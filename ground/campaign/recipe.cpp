@@ -30,6 +30,9 @@ RecordedCube::RecordedCube(const std::filesystem::path& path, const Recipe& reci
     firmware::check_tile_size(mission.tile.lines, sensor_.format.samples);
     firmware::check_flight_size(lines(), sensor_.format.samples);
     model_ = calibrated(recipe.model, mission.calibration, sensor_);
+    for (std::string& warning :
+         pipeline::calibration_warnings(model_, mission.calibration, sensor_))
+      warnings_.push_back(std::move(warning));
     const kernels::Executor cpu({.backend = kernels::Backend::cpu, .threads = 1});
     keeps_state_ =
         !pipeline::Processor::plan(cpu, model_, {sensor_.format, 1}, products().request())

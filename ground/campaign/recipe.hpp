@@ -31,7 +31,7 @@ class RecordedCube {
   RecordedCube(const std::filesystem::path& path, const Recipe& recipe);
 
   hal::CubeReader& reader() { return reader_; }
-  const std::vector<std::string>& warnings() const { return reader_.file().warnings; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
   const hal::SensorInfo& sensor() const { return sensor_; }
   std::size_t lines() const { return reader_.header().lines; }
   /// Calibrated for this cube.
@@ -53,6 +53,7 @@ class RecordedCube {
   std::size_t first_line_;
   std::optional<hal::TrackReader> track_;
   hal::SensorInfo sensor_;
+  std::vector<std::string> warnings_ = reader_.file().warnings;
   pipeline::Model model_;
   std::uint32_t model_id_ = 0;
   bool keeps_state_ = false;

@@ -5,6 +5,7 @@
 #include "ground/analysis/pixels.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cluster/serialization.hpp"
+#include "ground/formats/empty_bands.hpp"
 #include "ground/formats/import.hpp"
 #include "ground/system/memory_limit.hpp"
 
@@ -23,7 +24,7 @@ class SectionWorker final : public Worker {
     kernels::ExecutorOptions options{.threads = threads_,
                                      .memory_limit_bytes = memory_limit_bytes()};
     unpack(setup, options.backend);
-    file_ = open_cube(path_);
+    file_ = with_empty_bands(open_cube(path_));
     exec_.emplace(options);
   }
 

@@ -60,7 +60,9 @@ Examples gather_examples(const kernels::Executor& exec, hal::CubeReader& cube, L
 class ClassifyCommand final : public Analysis {
   void declare_own(Options& options) override {
     options
-        .path("--labels", labels_, "The training labels: a map, or a LibOPF file of other samples")
+        .path("--labels", labels_,
+              "The training labels: a map, a table, polygons, points, or a LibOPF file of other "
+              "samples")
         .required();
     options.choice("--method", method_, kClassifyMethods, "The classifier");
     options.count("-k,--voters", dann_.voters, 1, kernels::kMostVoters,
@@ -69,7 +71,8 @@ class ClassifyCommand final : public Analysis {
                   "dann: the samples that shape the metric");
     options.number("--epsilon", epsilon_, 1e-6, 1e6,
                    "dann: the larger, the less a neighbourhood stretches");
-    options.path("--truth", truth_path_, "Report the accuracy against this map or LibOPF file");
+    options.path("--truth", truth_path_, "Report the accuracy against these labels");
+    label_input().declare(options);
   }
 
   hal::CubeFile inspect(const std::filesystem::path& path) override {
@@ -83,7 +86,8 @@ class ClassifyCommand final : public Analysis {
     LabelReader labels =
         other_samples ? LabelReader(other_samples->labels) : labels_over_cube(labels_);
     files().input(labels_);
-    std::optional<LabelReader> truth = open_truth(stated_legend(labels.header()));
+    label_input().share_legend(labels);
+    std::optional<LabelReader> truth = open_truth();
     claim_output_and_picture();
 
     std::optional<hal::CubeReader> other_cube;
@@ -105,14 +109,15 @@ class ClassifyCommand final : public Analysis {
     return report;
   }
 
-  std::optional<LabelReader> open_truth(const Legend& known) {
+  std::optional<LabelReader> open_truth() {
     if (truth_path_.empty()) return std::nullopt;
     const auto samples = inspect_libopf(truth_path_);
     files().input(truth_path_);
     LabelReader truth = samples ? LabelReader::over(cube().file(), crop(), samples->labels)
-                                : labels_over_cube(truth_path_, known);
+                                : labels_over_cube(truth_path_);
     if (highest_label(truth.count()) == 0)
       hal::refuse_file(truth_path_, "has no labelled pixel to score");
+    label_input().share_legend(truth);
     return truth;
   }
 

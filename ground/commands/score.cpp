@@ -5,8 +5,9 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/formats/import.hpp"
+#include "ground/labels/label_input.hpp"
 #include "ground/maps/confusion.hpp"
-#include "ground/maps/labels.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -93,18 +94,23 @@ class ScoreCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.path("MAP", map_, "The class map").required();
-    options.path("TRUTH", truth_, "The true labels; 0 is unlabelled").required();
+    options.path("TRUTH", truth_, "The true labels: a map, a table, polygons or points").required();
+    label_input_.declare(options);
     options.crop(crop_);
     options.json(json_);
   }
 
   void run() override {
     Files files;
-    const hal::CubeFile map_file = files.input_cube(map_);
-    const hal::CubeFile truth_file =
-        files.input_labels(truth_, map_file, stated_legend(map_file.header));
-    LabelReader truth(truth_file, crop_);
-    LabelReader map = LabelReader::over(truth_file, crop_, map_file);
+    const hal::CubeFile map_file = files.accept(open_map(map_));
+    const auto [truth_file, by_place] = label_input_.open(files, truth_, map_file, crop_);
+    // Labels that were laid on a map of the crop have been cut already.
+    if (by_place && has_size_of_crop(map_file)) crop_.reset();
+    const hal::CubeFile& whole = has_size_of_crop(truth_file) ? map_file : truth_file;
+    LabelReader truth = LabelReader::over(whole, crop_, truth_file);
+    LabelReader map = LabelReader::over(whole, crop_, map_file);
+    label_input_.share_legend(map);
+    label_input_.share_legend(truth);
     Confusion confusion;
     for (std::size_t line = 0; line < truth.header().lines; ++line) {
       confusion.add(map.read_line(line), truth.read_line(line));
@@ -113,14 +119,18 @@ class ScoreCommand final : public Command {
     }
     if (confusion.pixels() == 0) hal::refuse_file(truth_, "has no labelled pixel to score");
 
-    const hal::CubeHeader& named = truth.header().classes.empty() ? map.header() : truth.header();
-    const Legend legend = completed(stated_legend(named), confusion.classes().rbegin()->first);
-    (json_ ? print_json : print_text)(confusion, legend);
+    (json_ ? print_json : print_text)(confusion, label_input_.legend());
   }
 
  private:
+  bool has_size_of_crop(const hal::CubeFile& file) const {
+    return crop_ && crop_->lines == file.header.lines &&
+           crop_->samples == file.header.format.samples;
+  }
+
   std::filesystem::path map_;
   std::filesystem::path truth_;
+  LabelInput label_input_;
   std::optional<hal::Crop> crop_;
   bool json_ = false;
 };

@@ -98,6 +98,7 @@ class SegmentCommand final : public Analysis {
                    });
     options.path("--truth", truth_path_,
                  "Report the accuracy with each region given its commonest class here");
+    label_input().declare(options);
   }
 
   Report analyse() override {

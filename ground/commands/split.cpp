@@ -4,7 +4,7 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
-#include "ground/maps/labels.hpp"
+#include "ground/labels/label_input.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "kernels/core/random.hpp"
 
@@ -56,17 +56,22 @@ struct Part {
 class SplitCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("LABELS", labels_, "The label map; 0 is unlabelled").required();
+    options
+        .path("LABELS", labels_,
+              "A label map, where 0 is unlabelled, or a table, polygons or points")
+        .required();
     options.path("--train", train_, "The ENVI header to write the training pixels to").required();
     options.path("--test", test_, "The ENVI header to write the others to").required();
     options.number("--share", share_, 0, 1, "Of each class, for training");
+    options.path("--like", like_, "The cube whose pixels the labels are laid on");
+    label_input_.declare(options);
     options.seed(seed_);
     options.json(json_);
   }
 
   void run() override {
     Files files;
-    LabelReader labels(files.input_cube(labels_));
+    LabelReader labels(label_input_.open_like(files, labels_, like_));
     const std::vector<std::size_t> counts = labels.count();
     if (highest_label(counts) == 0) hal::refuse_file(labels_, "has no labelled pixel");
     const hal::CubeHeader& source = labels.header();
@@ -103,6 +108,8 @@ class SplitCommand final : public Command {
 
  private:
   std::filesystem::path labels_;
+  std::filesystem::path like_;
+  LabelInput label_input_;
   std::filesystem::path train_;
   std::filesystem::path test_;
   double share_ = 0.1;

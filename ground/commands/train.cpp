@@ -8,10 +8,10 @@
 #include "ground/cli/model_report.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/formats/empty_bands.hpp"
 #include "ground/formats/import.hpp"
-#include "ground/maps/labels.hpp"
+#include "ground/labels/label_input.hpp"
 #include "hal/sensor/replay_sensor.hpp"
-#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
@@ -20,27 +20,13 @@ namespace {
 namespace fs = std::filesystem;
 using kernels::join_text;
 
-/// Adds the classes that one more map names. A label must mean the same in every map.
-void merge_legend(Legend& legend, const LabelReader& map) {
-  const Legend stated = stated_legend(map.header());
-  legend.resize(std::max(legend.size(), stated.size()));
-  for (std::size_t i = 0; i < stated.size(); ++i) {
-    hal::ClassEntry& entry = legend[i];
-    if (entry.name.empty()) entry.name = stated[i].name;
-    if (!entry.rgb) entry.rgb = stated[i].rgb;
-    if (stated[i].name.empty() || hal::lower_case(stated[i].name) == hal::lower_case(entry.name))
-      continue;
-    hal::refuse_file(map.path(),
-                     join_text("label ", i + 1, " is ", hal::in_quotes(stated[i].name),
-                               " here, but ", hal::in_quotes(entry.name), " in an earlier map"));
-  }
-}
-
 class TrainCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.paths("CUBE", cubes_, "Cubes from one camera").required();
-    options.paths("--labels", label_maps_, "A label map for each cube, in order; 0 is unlabelled");
+    options.paths("--labels", label_maps_,
+                  "For each cube in order: a label map, a table, polygons or points");
+    label_input_.declare(options);
     options.count("--clusters", clusters_, 1, 4096, "Without labels, how many classes to find");
     options.flag("--tune", tune_,
                  "Choose the chain by cross-validation, within the mission's budget");
@@ -89,7 +75,7 @@ class TrainCommand final : public Command {
                      " label maps for ", cubes_.size(), " cubes");
     files_.input(mission_.file());
     for (std::size_t i = 0; i < cubes_.size(); ++i) add_scene(i, mission.calibration);
-    if (!label_maps_.empty() && highest_label_ == 0)
+    if (!label_maps_.empty() && labelled_pixels_ == 0)
       hal::refuse_file(label_maps_[0], "has no labelled pixel");
     files_.output(output_);
   }
@@ -112,8 +98,10 @@ class TrainCommand final : public Command {
     return budget;
   }
 
-  void add_scene(std::size_t index, const pipeline::CalibrationOptions& calibration) {
-    const hal::CubeFile cube = files_.input_cube(cubes_[index]);
+  void add_scene(std::size_t index, pipeline::CalibrationOptions calibration) {
+    const hal::CubeFile cube = with_empty_bands(files_.input_cube(cubes_[index]));
+    if (!cube.empty_bands.empty()) warn(empty_bands_warning(cube));
+    for (const std::size_t band : cube.empty_bands) calibration.bad_bands.push_back(band + 1);
     const hal::ReplayOptions replay{.cube = replayable(cubes_[index]), .crop = crop_};
     scenes_.push_back(
         {[replay] { return std::make_unique<hal::ReplaySensor>(replay); }, {}, calibration});
@@ -124,12 +112,9 @@ class TrainCommand final : public Command {
            " has no label map, so it only shapes the whitening and the embedding");
       return;
     }
-    LabelReader map = LabelReader::over(
-        cube, crop_,
-        files_.input_labels(label_maps_[index], cube, completed(legend_, highest_label_)));
-    merge_legend(legend_, map);
+    LabelReader map = label_input_.over(files_, label_maps_[index], cube, crop_);
+    label_input_.share_legend(map);
     const std::vector<Label>& labels = scenes_.back().labels = map.read_known();
-    highest_label_ = std::max(highest_label_, std::ranges::max(labels));
     labelled_pixels_ += labels.size() - std::ranges::count(labels, kernels::kNoData);
   }
 
@@ -145,8 +130,7 @@ class TrainCommand final : public Command {
   }
 
   std::vector<pipeline::LegendEntry> model_legend(std::size_t clusters) const {
-    const Legend legend =
-        clusters > 0 ? completed({}, clusters, "Cluster") : completed(legend_, highest_label_);
+    const Legend legend = clusters > 0 ? completed({}, clusters, "Cluster") : label_input_.legend();
     std::vector<pipeline::LegendEntry> entries;
     for (const hal::ClassEntry& entry : legend) entries.push_back({entry.name, *entry.rgb});
     return entries;
@@ -163,8 +147,7 @@ class TrainCommand final : public Command {
 
   Files files_;
   std::vector<pipeline::TrainingScene> scenes_;
-  Legend legend_;
-  Label highest_label_ = 0;
+  LabelInput label_input_;
   std::size_t labelled_pixels_ = 0;
 };
 

@@ -53,6 +53,9 @@ void LabelReader::read_values(std::size_t line, std::int32_t most) {
 std::span<const Label> LabelReader::read_line(std::size_t line) {
   read_values(line, kUnknown);
   labels_.assign(values_.begin(), values_.end());
+  for (Label& label : labels_) {
+    if (label < renumbered_.size()) label = renumbered_[label];
+  }
   return labels_;
 }
 

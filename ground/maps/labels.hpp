@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ground/maps/legend.hpp"
@@ -28,6 +29,9 @@ class LabelReader {
   const hal::CubeHeader& header() const { return reader_->header(); }
   const std::filesystem::path& path() const { return reader_->file().header_path; }
 
+  /// From now on, label i reads as `labels[i]`. Those beyond its end stay as they are.
+  void renumber(std::vector<Label> labels) { renumbered_ = std::move(labels); }
+
   /// Lasts until the next call.
   std::span<const Label> read_line(std::size_t line);
 
@@ -47,6 +51,7 @@ class LabelReader {
   hal::Crop crop_;
   std::vector<double> values_;
   std::vector<Label> labels_;
+  std::vector<Label> renumbered_;
 };
 
 /// The highest label that occurs, unknown aside; 0 if none does.

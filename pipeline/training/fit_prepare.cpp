@@ -20,10 +20,13 @@ kernels::Conditioning conditioning_of(const SceneReader& reader) {
 }
 
 /// A band that is bad in any scene is bad in all, and a bin of bad bands alone is left out.
-void leave_out_bad_bands(FittedStage& stage, Scenes scenes) {
+void leave_out_bad_bands(const Executor& exec, FittedStage& stage, Scenes scenes) {
   for (const TrainingScene& scene : scenes) {
     FittedStage own = stage;
-    calibrate(own, scene.calibration, scene.open()->info());
+    const hal::SensorInfo sensor = scene.open()->info();
+    calibrate(own, scene.calibration, sensor);
+    for (const std::string& warning : calibration_warnings(own, scene.calibration, sensor))
+      exec.warn(warning);
     if (own.arrays.contains("bad_bands")) stage.arrays["bad_bands"] = own.arrays["bad_bands"];
   }
   const auto bad = stage.optional_array<std::int32_t>("bad_bands").flat();
@@ -84,7 +87,7 @@ FittedStage fit_prepare(Executor& exec, Scenes scenes, const TrainOptions& optio
   const Whitening whitening = options.whitening.value("whitening");
   const hal::SensorInfo first = scenes.front().open()->info();
   FittedStage stage{std::string(kPrepareStage)};
-  leave_out_bad_bands(stage, scenes);
+  leave_out_bad_bands(exec, stage, scenes);
   set_normalisation_and_repair(exec, stage, scenes, first.format.bands, options);
 
   const kernels::BandStatistics statistics =
