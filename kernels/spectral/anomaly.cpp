@@ -5,6 +5,7 @@
 #include "kernels/algebra/dense.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/spectral/anomaly_backends.hpp"
+#include "kernels/spectral/background_backends.hpp"
 
 namespace swathe::kernels {
 namespace {
@@ -26,7 +27,11 @@ Projection fit_rx(Executor& exec, const BandStatistics& background) {
   double trace = 0;
   for (std::size_t band = 0; band < bands; ++band) trace += covariance(band, band);
   const double ridge = std::max(kRidge * trace / static_cast<double>(bands), kLeastRidge);
-  for (std::size_t band = 0; band < bands; ++band) covariance(band, band) += ridge;
+  for (std::size_t band = 0; band < bands; ++band) {
+    double& variance = covariance(band, band);
+    const double mean = background.mean[band];
+    variance += background::band_ridge(ridge, variance, variance + mean * mean);
+  }
   return {{background.mean.begin(), background.mean.end()},
           leading_columns<float>(inverse_cholesky(covariance), bands)};
 }

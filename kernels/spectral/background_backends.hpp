@@ -77,6 +77,14 @@ struct PatchStep {
 using LargePatchStep = PatchStep<4, kPanelColumns>;
 using SmallPatchStep = PatchStep<2, 2>;
 
+/// What RX adds to one band's variance. That is the ridge that the bands share, unless it would
+/// drown this band, which then gets a share of its own variance. A constant band has none to give.
+SWATHE_HOST_DEVICE inline double band_ridge(double shared, double variance, double mean_square) {
+  const double rounding = 1e-12 * mean_square;
+  if (variance <= rounding || shared <= 2e-5 * variance) return shared;
+  return std::fmin(shared, std::fmax(1e-6 * variance + rounding, 1e-40));
+}
+
 struct Whitening {
   MatrixView<const double> moments;
   MatrixView<double> factor;   ///< The upper triangular R whose R^T R is the covariance.
@@ -106,8 +114,9 @@ struct Whitening {
 
 template <class Team>
 SWATHE_HOST_DEVICE void factorise(const Team& team, const Whitening& job) {
-  const double ridge = job.ridge();
+  const double shared = job.ridge();
   for (std::size_t j = 0; j < job.bands(); ++j) {
+    const double ridge = band_ridge(shared, job.covariance(j, j), job.moments(j, j) / job.count());
     team.template column_sums<double>(
         j, job.bands() - j,
         [&](std::size_t k, std::size_t c, double sum) {

@@ -72,6 +72,18 @@ TEST_P(Rx, finds_a_target_among_constant_and_repeated_bands_and_no_data) {
   EXPECT_TRUE(std::ranges::all_of(scores, is_usable));
 }
 
+TEST_P(Rx, scores_do_not_depend_on_the_scale_of_any_band) {
+  Matrix<float> pixels = test::random_samples(500, 6, 1);
+  pixels(77, 5) = 20;
+  const std::vector<float> even = own_scores(exec(), pixels);
+  for (std::size_t p = 0; p < pixels.rows(); ++p) {
+    pixels(p, 0) *= 1e4F;
+    pixels(p, 5) *= 1e-4F;
+  }
+  const std::vector<float> scaled = own_scores(exec(), pixels);
+  for (std::size_t p = 0; p < pixels.rows(); ++p) ASSERT_NEAR(scaled[p], even[p], 1e-3 * even[p]);
+}
+
 TEST_P(Rx, a_constant_background_scores_zero_and_strangers_stay_finite) {
   const Matrix<float> pixel(1, 4, 2.5F);
   const Projection background = fit_rx(exec(), statistics_without_noise(exec(), pixel));

@@ -71,6 +71,21 @@ TEST_P(Background, gathered_in_parts_it_scores_as_the_whole_does_and_as_the_cpu_
   }
 }
 
+TEST_P(Background, a_weak_band_counts_as_much_as_a_strong_one) {
+  const auto own_scores = [](Executor& on, const Matrix<float>& pixels) {
+    Running running(on, pixels.cols());
+    running.add(1, pixels);
+    return running.scores(pixels);
+  };
+  Matrix<float> pixels = spectra(300, 5);
+  const std::vector<float> even = own_scores(exec(), pixels);
+  for (std::size_t p = 0; p < pixels.rows(); ++p) pixels(p, 4) *= 1e-5F;
+  const std::vector<float> scaled = own_scores(exec(), pixels);
+  for (std::size_t p = 0; p < even.size(); ++p) ASSERT_NEAR(scaled[p], even[p], 0.01 * even[p]);
+  Executor cpu({.backend = Backend::cpu});
+  EXPECT_EQ(scaled, own_scores(cpu, pixels));
+}
+
 TEST_P(Background, what_has_faded_no_longer_counts) {
   const Matrix<float> pixels = spectra(300, 5);
   Running faded(exec(), 5);
