@@ -15,6 +15,7 @@ void read_pose(Settings& settings, hal::PoseOptions& pose, hal::Geometry& geomet
   settings.choice("pose.gimbal", pose.gimbal);
   settings.count("pose.gimbal_id", pose.gimbal_id, 0, 255);
   settings.path("pose.log", pose.log);
+  settings.path("pose.attitude_log", pose.attitude_log);
   settings.custom("pose.first_line_s",
                   pose.first_line_s ? hal::format_number(*pose.first_line_s) : "",
                   "a number of seconds", [&](const Setting& setting) {

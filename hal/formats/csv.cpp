@@ -12,6 +12,8 @@ namespace swathe::hal {
 namespace {
 
 constexpr std::string_view kSeparators = ",;\t|";
+/// Spaces come last, and only with headings, since the cells of other tables may hold them.
+constexpr std::string_view kHeadingSeparators = ",;\t| ";
 constexpr std::size_t kMostTitleRows = 100;
 constexpr std::size_t kCsvBlockBytes = std::size_t{64} << 10U;
 constexpr std::size_t kNowhere = std::string_view::npos;
@@ -62,6 +64,19 @@ std::string letters_of(std::string_view heading) {
   return letters;
 }
 
+/// With ° and µ spelled out, if a column has the heading that this gives.
+std::string name_of(const std::string& heading, const std::vector<CsvColumn>& columns) {
+  std::string spelled = heading;
+  for (const char* degree : {"°", "º"}) replace_all(spelled, degree, "deg");
+  for (const char* micro : {"µ", "μ"}) replace_all(spelled, micro, "u");
+  if (spelled == heading) return letters_of(heading);
+  spelled = letters_of(spelled);
+  const bool is_known = std::ranges::any_of(columns, [&](const CsvColumn& column) {
+    return std::ranges::count(column.headings, spelled) > 0;
+  });
+  return is_known ? spelled : letters_of(heading);
+}
+
 /// The mark that can only be a decimal one in this number, or 0: "1,234" could be either.
 char evident_mark(std::string_view number) {
   const std::size_t last = number.find_last_of(".,");
@@ -110,13 +125,8 @@ CsvReader::CsvReader(const std::filesystem::path& path, std::vector<CsvColumn> c
   if (text_.starts_with("PK\x03\x04")) refuse_file(path_, "is a workbook; save it as CSV");
   const bool found = find_heading();
   if (!found && heading == Heading::optional) assume_order();
-  if (width_ == 0) {
-    std::string names;
-    for (const CsvColumn& column : columns_) {
-      if (column.required) names.append(names.empty() ? "" : ", ").append(column.headings[0]);
-    }
-    refuse_file(path_, "has no row of headings that names the columns " + names);
-  }
+  if (width_ == 0) refuse_headings();
+  if (found) read_below_heading();
   find_decimal_mark();
 }
 
@@ -172,7 +182,15 @@ bool CsvReader::read_row() {
   cells_.clear();
   do {
     if (cells_.size() == kMostCells) refuse("it has over " + std::to_string(kMostCells) + " cells");
-    cells_.push_back(read_cell());
+    std::string cell = read_cell();
+    // Between spaces, "Time (s)" is one heading.
+    const bool is_unit = separator_ == ' ' && width_ == 0 && !cells_.empty() &&
+                         (cell.starts_with('(') || cell.starts_with('['));
+    if (is_unit) {
+      cells_.back() += cell;
+    } else {
+      cells_.push_back(std::move(cell));
+    }
   } while (++cursor_.offset <= text_.size() && text_[cursor_.offset - 1] == separator_);
   ++cursor_.line;
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
@@ -180,7 +198,7 @@ bool CsvReader::read_row() {
 }
 
 bool CsvReader::find_heading() {
-  for (const char separator : kSeparators) {
+  for (const char separator : kHeadingSeparators) {
     separator_ = separator;
     move_to({});
     for (std::size_t row = 0; row < kMostTitleRows && read_row(); ++row) {
@@ -191,24 +209,95 @@ bool CsvReader::find_heading() {
 }
 
 bool CsvReader::take_as_heading() {
+  if (separator_ == ' ' && !cells_.empty() && letters_of(cells_[0]).empty())
+    cells_.erase(cells_.begin());  // The mark of a comment, as in "# time lat lon".
   std::vector<std::string> names(cells_.size());
-  std::ranges::transform(cells_, names.begin(), letters_of);
+  std::ranges::transform(cells_, names.begin(),
+                         [&](const std::string& cell) { return name_of(cell, columns_); });
+  std::vector<std::size_t> missing;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     const auto found = std::ranges::find_first_of(columns_[column].headings, names);
     places_[column].reset();
-    if (found == columns_[column].headings.end()) {
-      if (columns_[column].required) return false;
-      continue;
+    headings_[column].clear();
+    if (found != columns_[column].headings.end()) {
+      headings_[column] = *found;
+      places_[column] = names.rend() - std::find(names.rbegin(), names.rend(), *found) - 1;
+    } else if (columns_[column].required) {
+      missing.push_back(column);
     }
-    headings_[column] = *found;
-    places_[column] = std::ranges::find(names, *found) - names.begin();
   }
-  for (const std::string& name : headings_) {
-    if (!name.empty() && std::ranges::count(names, name) > 1) refuse("two columns are " + name);
+  if (!missing.empty()) {
+    if (missing_.empty() || missing.size() < missing_.size()) missing_ = missing;
+    return false;
+  }
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const std::string& name = headings_[column];
+    if (has(column) && std::ranges::count(names, name) > 1 &&
+        std::ranges::count(columns_[column].may_repeat, name) == 0)
+      refuse("two columns are " + name);
   }
   heading_row_ = cells_;
   width_ = cells_.size();
   return true;
+}
+
+/// Passes over a row of units or a note. POSPac also parts its rows by spaces, below headings that
+/// it parts by commas.
+void CsvReader::read_below_heading() {
+  const auto next_filled_row = [&] {
+    while (read_row()) {
+      if (!cells_.empty()) return true;
+    }
+    return false;
+  };
+  Cursor first = cursor_;
+  if (next_filled_row()) {
+    const bool is_note = cells_[0].starts_with('(') && cells_.back().ends_with(')') &&
+                         cells_[0].find(')') == kNowhere;
+    if (is_note) {
+      for (const std::string& cell : cells_) note_.append(lower_case(cell)).append(" ");
+    }
+    if (is_note || take_as_units()) {
+      first = cursor_;
+      next_filled_row();
+    }
+    if (cells_.size() == 1 && width_ > 1) {
+      std::vector<std::string_view> words = split(cells_[0], " ");
+      std::erase(words, "");
+      if (words.size() == width_ && parse_number(words[0])) separator_ = ' ';
+    }
+  }
+  move_to(first);
+}
+
+/// If each cell is the unit of its column, as one of the column's headings would end.
+bool CsvReader::take_as_units() {
+  std::vector<std::string> headings = headings_;
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (!has(column)) continue;
+    headings[column] = name_of(headings[column].append(text(column)), columns_);
+    const bool is_known = std::ranges::count(columns_[column].headings, headings[column]) > 0;
+    if (!is_known && columns_[column].required) return false;
+    if (!is_known) headings[column] = headings_[column];
+  }
+  if (headings == headings_) return false;
+  headings_ = headings;
+  units_row_ = cells_;
+  return true;
+}
+
+void CsvReader::refuse_headings() const {
+  std::string names;
+  std::string advice;
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const bool is_missing = missing_.empty() || std::ranges::count(missing_, column) > 0;
+    if (!columns_[column].required || !is_missing) continue;
+    names.append(names.empty() ? "" : ", ").append(columns_[column].headings[0]);
+    if (advice.empty()) advice = columns_[column].advice;
+  }
+  refuse_file(path_, std::string("has no row of headings that names the column") +
+                         (missing_.size() == 1 ? " " : "s ") + names +
+                         (advice.empty() ? "" : "; ") + advice);
 }
 
 void CsvReader::assume_order() {
@@ -237,9 +326,14 @@ void CsvReader::find_decimal_mark() {
 bool CsvReader::next() {
   while (read_row()) {
     if (unclosed_quote_) refuse("a quote is never closed");
-    if (cells_.empty() || cells_ == heading_row_) continue;
+    if (cells_.empty() || cells_ == heading_row_ || cells_ == units_row_) continue;
     // A full row is no comment: spreadsheets begin their errors so, as in #VALUE!.
     if (cells_[0].starts_with('#') && cells_.size() != width_) continue;
+    if (separator_ == ' ' && cells_[0] == "#") continue;
+    if (separator_ == ' ' && cells_.size() != width_) {
+      refuse("it has " + std::to_string(cells_.size()) + " cells parted by spaces, but there are " +
+             std::to_string(width_) + " headings; part the columns by commas or tabs");
+    }
     if (width_ == 0 || cells_.size() <= width_) return true;
     refuse("it has " + std::to_string(cells_.size()) + " cells, but the table has " +
            std::to_string(width_) + " columns; a cell that holds " + in_quotes({&separator_, 1}) +

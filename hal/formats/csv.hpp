@@ -15,12 +15,15 @@ struct CsvColumn {
   /// is shown in messages, and wins if the file has several.
   std::vector<std::string> headings;
   bool required = true;
+  /// Those of its headings that a file may have twice. The last such column counts.
+  std::vector<std::string> may_repeat = {};
+  std::string advice = {};  ///< Ends the refusal of a file that lacks it.
 };
 
 /// Reads a table as people and spreadsheets save it: in any encoding, parted by commas, semicolons,
-/// tabs or bars, with quotes, titles, comments, empty rows, more columns and decimal commas.
-/// Whatever is wrong or ambiguous throws std::invalid_argument naming the file and its line.
-/// Only a small block of the file is in memory at a time.
+/// tabs, bars or spaces, with quotes, titles, comments, a row of units, empty rows, more columns
+/// and decimal commas. Whatever is wrong or ambiguous throws std::invalid_argument naming the file
+/// and its line. Only a small block of the file is in memory at a time.
 class CsvReader {
  public:
   static constexpr std::size_t kMostBytes = std::size_t{256} << 20U;
@@ -36,6 +39,8 @@ class CsvReader {
   bool has(std::size_t column) const { return places_[column].has_value(); }
   /// Which of the column's headings the file has.
   const std::string& heading(std::size_t column) const { return headings_[column]; }
+  /// A remark in parentheses below the headings, in lower case. Empty if there is none.
+  const std::string& note() const { return note_; }
 
   /// Moves to the next row that holds anything. False at the end.
   bool next();
@@ -62,6 +67,9 @@ class CsvReader {
   std::string read_cell();
   bool find_heading();
   bool take_as_heading();
+  void read_below_heading();
+  bool take_as_units();
+  [[noreturn]] void refuse_headings() const;
   void assume_order();
   void find_decimal_mark();
 
@@ -76,6 +84,9 @@ class CsvReader {
   std::vector<std::optional<std::size_t>> places_;
   std::vector<std::string> headings_;
   std::vector<std::string> heading_row_;
+  std::vector<std::string> units_row_;
+  std::string note_;
+  std::vector<std::size_t> missing_;  ///< The required columns that the likeliest heading lacks.
   std::size_t width_ = 0;
   Cursor cursor_;
   std::size_t row_line_ = 1;

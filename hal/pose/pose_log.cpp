@@ -2,169 +2,122 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <limits>
-#include <map>
-#include <numbers>
 
-#include "hal/formats/csv.hpp"
-#include "hal/formats/cube_header.hpp"
+#include "hal/pose/log_evidence.hpp"
+#include "hal/pose/log_series.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
+namespace pose_log {
 namespace {
 
-enum Column : std::uint8_t { kLatitude, kLongitude, kAltitude, kRoll, kPitch, kYaw, kLine, kTime };
-
-constexpr double kMostAltitudeM = 1e8;
-constexpr double kDayS = 86400;
-
-/// Each name, alone and with each unit after it.
-CsvColumn column_of(std::initializer_list<std::string> names,
-                    std::initializer_list<const char*> units, bool required = true) {
-  CsvColumn column{{}, required};
-  for (const std::string& name : names) {
-    column.headings.push_back(name);
-    for (const char* unit : units) column.headings.push_back(name + unit);
-  }
-  return column;
-}
-
-std::vector<CsvColumn> columns() {
-  const auto degrees = {"deg", "degrees"};
-  const auto angle = {"deg", "degrees", "rad", "radians"};
-  return {column_of({"latitude", "lat"}, degrees),
-          column_of({"longitude", "lon", "lng", "long"}, degrees),
-          column_of({"altitude", "alt", "height"}, {"m", "metres", "meters", "ft", "feet"}),
-          column_of({"roll"}, angle),
-          column_of({"pitch"}, angle),
-          column_of({"yaw", "heading"}, angle),
-          column_of({"line", "frame", "scanline"}, {"number", "index"}, false),
-          column_of({"time", "timestamp", "timeboot", "datetime", "t"},
-                    {"s", "sec", "seconds", "ms", "us", "ns", "utc"}, false)};
-}
-
-/// From the unit in a column's heading to the one of Pose, or to seconds.
-double scale_of(const CsvReader& table, Column column) {
-  const std::string& heading = table.heading(column);
-  if (column == kAltitude) return heading.ends_with("ft") || heading.ends_with("feet") ? 0.3048 : 1;
-  if (column == kTime) {
-    if (heading.ends_with("ms")) return 1e-3;
-    if (heading.ends_with("us")) return 1e-6;
-    return heading.ends_with("ns") ? 1e-9 : 1;
-  }
-  return column < kRoll || heading.find("rad") != std::string::npos ? 1 : std::numbers::pi / 180;
-}
-
-/// Seconds of "12:30:59.5", or since 1970 of "2025-06-01 12:30:59.5+02:00" and its like.
-std::optional<double> parse_clock_time(std::string text) {
-  std::ranges::replace(text, ',', '.');
-  std::tm parts{};
-  const char* rest = nullptr;
-  for (const char* form : {"%Y-%m-%dT%H:%M:", "%Y-%m-%d %H:%M:", "%Y/%m/%d %H:%M:", "%H:%M:"}) {
-    parts = {};
-    parts.tm_year = 70;
-    parts.tm_mday = 1;
-    rest = strptime(text.c_str(), form, &parts);
-    if (rest != nullptr) break;
-  }
-  if (rest == nullptr) return std::nullopt;
-  const std::string_view tail(rest);
-  const std::size_t digits = std::min(tail.find_first_not_of("0123456789."), tail.size());
-  const std::optional<double> seconds = parse_number(tail.substr(0, digits));
-  const std::string zone(trimmed(tail.substr(digits)));
-  std::tm shift{};
-  const char* end = zone.empty() || zone == "UTC" ? "" : strptime(zone.c_str(), "%z", &shift);
-  if (!seconds || end == nullptr || *end != '\0') return std::nullopt;
-  return static_cast<double>(timegm(&parts) - shift.tm_gmtoff) + *seconds;
-}
-
-/// Turns each row's line number or time into lines since line 0.
-class RowClock {
+/// One file's rows, read as its survey says.
+class SurveyedFile {
  public:
-  RowClock(const CsvReader& table, const PoseOptions& options, double line_rate_hz)
-      : table_(table), line_rate_hz_(line_rate_hz), zero_s_(options.first_line_s) {
-    if (table.has(kLine)) return;
-    if (!table.has(kTime)) refuse_file(options.log, "needs a column named line or time");
-    if (line_rate_hz > 0) return;
-    refuse_file(options.log,
+  SurveyedFile(const std::filesystem::path& path, Part part, const PoseOptions& options,
+               double line_rate_hz)
+      : survey_(survey_log(path, part, options)),
+        table_(path, part, options),
+        lines_per_step_(has_lines() ? 1 : line_rate_hz) {
+    if (lines_per_step_ > 0) return;
+    refuse_file(path,
                 "has times and no line numbers, so it needs camera.line_rate_hz, the rate at "
                 "which the lines were captured");
   }
 
-  double lines() {
-    const Column column = table_.has(kLine) ? kLine : kTime;
-    const double now =
-        column == kLine ? static_cast<double>(table_.count(kLine, kMostLines)) : seconds();
-    if (now < last_) table_.refuse(column, "it must not be earlier than the row before");
-    last_ = now;
-    if (column == kLine) return now;
-    if (!zero_s_) zero_s_ = now;
-    return (now - *zero_s_) * line_rate_hz_;
+  bool has_lines() const { return survey_.clock == kLine; }
+  const std::vector<std::string>& warnings() const { return survey_.warnings; }
+  Cadence position_cadence() const { return in_lines(survey_.positions); }
+  Cadence attitude_cadence() const { return in_lines(survey_.attitudes); }
+
+  /// The time of line 0 in seconds, from the mission's number for it.
+  std::optional<double> zero_s(std::optional<double> given) const {
+    if (has_lines()) return 0;
+    return given && survey_.has_clock_digits ? seconds_of_digits(*given) : given;
+  }
+
+  /// Gives the first and the last row's line. Without `zero_s`, the first row sets it.
+  Series::Span read(std::optional<double>& zero_s, Series& positions, Series& attitudes) {
+    std::optional<double> first;
+    double lines = 0;
+    while (table_.next()) {
+      const double now = time();
+      if (!zero_s) zero_s = now;
+      lines = (now - *zero_s) * lines_per_step_;
+      if (!first) first = lines;
+      read_position(lines, positions);
+      read_attitude(lines, attitudes);
+    }
+    return {first.value_or(0), lines};
   }
 
  private:
-  double seconds() const {
-    const std::string_view text = table_.text(kTime);
-    const bool by_clock = text.find(':') != std::string_view::npos;
-    const auto value = by_clock ? parse_clock_time(std::string(text)) : table_.number(kTime);
-    if (!value) table_.refuse(kTime, "it must be a number, or a time like 2025-06-30 14:05:59.25");
-    if (!by_clock) return *value * scale_of(table_, kTime);
-    const bool past_midnight = *value < kDayS && last_ - *value > kDayS / 2;
-    return past_midnight ? *value + kDayS : *value;
+  Cadence in_lines(Cadence cadence) const {
+    cadence.row_step *= lines_per_step_;
+    cadence.change_step *= lines_per_step_;
+    return cadence;
   }
 
-  const CsvReader& table_;
-  double line_rate_hz_;
-  std::optional<double> zero_s_;
+  double time() {
+    double now = table_.time(survey_.clock);
+    now = survey_.has_clock_digits ? seconds_of_digits(now) : now * survey_.time_unit_s;
+    const bool by_clock = survey_.has_clock_digits ||
+                          table_.csv().text(survey_.clock).find(':') != std::string_view::npos;
+    if (by_clock && now < kDayS && last_ - now > kDayS / 2) now += kDayS;  // Past midnight.
+    // Seconds of the day, or of the GPS week, begin again.
+    for (const double period_s : {kDayS, 7 * kDayS}) {
+      if (!has_lines() && now < last_ && last_ > period_s - 60 &&
+          std::abs(now + period_s - last_) < 60)
+        now += period_s;
+    }
+    if (now < last_)
+      table_.csv().refuse(survey_.clock, "it must not be earlier than the row before");
+    return last_ = now;
+  }
+
+  void read_position(double lines, Series& positions) {
+    std::optional<Values> position = table_.position();
+    if (!position) return;
+    const bool is_zero = (*position)[0] == 0 && (*position)[1] == 0;
+    const double least = survey_.least_fix_type;
+    if ((is_zero && !survey_.zero_is_a_place) || table_.fix_type().value_or(least) < least)
+      return positions.add_missing();
+    (*position)[2] *= survey_.altitude_unit_m;
+    positions.add(lines, *position);
+  }
+
+  void read_attitude(double lines, Series& attitudes) const {
+    std::optional<Values> attitude = table_.attitude();
+    if (!attitude) return;
+    for (const Column column : {kRoll, kPitch, kYaw}) {
+      if (!table_.has_unit(column)) (*attitude)[column - kRoll] *= survey_.angle_unit_rad;
+    }
+    attitudes.add(lines, *attitude);
+  }
+
+  Survey survey_;
+  Table table_;
+  double lines_per_step_;  ///< For each second, or line, of the file's clock.
   double last_ = -std::numeric_limits<double>::infinity();
 };
 
-/// The three columns from `first`, or nothing if one is empty.
-std::optional<PoseHistory::Values> read_values(const CsvReader& table, Column first) {
-  constexpr std::array<double, 6> kMost{90, 360, kMostAltitudeM, 720, 720, 720};
-  PoseHistory::Values values{};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto column = static_cast<Column>(first + i);
-    const std::optional<double> value = table.number(column);
-    if (!value) return std::nullopt;
-    if (std::abs(*value) > kMost[column]) {
-      const std::string most = format_number(kMost[column]);
-      table.refuse(column, std::string("it must be from -").append(most).append(" to " + most));
-    }
-    values[i] = *value * scale_of(table, column);
+/// Spans that overlap become one.
+std::vector<Series::Span> joined(std::vector<Series::Span> spans,
+                                 const std::vector<Series::Span>& more) {
+  spans.insert(spans.end(), more.begin(), more.end());
+  std::ranges::sort(spans);
+  std::vector<Series::Span> apart;
+  for (const Series::Span& span : spans) {
+    if (apart.empty() || span[0] >= apart.back()[1]) apart.push_back(span);
+    apart.back()[1] = std::max(apart.back()[1], span[1]);
   }
-  return values;
+  return apart;
 }
 
-/// The median step between a log's rows.
-class UsualStep {
- public:
-  void add(double time) {
-    if (last_ && time > *last_) {
-      ++counts_[time - *last_];
-      ++steps_;
-    }
-    last_ = time;
-  }
-
-  double value() const {
-    std::size_t reached = 0;
-    for (const auto& [step, count] : counts_) {
-      reached += count;
-      if (reached > steps_ / 2) return step;
-    }
-    return 0;
-  }
-
- private:
-  std::map<double, std::size_t> counts_;
-  std::size_t steps_ = 0;
-  std::optional<double> last_;
-};
-
 }  // namespace
+}  // namespace pose_log
 
 PoseLog::PoseLog(const PoseOptions& options, double line_rate_hz, std::uint64_t first_line)
     : PoseLog(options, line_rate_hz, first_line, std::nullopt) {}
@@ -179,39 +132,78 @@ PoseLog::PoseLog(const PoseOptions& options, double line_rate_hz, std::uint64_t 
 
   const auto [begin, end] = history_.span();
   end_line_ = end + reach_lines_;
-  const double stale_line = history_.first_stale_time(first, reach_lines_);
+  double stale_line = history_.first_stale_time(first, reach_lines_);
+  stale_line = std::min(stale_line, first_gap_line(first).value_or(stale_line));
   if (first > end_line_ || last < begin - reach_lines_) {
     coverage_ = {"fix", PartState::failed, "log_ended",
                  "pose.log has rows for none of the lines; check pose.first_line_s"};
   } else if (stale_line <= (lines ? last : end)) {
-    coverage_ = {"fix", PartState::degraded, "log_gap",
-                 "pose.log lacks rows for some lines, whose poses are stale; the first is line " +
-                     format_number(stale_line - first)};
+    coverage_ = {
+        "fix", PartState::degraded, "log_gap",
+        "pose.log lacks rows or a fix for some lines, whose poses are stale; the first is line " +
+            format_number(stale_line - first)};
   }
 }
 
 void PoseLog::read(const PoseOptions& options, double line_rate_hz, double last_line) {
-  CsvReader table(options.log, columns());
-  RowClock clock(table, options, line_rate_hz);
-  UsualStep step;
-  while (table.next()) {
-    const auto position = read_values(table, kLatitude);
-    const auto attitude = read_values(table, kRoll);
-    const double lines = clock.lines();
-    if (attitude) history_.add_attitude(lines, *attitude);
-    if (position) history_.add_position(lines, *position);
-    if (position && line_rate_hz <= 0) step.add(lines);
-    history_.keep_only(static_cast<double>(first_line_), last_line);
-  }
-  if (!history_.at(0, 0)) refuse_file(options.log, "needs a position and an attitude at least");
+  using pose_log::Part;
+  const bool is_split = !options.attitude_log.empty();
+  pose_log::SurveyedFile file(options.log, is_split ? Part::positions : Part::poses, options,
+                              line_rate_hz);
+  std::optional<pose_log::SurveyedFile> second;
+  if (is_split) second.emplace(options.attitude_log, Part::attitudes, options, line_rate_hz);
+
   // Without a rate, seconds mean nothing, and the log's usual step stands in.
-  reach_lines_ = line_rate_hz > 0 ? options.stale_after_s * line_rate_hz : 2 * step.value();
+  const pose_log::Cadence cadence = file.position_cadence();
+  const double step = cadence.holds() ? cadence.change_step : cadence.row_step;
+  reach_lines_ = line_rate_hz > 0 ? options.stale_after_s * line_rate_hz : 2 * step;
+  const pose_log::Series::Span wanted{static_cast<double>(first_line_), last_line};
+  pose_log::Series positions(history_, Part::positions, cadence, wanted, reach_lines_);
+  pose_log::Series attitudes(history_, Part::attitudes,
+                             (second ? *second : file).attitude_cadence(), wanted, reach_lines_);
+
+  std::optional<double> zero_s = file.zero_s(options.first_line_s);
+  const auto [begin, end] = file.read(zero_s, positions, attitudes);
+  warnings_ = file.warnings();
+  if (second) {
+    const auto [second_begin, second_end] = second->read(zero_s, positions, attitudes);
+    if (second->has_lines() != file.has_lines() || second_begin > end || second_end < begin) {
+      refuse_file(options.attitude_log, "has no times in common with " + options.log.string() +
+                                            "; both must be of one flight, and by one clock");
+    }
+    warnings_.insert(warnings_.end(), second->warnings().begin(), second->warnings().end());
+  }
+  for (const auto& [series, name] : {std::pair(&positions, "position"), {&attitudes, "attitude"}}) {
+    series->finish();
+    if (series->held_rows() == 0) continue;
+    warnings_.push_back(options.log.string() + ": " + std::to_string(series->held_rows()) +
+                        " rows repeat an older " + name + ", and do not count as measurements");
+  }
+  gaps_ = pose_log::joined(positions.gaps(), attitudes.gaps());
+  if (!history_.at(0, 0)) {
+    refuse_file(options.log,
+                "needs a position and an attitude at least; a row at 0, 0 or without a fix has no "
+                "position");
+  }
+}
+
+std::optional<double> PoseLog::first_gap_line(double from) const {
+  constexpr double kRounding = 1e-6;
+  for (auto gap =
+           std::ranges::upper_bound(gaps_, from, {}, [](const auto& each) { return each[1]; });
+       gap != gaps_.end(); ++gap) {
+    const double line = std::max(from, std::ceil((*gap)[0] + kRounding));
+    if (line < (*gap)[1] - kRounding) return line;
+  }
+  return std::nullopt;
 }
 
 std::optional<Pose> PoseLog::pose_of(const LineInfo& line) const {
   const auto time = static_cast<double>(first_line_ + line.sequence);
   if (time > end_line_) *ran_out_ = true;
-  return history_.at(time, reach_lines_);
+  std::optional<Pose> pose = history_.at(time, reach_lines_);
+  if (pose && first_gap_line(time) == time) pose->stale = true;
+  return pose;
 }
 
 std::vector<Condition> PoseLog::conditions() const {

@@ -41,6 +41,8 @@ struct PoseOptions {
   bool require_fix = true;  ///< Poses are stale while the satellite receiver has no 3D fix.
   EnumSetting<GimbalMount> gimbal = GimbalMount::unknown;
   std::size_t gimbal_id = 0;  ///< 1 to 6 for the autopilot's own, or a component. 0: the only one.
+
+  std::filesystem::path attitude_log = {};  ///< Where `log` has only the positions.
 };
 
 /// Knows where the camera was.
