@@ -56,6 +56,13 @@ void read_calibration(Settings& settings, pipeline::CalibrationOptions& calibrat
                     return calibration.binning >= 1U && calibration.binning <= 256U;
                   });
   read_level(settings, "calibration.saturation", calibration.saturation);
+
+  bool scale = calibration.scale_exposure.value_or(true);
+  settings.flag("calibration.scale_exposure", scale);
+  settings.custom("calibration.scale_exposure", {}, {}, [&](const Setting& /*setting*/) {
+    calibration.scale_exposure = scale;
+    return true;
+  });
 }
 
 }  // namespace swathe::config

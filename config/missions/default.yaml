@@ -42,7 +42,8 @@ pose:
   system: 0                   # The autopilot's id; 0: the first one heard.
   altitude: home              # The autopilot's altitude above home, or above sea.
   delay_s: 0                  # From a line's exposure until it reaches swathed.
-  log:                        # A CSV file, instead of MAVLink.
+  log:                        # A table of poses, instead of MAVLink.
+  attitude_log:               # A table of attitudes, where log has only positions.
   first_line_s:               # The log's time of line 0; its first row's where absent.
   stale_after_s: 0.5
   terrain_m: 0                # The ground's altitude, measured as the poses' are.
@@ -122,6 +123,7 @@ calibration:
   bad_bands:                  # From 1, such as [1, 104-108].
   binning:                    # Bands averaged into one.
   saturation:                 # The lowest raw value that counts as saturated.
+  scale_exposure:             # false: a white frame of another exposure is used as it is.
 
 # Read by `swathe train`, and kept in the model. Counts shrink to what a small scene has.
 train:

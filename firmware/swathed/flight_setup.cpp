@@ -47,6 +47,9 @@ FlightSetup::FlightSetup(const config::Mission& given, pipeline::Model loaded, S
   options.admit_model = std::bind_front(admit_model, std::cref(*this));
   try {
     model = calibrated(std::move(model), mission.calibration, sensors.lines->info());
+    for (const std::string& warning :
+         calibration_warnings(model, mission.calibration, sensors.lines->info()))
+      sensors.warnings.push_back(warning);
     plan = plan_for(model, options.tile_lines);
   } catch (const std::invalid_argument& refusal) {
     throw std::invalid_argument(kernels::join_text(sensors.name, " cannot be flown with ",

@@ -48,13 +48,14 @@ struct Element {
 
 }  // namespace
 
-Exposure measure_exposure(hal::CubeReader& capture) {
-  const hal::CubeHeader& header = capture.header();
+Exposure measure_exposure(hal::CubeReader& capture, pipeline::LineRange lines) {
+  hal::CubeHeader header = capture.header();
+  header.lines = lines.size();
   const std::size_t bands = header.format.bands;
   std::vector<float> pixels(header.format.values());
   std::vector<Element> elements(pixels.size());
   for (std::size_t line = 0; line < header.lines; ++line) {
-    capture.read_pixels(line, pixels);
+    capture.read_pixels(lines.first + line, pixels);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
       if (kernels::is_usable(pixels[i])) elements[i].add(pixels[i]);
     }

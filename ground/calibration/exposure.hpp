@@ -4,6 +4,7 @@
 
 #include "hal/formats/cube_reader.hpp"
 #include "kernels/core/matrix.hpp"
+#include "pipeline/model/references.hpp"
 
 namespace swathe::ground {
 
@@ -24,7 +25,11 @@ struct Exposure {
   Frame highest;
 };
 
-/// Reads a capture once, in memory that does not grow with its length.
-Exposure measure_exposure(hal::CubeReader& capture);
+/// Reads the lines once, in memory that does not grow with their number.
+Exposure measure_exposure(hal::CubeReader& capture, pipeline::LineRange lines);
+
+inline Exposure measure_exposure(hal::CubeReader& capture) {
+  return measure_exposure(capture, {0, capture.header().lines});
+}
 
 }  // namespace swathe::ground

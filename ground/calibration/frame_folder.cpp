@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ground/cli/console.hpp"
+#include "hal/formats/capture_fields.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -30,10 +31,31 @@ void require_same_shape(const hal::CubeReader& dark, const hal::CubeReader& lit)
                 dark.file().header_path.string(), " has ", shut.samples, " and ", shut.bands));
 }
 
+/// Refuses captures of different bands, and gives warnings of lesser differences.
+std::vector<std::string> compare_captures(const hal::CubeReader& dark, const hal::CubeReader& lit) {
+  require_same_shape(dark, lit);
+  std::vector<std::string> warnings;
+  const fs::path& lit_path = lit.file().header_path;
+  const std::string dark_name = dark.file().header_path.string();
+  if (const auto warning = pipeline::compare_wavelengths(lit_path, lit.header().wavelengths_nm,
+                                                         dark_name, dark.header().wavelengths_nm))
+    warnings.push_back(*warning);
+  const auto dark_settings = hal::camera_settings(dark.header());
+  for (const auto& [name, value] : hal::camera_settings(lit.header())) {
+    if (!dark_settings.contains(name)) continue;
+    if (const auto difference = hal::setting_difference(name, value, dark_settings.at(name))) {
+      warnings.push_back(join_text(lit_path.string(), " and ", dark_name, " differ in ",
+                                   *difference,
+                                   "; the dark level is taken to be the same at both"));
+    }
+  }
+  return warnings;
+}
+
 /// For a camera that takes off its own dark level.
-Exposure no_dark(const Exposure& lit) {
-  const Frame zeros(lit.mean.rows(), lit.mean.cols(), 0);
-  return {{.format = lit.header.format}, zeros, zeros, zeros, zeros};
+Exposure no_dark(const hal::LineFormat& format) {
+  const Frame zeros(format.bands, format.samples, 0);
+  return {{.format = format}, zeros, zeros, zeros, zeros};
 }
 
 /// What a panel that reflects everything would have read.
@@ -51,11 +73,11 @@ template <class T>
 void write_frame(const fs::path& path, const hal::CubeHeader& capture,
                  const kernels::Matrix<T>& frame) {
   const auto type = std::is_same_v<T, float> ? hal::SampleType::float32 : hal::SampleType::uint8;
-  hal::write_envi(path,
-                  {.lines = 1,
-                   .format = {frame.cols(), frame.rows(), type},
-                   .wavelengths_nm = capture.wavelengths_nm},
-                  std::as_bytes(frame.flat()));
+  hal::CubeHeader header{.lines = 1,
+                         .format = {frame.cols(), frame.rows(), type},
+                         .wavelengths_nm = capture.wavelengths_nm};
+  hal::write_camera_settings(hal::camera_settings(capture), header);
+  hal::write_envi(path, header, std::as_bytes(frame.flat()));
 }
 
 std::string yaml_text(const std::string& text) {
@@ -131,7 +153,10 @@ MadeFrames make_frames(const Captures& captures, const DefectOptions& options,
   const fs::path& lit_path = captures.white.empty() ? captures.flat : captures.white;
   std::optional<hal::CubeReader> dark_capture = open_capture(captures.dark, files);
   std::optional<hal::CubeReader> lit_capture = open_capture(lit_path, files);
-  if (dark_capture && lit_capture) require_same_shape(*dark_capture, *lit_capture);
+  if (!dark_capture && pipeline::shut_lines(lit_capture.value().header()).first > 0)
+    dark_capture.emplace(lit_capture->file());
+  std::vector<std::string> warnings;
+  if (dark_capture && lit_capture) warnings = compare_captures(*dark_capture, *lit_capture);
 
   std::vector<std::string> keys;
   if (dark_capture) keys.emplace_back("dark");
@@ -140,14 +165,23 @@ MadeFrames make_frames(const Captures& captures, const DefectOptions& options,
   for (const std::string& key : keys) files.output_envi(folder / (key + ".hdr"));
   const fs::path mission = files.output(folder / "calibration.yaml");
 
-  const std::optional<Exposure> lit =
-      lit_capture ? std::optional(measure_exposure(*lit_capture)) : std::nullopt;
-  const Exposure dark = dark_capture ? measure_exposure(*dark_capture) : no_dark(lit.value());
+  const Exposure dark =
+      dark_capture ? measure_exposure(*dark_capture, pipeline::shut_lines(dark_capture->header()))
+                   : no_dark(lit_capture.value().header().format);
+  std::optional<Exposure> lit;
+  if (lit_capture) {
+    lit = measure_exposure(*lit_capture, pipeline::lit_lines(*lit_capture, dark.mean.flat()));
+    const std::size_t unmarked = hal::first_dark_line(lit_capture->header()) - lit->header.lines;
+    if (unmarked > 0)
+      warnings.push_back(
+          join_text(lit_path.string(), ": ", unmarked, " dark lines at its ends are left out"));
+  }
   const Defects defects = find_defects(dark, lit ? &*lit : nullptr, options);
   check(defects, lit ? lit_path : captures.dark);
+  for (const std::string& warning : warnings) warn(warning);
 
   const hal::CubeHeader& header = lit ? lit->header : dark.header;
-  if (dark_capture) write_frame(folder / "dark.hdr", header, dark.mean);
+  if (dark_capture) write_frame(folder / "dark.hdr", dark.header, dark.mean);
   if (lit && captures.white.empty()) {
     write_frame(folder / "gain.hdr", header, flat_field_gain(dark, *lit, defects));
   } else if (lit) {

@@ -3,6 +3,7 @@
 #include "ground/calibration/frame_folder.hpp"
 #include "ground/calibration/spectra.hpp"
 #include "ground/cli/compute.hpp"
+#include "ground/cli/console.hpp"
 #include "ground/commands/commands.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "pipeline/model/calibration.hpp"
@@ -66,7 +67,9 @@ class CalibrateCommand final : public Command {
       if (!frame.empty()) files_.input_cube(frame);
     }
     files_.input(model_);
-    const pipeline::FittedStage prepare = prepare_stage(options, hal::describe_cube(cube.header()));
+    const hal::SensorInfo sensor = hal::describe_cube(cube.header());
+    const pipeline::FittedStage prepare = prepare_stage(options, sensor);
+    for (const std::string& warning : calibration_warnings(prepare, options, sensor)) warn(warning);
     kernels::Executor exec(for_console(mission.compute));
     write_spectra(exec, cube, prepare, files_.output_envi(output_)).print(json_);
   }

@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 
+#include "hal/formats/capture_fields.hpp"
 #include "hal/process/child_process.hpp"
 #include "hal/sensor/byte_order.hpp"
 #include "hal/sensor/camera_status.hpp"
@@ -70,6 +71,9 @@ GenicamSensor::GenicamSensor(const CameraOptions& options, Connect connect, Warn
   info_.projection_info.clear();
   info_.place.reset();
   info_.geometry.part = {};
+  // Nor need it have that recording's exposure and gain.
+  info_.camera_settings.clear();
+  if (options.exposure_ms > 0) info_.camera_settings[kExposureSetting] = options.exposure_ms;
 }
 
 GenicamSensor::GenicamSensor(GenicamSensor&& other) noexcept = default;

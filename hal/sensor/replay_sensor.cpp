@@ -41,7 +41,8 @@ ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
     : options_(options),
       reader_(options.cube, options.crop),
       info_(describe(reader_, options.line_rate_hz > 0)),
-      clock_(clock) {
+      clock_(clock),
+      first_dark_line_(first_dark_line(reader_.header())) {
   reader_.require_readable();
   if (file().track_path.empty()) return;
   info_.geometry = track_.emplace(file().track_path).geometry().for_part(info_.geometry.part);
@@ -77,7 +78,7 @@ ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
   line = {.sequence = next_line_++, .time = due, .valid = true};
   if (track_) follow_track(line);
   // Taken with the shutter shut, so it is no part of the scene, and not lost either.
-  if (line.sequence >= first_dark_line(reader_.header())) {
+  if (line.sequence >= first_dark_line_) {
     line.valid = false;
     line.paused = true;
   }

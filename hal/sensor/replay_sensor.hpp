@@ -57,6 +57,7 @@ class ReplaySensor final : public LineSensor {
   std::optional<std::uint32_t> as_flown_with_;
   SensorInfo info_;
   Clock& clock_;
+  std::size_t first_dark_line_;
   std::uint64_t next_line_ = 0;
   std::span<std::byte> ahead_;  ///< Holds the lines from the next on.
   std::uint64_t start_line_ = 0;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "hal/formats/capture_fields.hpp"
 #include "hal/storage/file.hpp"
 #include "pipeline/model/conditioning.hpp"
 #include "pipeline/model/frames.hpp"
+#include "pipeline/model/references.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -14,6 +16,43 @@ using kernels::is_usable;
 using kernels::Matrix;
 using kernels::MatrixView;
 using kernels::require;
+
+/// A stage keeps the camera's settings for each frame, under names such as "white.tint".
+std::optional<double> frame_setting(const FittedStage& prepare, const std::string& frame,
+                                    const std::string& setting) {
+  const std::string key = frame + "." + setting;
+  return prepare.settings.contains(key) ? std::optional(prepare.setting(key)) : std::nullopt;
+}
+
+/// The factor that was last applied to the white frame, where that is not 1.
+constexpr const char* kWhiteFactor = "white.factor";
+
+/// What makes up for a white frame of another exposure than the sensor's. A sensor that states none
+/// is taken to be exposed as the scene that the model was trained on.
+float exposure_factor(const FittedStage& prepare, const hal::SensorInfo& sensor) {
+  constexpr double kMostFactor = 200;  // Beyond it, the two are surely in different units.
+  const auto white_ms = frame_setting(prepare, "white", hal::kExposureSetting);
+  const auto scene_ms = sensor.camera_settings.find(hal::kExposureSetting);
+  if (!white_ms || prepare.setting("scale_exposure", 1) == 0) return 1;
+  if (scene_ms == sensor.camera_settings.end())
+    return static_cast<float>(prepare.setting(kWhiteFactor, 1));
+  if (!hal::setting_difference(hal::kExposureSetting, *white_ms, scene_ms->second)) return 1;
+  const double factor = *white_ms / scene_ms->second;
+  return factor <= kMostFactor && factor >= 1 / kMostFactor ? static_cast<float>(factor) : 1;
+}
+
+/// Refuses frames of other bands, and warns of those that are a little off.
+std::vector<std::string> check_frame_wavelengths(const CalibrationOptions& options,
+                                                 const hal::SensorInfo& sensor) {
+  std::vector<std::string> warnings;
+  for (const auto& path : {options.dark, options.white, options.gain, options.bad_elements}) {
+    if (path.empty()) continue;
+    const auto warning = compare_wavelengths(path, hal::inspect_cube(path).header.wavelengths_nm,
+                                             "the scene", sensor.wavelengths_nm);
+    if (warning && warnings.empty()) warnings.push_back(*warning);
+  }
+  return warnings;
+}
 
 /// Edits one prepare stage. Besides what the kernel reads, the stage keeps `white`, `bad_elements`
 /// and `given_gain` as they came, so that a flight can replace any one and have the gain made anew.
@@ -28,7 +67,10 @@ class Calibrator {
     require(options_.white.empty() || options_.gain.empty(),
             "calibration.white and calibration.gain are both set; give one");
     crop_kept_frames();
+    check_frame_wavelengths(options_, sensor_);
     read_frames();
+    if (options_.scale_exposure)
+      stage_.settings["scale_exposure"] = *options_.scale_exposure ? 1 : 0;
     make_gain();
     read_smile();
     set_bad_bands();
@@ -55,22 +97,50 @@ class Calibrator {
     }
   }
 
-  void read_frame_into(const char* key, const std::filesystem::path& path) {
-    if (path.empty()) return;
-    Matrix<float> frame = read_frame(path, sensor_.format, options_.crop_sample);
-    std::ranges::replace_if(frame.flat(), [](float value) { return !is_usable(value); }, kMissing);
-    stage_.arrays[key] = std::move(frame);
+  static Matrix<float> storable(Matrix<float> values) {
+    std::ranges::replace_if(values.flat(), [](float value) { return !is_usable(value); }, kMissing);
+    return values;
+  }
+
+  void forget(const std::string& key) {
+    stage_.arrays.erase(key);
+    std::erase_if(stage_.settings,
+                  [&](const auto& setting) { return setting.first.starts_with(key + "."); });
+  }
+
+  void keep(const std::string& key, Matrix<float> values) {
+    forget(key);
+    stage_.arrays[key] = storable(std::move(values));
+  }
+
+  void keep_reference(const std::string& key, const std::filesystem::path& path,
+                      Matrix<float> values) {
+    values = storable(std::move(values));
+    // The very frame that a model was trained with goes on being used as it was in training.
+    if (std::ranges::equal(values.flat(), stage_.optional_array(key).flat())) return;
+    keep(key, std::move(values));
+    for (const auto& [name, value] : hal::camera_settings(hal::inspect_cube(path).header))
+      stage_.settings[kernels::join_text(key, ".", name)] = value;
   }
 
   void read_frames() {
-    read_frame_into("dark", options_.dark);
+    const hal::LineFormat& format = sensor_.format;
+    const std::optional<std::size_t> crop = options_.crop_sample;
+    if (!options_.dark.empty())
+      keep_reference("dark", options_.dark, read_dark_frame(options_.dark, format, crop));
     if (options_.dark_level)
-      stage_.arrays["dark"] = Matrix<float>(bands_, 1, static_cast<float>(*options_.dark_level));
-    if (!options_.white.empty()) stage_.arrays.erase("given_gain");
-    if (!options_.gain.empty()) stage_.arrays.erase("white");
-    read_frame_into("white", options_.white);
-    read_frame_into("given_gain", options_.gain);
-    read_frame_into("bad_elements", options_.bad_elements);
+      keep("dark", Matrix<float>(bands_, 1, static_cast<float>(*options_.dark_level)));
+    if (!options_.white.empty()) {
+      forget("given_gain");
+      const auto dark = stage_.optional_array("dark").flat();
+      keep_reference("white", options_.white, read_white_frame(options_.white, format, crop, dark));
+    }
+    if (!options_.gain.empty()) {
+      forget("white");
+      keep("given_gain", read_frame(options_.gain, format, crop));
+    }
+    if (!options_.bad_elements.empty())
+      keep("bad_elements", read_frame(options_.bad_elements, format, crop));
   }
 
   MatrixView<const float> frame(const char* key) const {
@@ -90,6 +160,9 @@ class Calibrator {
     stage_.arrays.erase("gain");
     if (white.rows + given.rows + bad.rows == 0 && std::ranges::count(dark.flat(), kMissing) == 0)
       return;
+    const float factor = exposure_factor(stage_, sensor_);
+    stage_.settings.erase(kWhiteFactor);
+    if (factor != 1) stage_.settings[kWhiteFactor] = factor;
     Matrix<float> gain(bands_, sensor_.format.samples);
     for (std::size_t band = 0; band < bands_; ++band) {
       for (std::size_t sample = 0; sample < gain.cols(); ++sample) {
@@ -98,7 +171,7 @@ class Calibrator {
         };
         const float span = at(white, 0) - at(dark, 0);
         const float value =
-            white.rows > 0 && span > 0 ? 1 / span : at(given, white.rows > 0 ? 0 : 1);
+            white.rows > 0 && span > 0 ? factor / span : at(given, white.rows > 0 ? 0 : 1);
         const bool good =
             value > 0 && is_usable(value) && at(bad, 0) == 0 && at(dark, 0) != kMissing;
         gain(band, sample) = good ? value : 0;
@@ -177,6 +250,39 @@ Model calibrated(Model model, const CalibrationOptions& options, const hal::Sens
     }
   }
   return model;
+}
+
+std::vector<std::string> calibration_warnings(const FittedStage& prepare,
+                                              const CalibrationOptions& options,
+                                              const hal::SensorInfo& sensor) {
+  std::vector<std::string> warnings = check_frame_wavelengths(options, sensor);
+  for (const auto& [frame, path] : {std::pair("dark", options.dark), {"white", options.white}}) {
+    std::map<std::string, double> stated;
+    if (!path.empty()) stated = hal::camera_settings(hal::inspect_cube(path).header);
+    for (const auto& [name, value] : sensor.camera_settings) {
+      const double kept = frame_setting(prepare, frame, name)
+                              .value_or(stated.contains(name) ? stated.at(name) : value);
+      const auto difference = hal::setting_difference(name, kept, value);
+      if (!difference) continue;
+      const bool is_scaled = frame == std::string_view("white") && name == hal::kExposureSetting &&
+                             exposure_factor(prepare, sensor) != 1;
+      warnings.push_back(kernels::join_text(
+          "the ", frame, " frame and the scene differ in ", *difference,
+          is_scaled ? "; the frame is scaled to match, unless calibration.scale_exposure is false"
+                    : "; the frame is used as it is, so capture it with the scene's settings"));
+    }
+  }
+  return warnings;
+}
+
+std::vector<std::string> calibration_warnings(const Model& model, const CalibrationOptions& options,
+                                              const hal::SensorInfo& sensor) {
+  for (const Tier& tier : model.tiers) {
+    for (const FittedStage& stage : tier.stages) {
+      if (stage.name == kPrepareStage) return calibration_warnings(stage, options, sensor);
+    }
+  }
+  return {};
 }
 
 }  // namespace swathe::pipeline

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "hal/sensor/line_sensor.hpp"
@@ -27,6 +28,8 @@ struct CalibrationOptions {
   std::optional<double> saturation = {};    ///< The lowest raw value that counts as saturated.
   /// Where a cropped sensor's first sample lies in the frames.
   std::optional<std::size_t> crop_sample = {};
+  /// Whether a white frame is scaled to the sensor's exposure, as it is by default.
+  std::optional<bool> scale_exposure = {};
 };
 
 /// Puts the calibration, and the sensor's own bad bands, gains and offsets, into a prepare stage.
@@ -36,5 +39,12 @@ void calibrate(FittedStage& prepare, const CalibrationOptions& options,
 
 /// The model that flies on this sensor. If the calibration changes anything, it has its own id.
 Model calibrated(Model model, const CalibrationOptions& options, const hal::SensorInfo& sensor);
+
+/// Where the frames of a calibrated stage or model were not taken as the sensor's lines are.
+std::vector<std::string> calibration_warnings(const FittedStage& prepare,
+                                              const CalibrationOptions& options,
+                                              const hal::SensorInfo& sensor);
+std::vector<std::string> calibration_warnings(const Model& model, const CalibrationOptions& options,
+                                              const hal::SensorInfo& sensor);
 
 }  // namespace swathe::pipeline

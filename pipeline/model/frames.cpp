@@ -7,18 +7,19 @@
 
 #include "hal/formats/cube_reader.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/model/references.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
 using kernels::Matrix;
 
-Matrix<float> mean_line(hal::CubeReader& cube) {
+Matrix<float> mean_line(hal::CubeReader& cube, LineRange lines) {
   const hal::LineFormat& format = cube.header().format;
   std::vector<float> line(format.samples * format.bands);
   std::vector<double> sums(line.size());
   std::vector<double> counts(line.size());
-  for (std::size_t l = 0; l < cube.header().lines; ++l) {
+  for (std::size_t l = lines.first; l < lines.end; ++l) {
     cube.read_pixels(l, line);
     for (std::size_t i = 0; i < line.size(); ++i) {
       if (!kernels::is_usable(line[i])) continue;
@@ -58,10 +59,11 @@ float position_of(const Matrix<float>& wavelengths, std::size_t sample, std::siz
   return static_cast<float>(band);
 }
 
-}  // namespace
-
-Matrix<float> read_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
-                         std::optional<std::size_t> crop_sample) {
+/// `choose_lines` says which of a capture's lines are averaged.
+template <class ChooseLines>
+Matrix<float> read_lines_as_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
+                                  std::optional<std::size_t> crop_sample,
+                                  const ChooseLines& choose_lines) {
   hal::CubeReader cube(path);
   const hal::CubeHeader& header = cube.header();
   const bool is_image = header.format.bands == 1 && header.lines == sensor.bands;
@@ -75,8 +77,30 @@ Matrix<float> read_frame(const std::filesystem::path& path, const hal::LineForma
                                         crop_sample.value_or(0) + sensor.samples, " samples and ",
                                         sensor.bands, " bands"));
   }
-  return frame_columns(is_image ? image_as_frame(cube) : mean_line(cube), crop_sample.value_or(0),
-                       sensor.samples);
+  return frame_columns(is_image ? image_as_frame(cube) : mean_line(cube, choose_lines(cube)),
+                       crop_sample.value_or(0), sensor.samples);
+}
+
+}  // namespace
+
+Matrix<float> read_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
+                         std::optional<std::size_t> crop_sample) {
+  return read_lines_as_frame(path, sensor, crop_sample, [](const hal::CubeReader& cube) {
+    return LineRange{0, cube.header().lines};
+  });
+}
+
+Matrix<float> read_dark_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
+                              std::optional<std::size_t> crop_sample) {
+  return read_lines_as_frame(path, sensor, crop_sample,
+                             [](const hal::CubeReader& cube) { return shut_lines(cube.header()); });
+}
+
+Matrix<float> read_white_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
+                               std::optional<std::size_t> crop_sample,
+                               std::span<const float> dark) {
+  return read_lines_as_frame(path, sensor, crop_sample,
+                             [&](hal::CubeReader& cube) { return lit_lines(cube, dark); });
 }
 
 Matrix<float> frame_columns(kernels::MatrixView<const float> frame, std::size_t first,

@@ -16,6 +16,15 @@ namespace swathe::pipeline {
 kernels::Matrix<float> read_frame(const std::filesystem::path& path, const hal::LineFormat& sensor,
                                   std::optional<std::size_t> crop_sample = {});
 
+/// The same from only the lines that were taken with the shutter shut, or in the light.
+kernels::Matrix<float> read_dark_frame(const std::filesystem::path& path,
+                                       const hal::LineFormat& sensor,
+                                       std::optional<std::size_t> crop_sample);
+kernels::Matrix<float> read_white_frame(const std::filesystem::path& path,
+                                        const hal::LineFormat& sensor,
+                                        std::optional<std::size_t> crop_sample,
+                                        std::span<const float> dark);
+
 kernels::Matrix<float> frame_columns(kernels::MatrixView<const float> frame, std::size_t first,
                                      std::size_t count);
 
