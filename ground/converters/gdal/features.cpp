@@ -85,12 +85,19 @@ int choose_class_field(OGRFeatureDefn& fields, const LabelJob& job) {
                              "; give --class-field with one of its fields: ", listed(names)));
 }
 
-std::string class_text(const OGRFeature& feature, int field) {
+/// Many programs mark a shapefile so, whether they write UTF-8 or Windows-1252.
+bool claims_latin_1(OGRLayer& layer) {
+  const char* encoding = layer.GetMetadataItem("SOURCE_ENCODING", "SHAPEFILE");
+  return encoding != nullptr && std::string_view(encoding) == CPL_ENC_ISO8859_1;
+}
+
+std::string class_text(const OGRFeature& feature, int field, bool was_read_as_latin_1) {
   if (feature.IsFieldSetAndNotNull(field) == 0) return {};
   if (feature.GetFieldDefnRef(field)->GetType() == OFTReal)
     return hal::format_number(feature.GetFieldAsDouble(field));
-  // A shapefile need not state its encoding.
-  return std::string(hal::trimmed(hal::decode_text(feature.GetFieldAsString(field))));
+  CPLString bytes = feature.GetFieldAsString(field);
+  if (was_read_as_latin_1) bytes.Recode(CPL_ENC_UTF8, CPL_ENC_ISO8859_1);
+  return std::string(hal::trimmed(hal::decode_text(bytes)));
 }
 
 /// Lines have no area and are left out.
@@ -148,12 +155,13 @@ Features read_layer(const LabelJob& job) {
   OGRLayer& layer = choose_layer(*dataset, job);
   const int field = choose_class_field(*layer.GetLayerDefn(), job);
   Features features{ClassList(job.source_name), stated_system(layer)};
+  const bool is_latin_1 = claims_latin_1(layer);
   std::size_t without_class = 0;
   std::size_t without_shape = 0;
   CornerLimit limit(job.source_name);
   CPLErrorReset();
   for (const OGRFeatureUniquePtr& feature : layer) {
-    const std::string text = class_text(*feature, field);
+    const std::string text = class_text(*feature, field, is_latin_1);
     const std::size_t shapes_before = features.shapes.size();
     if (!text.empty() && feature->GetGeometryRef() != nullptr)
       add_shapes(*feature->GetGeometryRef(), features.class_indices.size(), features.shapes);
