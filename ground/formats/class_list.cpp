@@ -41,8 +41,10 @@ std::string heading_key(std::string_view heading) {
 }
 
 hal::CsvColumn class_column(std::string_view class_field) {
-  if (!class_field.empty()) return {{heading_key(class_field)}};
-  return {{"classname", "class", "label", "name", "category"}};
+  if (class_field.empty()) return {{"classname", "class", "label", "name", "category"}};
+  hal::CsvColumn column{{hal::lower_case(class_field), heading_key(class_field)}};
+  std::erase(column.headings, "");  // That is the key of every heading in another script.
+  return column;
 }
 
 hal::CubeHeader ClassNumbers::header_like(const hal::CubeHeader& image) const {

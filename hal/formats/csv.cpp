@@ -64,17 +64,20 @@ std::string letters_of(std::string_view heading) {
   return letters;
 }
 
-/// With ° and µ spelled out, if a column has the heading that this gives.
+/// A heading beyond ASCII is kept whole, or has ° and µ spelled out, if a column is named so.
 std::string name_of(const std::string& heading, const std::vector<CsvColumn>& columns) {
+  if (std::ranges::all_of(heading, [](unsigned char byte) { return byte < 0x80; }))
+    return letters_of(heading);
   std::string spelled = heading;
   for (const char* degree : {"°", "º"}) replace_all(spelled, degree, "deg");
   for (const char* micro : {"µ", "μ"}) replace_all(spelled, micro, "u");
-  if (spelled == heading) return letters_of(heading);
-  spelled = letters_of(spelled);
-  const bool is_known = std::ranges::any_of(columns, [&](const CsvColumn& column) {
-    return std::ranges::count(column.headings, spelled) > 0;
-  });
-  return is_known ? spelled : letters_of(heading);
+  for (const std::string& name : {lower_case(heading), letters_of(spelled)}) {
+    const auto has_name = [&](const CsvColumn& column) {
+      return std::ranges::count(column.headings, name) > 0;
+    };
+    if (std::ranges::any_of(columns, has_name)) return name;
+  }
+  return letters_of(heading);
 }
 
 /// The mark that can only be a decimal one in this number, or 0: "1,234" could be either.

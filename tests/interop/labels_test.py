@@ -243,6 +243,8 @@ def test_a_table_of_coordinates_labels_the_pixels_that_hold_its_points() -> None
         ours, log = laid("points.csv", *options)
         assert np.array_equal(ours, expected) and "1 of its 3" in log, heading
     assert "--labels-crs" in refused("points.csv")
+    table("name,lat,lon,crop", 4326, "P1,{y},{x},{name}")
+    assert "--class-field" in laid("points.csv")[1]
     Path("points.csv").write_text("x,y,class\n7,4,Oats\n30,20,Rye\n")
     assert np.array_equal(laid("points.csv")[0], expected)
 

@@ -67,6 +67,16 @@ def test_a_tables_numbers_keep_their_labels_and_what_is_dropped_is_reported() ->
     assert "negative" in rig.refusal("swathe", "convert", "a.csv", "-o", "a.hdr")
 
 
+def test_a_tables_names_and_headings_are_read_in_windows_1252_and_in_any_script() -> None:
+    write_map("cube", [[1]])
+    name = "Farmer\u2019s oats \u2013 late"
+    Path("a.csv").write_text(f"line,sample,class\n0,0,{name}\n", "cp1252")
+    assert laid("a.csv", like="cube.hdr")[0][0, 0] == name
+    Path("a.csv").write_text(",line,sample,作物,備考\n7,0,0,Oats,late\n", "utf-8")
+    assert laid("a.csv", "--class-field", "作物", like="cube.hdr")[0][0, 0] == "Oats"
+    assert "樹種" in refused("a.csv", "--class-field", "樹種", like="cube.hdr")
+
+
 def test_envis_text_of_regions_of_interest_counts_from_one() -> None:
     write_map("cube", np.ones((2, 3)))
     regions = [("sand", 2), ("unused", 0), ("open water", 1)]

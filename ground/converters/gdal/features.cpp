@@ -70,7 +70,7 @@ int choose_class_field(OGRFeatureDefn& fields, const LabelJob& job) {
   }
   for (const std::string& wanted : class_column(job.class_field).headings) {
     // Beside other fields, a name is more often the feature's own than its class's.
-    if (wanted.empty() || (wanted == "name" && job.class_field.empty())) continue;
+    if (wanted == "name" && job.class_field.empty()) continue;
     const auto found = std::ranges::find(keys, wanted);
     if (found != keys.end()) return static_cast<int>(found - keys.begin());
   }
@@ -185,6 +185,10 @@ Features read_points(const LabelJob& job) {
       open_coordinate_table(job.source, job.class_field, !job.system.empty()).value();
   Features features{ClassList(job.source_name)};
   if (axes == CoordinateTable::Axes::longitude_latitude) features.system = system_named("4326");
+  // A receiver gives each point a name of its own.
+  if (job.class_field.empty() && rows.heading(CoordinateTable::kClass) == "name")
+    std::cout
+        << "its classes are taken from the column \"name\"; for another, give --class-field\n";
   std::size_t without_place = 0;
   CornerLimit limit(job.source_name);
   while (rows.next()) {
