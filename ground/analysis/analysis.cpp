@@ -2,13 +2,15 @@
 
 #include <utility>
 
+#include "ground/cli/console.hpp"
+#include "ground/formats/empty_bands.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 
 void Analysis::declare(Options& options) {
-  options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, .mat or .npy cube").required();
+  options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, NetCDF, HDF5, MATLAB or NumPy cube").required();
   options.path("-o,--output", output_, "The ENVI header to write").required();
   declare_own(options);
   Choices<BackendChoice> backends{{"auto", BackendChoice::automatic},
@@ -22,7 +24,8 @@ void Analysis::declare(Options& options) {
 }
 
 void Analysis::run() {
-  cube_.emplace(inspect(cube_path_), crop_);
+  cube_.emplace(with_empty_bands(inspect(cube_path_)), crop_);
+  if (!cube().file().empty_bands.empty()) warn(empty_bands_warning(cube().file()));
   kernels::Backend backend = kernels::Backend::automatic;
   if (backend_ != BackendChoice::automatic)
     backend = backend_ == BackendChoice::cpu ? kernels::Backend::cpu : kernels::Backend::cuda;
@@ -51,8 +54,8 @@ void Analysis::claim_output_and_picture() {
   picture_ = files_.output_picture(output_);
 }
 
-LabelReader Analysis::labels_over_cube(const std::filesystem::path& path, const Legend& known) {
-  return LabelReader::over(cube().file(), crop_, files_.input_labels(path, cube().file(), known));
+LabelReader Analysis::labels_over_cube(const std::filesystem::path& path) {
+  return label_input_.over(files_, path, cube().file(), crop_);
 }
 
 Pixels Analysis::read_all(double job_bytes, std::string_view advice) {

@@ -13,7 +13,7 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/options.hpp"
 #include "ground/cli/report.hpp"
-#include "ground/maps/labels.hpp"
+#include "ground/labels/label_input.hpp"
 #include "kernels/spectral/statistics.hpp"
 
 namespace swathe::ground {
@@ -54,7 +54,8 @@ class Analysis : public Command {
   void claim_output_and_picture();
 
   /// A label map of the cube's pixels.
-  LabelReader labels_over_cube(const std::filesystem::path& path, const Legend& known = {});
+  LabelReader labels_over_cube(const std::filesystem::path& path);
+  LabelInput& label_input() { return label_input_; }
 
   /// The whole cube, unless it and `job_bytes` more would not fit in memory.
   Pixels read_all(double job_bytes, std::string_view advice);
@@ -91,6 +92,7 @@ class Analysis : public Command {
   bool json_ = false;
 
   Files files_;
+  LabelInput label_input_;
   std::optional<hal::CubeReader> cube_;
   std::optional<kernels::Executor> exec_;
   Stopwatch stopwatch_;

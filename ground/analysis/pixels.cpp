@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ground/cli/console.hpp"
+#include "hal/formats/capture_fields.hpp"
 #include "kernels/spectral/prepare.hpp"
 #include "pipeline/runtime/tile.hpp"
 
@@ -13,6 +14,20 @@ constexpr std::size_t kValuesPerBlock = std::size_t{1} << 23U;
 
 double share_of(std::size_t lines, const hal::CubeReader& cube) {
   return static_cast<double>(lines) / static_cast<double>(cube.header().lines);
+}
+
+/// A band that is 0 everywhere adds nothing to any distance, angle or variance.
+void zero_bands(const hal::LineFormat& format, const std::vector<std::size_t>& bands,
+                std::span<std::byte> line) {
+  const bool band_rows = format.orientation == hal::Orientation::band_rows;
+  const std::size_t size = sample_bytes(format.type);
+  for (const std::size_t band : bands) {
+    for (std::size_t sample = 0; sample < format.samples; ++sample) {
+      const std::size_t i =
+          band_rows ? band * format.samples + sample : sample * format.bands + band;
+      std::ranges::fill(line.subspan(i * size, size), std::byte{0});
+    }
+  }
 }
 
 }  // namespace
@@ -30,8 +45,11 @@ Pixels read_pixels(hal::CubeReader& cube, std::size_t first_line, std::size_t li
   const kernels::RawLines raw =
       pipeline::raw_lines({format, 1, cube.header().no_data}, 1, bytes.data(), nullptr);
   kernels::Executor host({.backend = kernels::Backend::cpu, .threads = 1});
-  for (std::size_t line = 0; line < lines; ++line) {
+  // Lines that were taken with the shutter shut stay without data.
+  const std::size_t first_dark = hal::first_dark_line(cube.header());
+  for (std::size_t line = 0; line < lines && first_line + line < first_dark; ++line) {
     cube.read_line(first_line + line, bytes);
+    zero_bands(format, cube.file().empty_bands, bytes);
     prepare_spectra(host, raw, {}, pixels.values.view().slice(line * samples, samples),
                     std::span(pixels.mask).subspan(line * samples, samples));
     if (shows_progress) show_progress("reading", share_of(line, cube));

@@ -14,11 +14,6 @@ hal::CubeFile Files::input_cube(const fs::path& path) {
   return accept(open_cube(path));
 }
 
-hal::CubeFile Files::input_labels(const fs::path& path, const hal::CubeFile& image,
-                                  const Legend& known) {
-  return accept(open_labels(path, image.header, known));
-}
-
 hal::CubeFile Files::accept(hal::CubeFile cube) {
   for (const std::string& warning : cube.warnings) warn(cube.header_path.string() + ": " + warning);
   input(cube.header_path);

@@ -15,10 +15,8 @@ class Files {
  public:
   /// Inspects a cube or map, and passes on its warnings.
   hal::CubeFile input_cube(const std::filesystem::path& path);
-  /// A map of the pixels of `image`, which may also be a CSV file. The names in that take their
-  /// labels from `known`, where it has them.
-  hal::CubeFile input_labels(const std::filesystem::path& path, const hal::CubeFile& image,
-                             const Legend& known = {});
+  /// Likewise for one that was opened in another way.
+  hal::CubeFile accept(hal::CubeFile cube);
   void input(const std::filesystem::path& path);
 
   /// Each gives back the path to write; for ENVI, the header's. `suffix` is added to the name.
@@ -29,8 +27,6 @@ class Files {
   std::filesystem::path output_picture(const std::filesystem::path& envi_path);
 
  private:
-  hal::CubeFile accept(hal::CubeFile cube);
-
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::filesystem::path> outputs_;
 };

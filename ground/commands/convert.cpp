@@ -2,7 +2,7 @@
 #include "ground/cli/files.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
-#include "ground/maps/labels.hpp"
+#include "ground/labels/label_input.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -18,16 +18,15 @@ class ConvertCommand final : public Command {
     options.path("-o,--output", output_, "The ENVI header to write").required();
     options.text("--class-names", class_names_,
                  "Names for labels 1, 2 and so on, with commas between");
-    options.path("--like", like_, "For labels: the cube whose size and map info they take");
+    options.path("--like", like_, "For labels: the cube whose pixels they are laid on");
+    label_input_.declare(options);
     options.crop(crop_);
     options.json(json_);
   }
 
   void run() override {
     Files files;
-    hal::CubeReader reader(like_.empty() ? files.input_cube(input_)
-                                         : files.input_labels(input_, files.input_cube(like_)),
-                           crop_);
+    hal::CubeReader reader(label_input_.open_like(files, input_, like_), crop_);
     hal::CubeHeader header = reader.header();
     if (!class_names_.empty()) header.classes = named_classes(reader.file());
 
@@ -66,6 +65,7 @@ class ConvertCommand final : public Command {
   std::filesystem::path input_;
   std::filesystem::path like_;
   std::filesystem::path output_;
+  LabelInput label_input_;
   std::string class_names_;
   std::optional<hal::Crop> crop_;
   bool json_ = false;

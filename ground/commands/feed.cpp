@@ -24,6 +24,7 @@ class FeedCommand final : public Command {
     options.number("--line-rate-hz", line_rate_hz_, 0, 1e6,
                    "0: as fast as the vehicle takes lines");
     options.path("--pose-log", pose_.log, "A CSV file of poses to send with the lines");
+    options.path("--attitude-log", pose_.attitude_log, "Attitudes, if --pose-log has only positions");
     options.path("--faults", faults_file_, "A YAML file of faults");
     options
         .custom("--fault", "KEY=VALUE", "One fault, such as drop_share=0.01", "KEY=VALUE",
@@ -45,7 +46,12 @@ class FeedCommand final : public Command {
     Files().input_cube(cube_);
     hal::ReplaySensor source({.cube = replayable(cube_), .crop = crop_});
     std::optional<hal::PoseLog> log;
-    if (!pose_.log.empty()) log.emplace(pose_, line_rate_hz_, crop_.value_or(hal::Crop{}).line);
+    kernels::require(pose_.attitude_log.empty() || !pose_.log.empty(),
+                     "--attitude-log needs --pose-log");
+    if (!pose_.log.empty()) {
+      log.emplace(pose_, line_rate_hz_, crop_.value_or(hal::Crop{}).line);
+      for (const std::string& warning : log->warnings()) warn(warning);
+    }
     const auto lines = static_cast<double>(source.info().lines.value());
     const sim::FeedOptions options{line_rate_hz_, read_faults(), log ? &*log : nullptr,
                                    [lines](std::uint64_t line) {

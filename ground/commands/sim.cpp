@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <iostream>
 
@@ -120,6 +121,7 @@ class SimCommand final : public Command {
     if (model_.empty()) model_ = mission_.load().model;
     if (model_.empty()) throw std::invalid_argument("--model is required; see --help");
     protect_inputs();
+    pass_on_reading_warnings();
 
     const SimulationResult result =
         simulate({mission_.file(), overrides(), folder_,
@@ -160,6 +162,15 @@ class SimCommand final : public Command {
     if (products.regions) files.output_envi(folder_ / "regions.hdr");
     if (products.regions) files.output_envi(folder_ / "regions_codebook.hdr");
     if (products.alerts) files.output(folder_ / "alerts.jsonl");
+  }
+
+  /// The vehicle tells of what it finds itself, but not of what only the ground's readers see.
+  void pass_on_reading_warnings() const {
+    const hal::CubeFile flown = hal::inspect_cube(replayable(cube_));
+    const hal::CubeFile cube = open_cube(cube_);
+    for (const std::string& warning : cube.warnings) {
+      if (std::ranges::count(flown.warnings, warning) == 0) warn(cube_.string() + ": " + warning);
+    }
   }
 
   std::vector<std::string> overrides() const {

@@ -5,7 +5,9 @@
 #include <stdexcept>
 
 #include "hal/formats/envi_header.hpp"
+#include "hal/formats/foreign_format.hpp"
 #include "hal/formats/npy_header.hpp"
+#include "hal/formats/unread_sidecars.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 
@@ -95,6 +97,13 @@ fs::path find_data(const CubeFile& cube) {
   return paths[0];
 }
 
+void require_no_foreign_format(const InputFile& file) {
+  const auto format = foreign_format(file);
+  if (!format) return;
+  refuse_file(file.path(), "is " + std::string(format->name) + ", which is not read as a cube; " +
+                               std::string(format->advice));
+}
+
 void require_all_values(CubeFile& cube) {
   const InputFile data(cube.data_path);
   const std::uint64_t needed_bytes = Frames(cube.header, cube.storage).end();
@@ -175,12 +184,22 @@ CubeFile inspect_cube(const fs::path& path) {
     cube = read_envi_header(path);
     cube.data_path = find_data(cube);
   } else if (const auto header = envi_header_beside(path)) {
-    cube = read_envi_header(*header);
+    try {
+      cube = read_envi_header(*header);
+    } catch (const std::invalid_argument&) {
+      require_no_foreign_format(named);  // That is the better advice.
+      throw;
+    }
     cube.data_path = path;
   } else {
-    refuse_file(path, "is not a NumPy file, and no ENVI header (" +
+    require_no_foreign_format(named);
+    refuse_file(path, "is in no format that Swathe knows, and no ENVI header (" +
                           printable(path.stem().string()) + ".hdr) lies beside it");
   }
+  // An offset passes over another format's own header, as is usual for ERDAS LAN files.
+  if (cube.storage.offset_bytes == 0 && envi_header_beside(cube.data_path))
+    require_no_foreign_format(InputFile(cube.data_path));
+  warn_of_unread_sidecars(cube);
   follow_recording(cube);
   require_all_values(cube);
   return cube;

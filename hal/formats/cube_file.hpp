@@ -72,6 +72,8 @@ struct CubeFile {
   /// Only for a flight's recording, whose lines are all that its data file has whole.
   std::filesystem::path track_path = {};
   std::size_t recorded_tile_lines = 0;
+  /// Those with no data in any pixel, from 0, once someone has read the values to find them.
+  std::vector<std::size_t> empty_bands = {};
 };
 
 /// The field of an ENVI header that marks a flight's recording.

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hal/formats/band_names.hpp"
 #include "hal/formats/envi_fields.hpp"
 #include "hal/formats/envi_place.hpp"
 #include "hal/text/text.hpp"
@@ -184,6 +185,16 @@ void take_wavelengths(EnviFields& fields, CubeFile& cube) {
   cube.header.fwhm_nm = std::move(widths);
 }
 
+/// GDAL keeps wavelengths only as band names when it writes ENVI. The names stay, for copies.
+void add_wavelengths_in_names(CubeHeader& header) {
+  const auto field = header.other_fields.find("band names");
+  if (!header.wavelengths_nm.empty() || field == header.other_fields.end()) return;
+  std::string_view list = field->second;
+  if (list.starts_with('{') && list.ends_with('}')) list = list.substr(1, list.size() - 2);
+  const auto names = split(list, ",");
+  if (names.size() == header.format.bands) header.wavelengths_nm = wavelengths_in_names(names);
+}
+
 void take_scaling(EnviFields& fields, CubeFile& cube) {
   cube.header.gains = take_per_band(fields, "data gain values", cube);
   cube.header.offsets = take_per_band(fields, "data offset values", cube);
@@ -254,6 +265,7 @@ CubeFile parse_envi_header(std::string_view bytes) {
   take_scaling(fields, cube);
   take_classes(fields, cube);
   header.other_fields = fields.rest();
+  add_wavelengths_in_names(header);
   return cube;
 }
 

@@ -57,7 +57,18 @@ std::string_view value_of(std::string_view dictionary, const std::string& key) {
   return rest.substr(0, rest.find(closer));
 }
 
-SampleType type_of(std::string_view descriptor) {
+std::vector<std::size_t> shape_of(std::string_view tuple) {
+  std::vector<std::size_t> sizes;
+  for (std::string_view part : split(tuple, ",")) {
+    if (part.ends_with('L')) part.remove_suffix(1);  // As Python 2 wrote them.
+    if (!part.empty()) sizes.push_back(parse_count(part).value_or(0));
+  }
+  return sizes;
+}
+
+}  // namespace
+
+SampleType npy_type(std::string_view descriptor) {
   for (const auto& [code, type] : kTypes) {
     if (descriptor.size() == 3 && descriptor.ends_with(code)) return type;
   }
@@ -66,40 +77,36 @@ SampleType type_of(std::string_view descriptor) {
       "; save it as bool, uint8, an integer of 16 to 64 bits, float32 or float64");
 }
 
-std::array<std::size_t, 3> shape_of(std::string_view tuple) {
-  std::vector<std::size_t> sizes;
-  for (std::string_view part : split(tuple, ",")) {
-    if (part.ends_with('L')) part.remove_suffix(1);  // As Python 2 wrote them.
-    if (!part.empty()) sizes.push_back(parse_count(part).value_or(0));
-  }
-  if (sizes.size() == 2) sizes.push_back(1);
-  if (sizes.size() != 3) {
-    throw std::invalid_argument("its shape is " + in_quotes(tuple) +
-                                "; it must be lines, samples and, for a cube, bands");
-  }
-  return {sizes[0], sizes[1], sizes[2]};
-}
-
-}  // namespace
-
-CubeFile parse_npy_header(std::string_view bytes) {
+NpyArray parse_npy_array(std::string_view bytes) {
   const std::string_view dictionary = dictionary_of(bytes);
   const std::string_view descriptor = value_of(dictionary, "descr");
   const std::string_view order = value_of(dictionary, "fortran_order");
   if (order != "True" && order != "False") {
     throw std::invalid_argument("fortran_order is " + in_quotes(order) + ", not True or False");
   }
-  const bool fortran = order == "True";
-  const auto [lines, samples, bands] = shape_of(value_of(dictionary, "shape"));
+  return {.descriptor = std::string(descriptor),
+          .shape = shape_of(value_of(dictionary, "shape")),
+          .is_fortran = order == "True",
+          .offset_bytes = (dictionary.data() - bytes.data()) + dictionary.size()};
+}
+
+CubeFile parse_npy_header(std::string_view bytes) {
+  auto [descriptor, shape, fortran, offset_bytes] = parse_npy_array(bytes);
+  if (shape.size() == 2) shape.push_back(1);
+  if (shape.size() != 3) {
+    throw std::invalid_argument("its shape is " +
+                                in_quotes(value_of(dictionary_of(bytes), "shape")) +
+                                "; it must be lines, samples and, for a cube, bands");
+  }
 
   CubeFile cube;
-  cube.header.lines = lines;
-  cube.header.format = {samples, bands, type_of(descriptor),
+  cube.header.lines = shape[0];
+  cube.header.format = {shape[1], shape[2], npy_type(descriptor),
                         fortran ? Orientation::band_rows : Orientation::pixel_rows};
   require_within_limits(cube.header);
   cube.storage.interleave = fortran ? Interleave::fortran : Interleave::bip;
   cube.storage.big_endian = descriptor.starts_with('>');
-  cube.storage.offset_bytes = (dictionary.data() - bytes.data()) + dictionary.size();
+  cube.storage.offset_bytes = offset_bytes;
   return cube;
 }
 

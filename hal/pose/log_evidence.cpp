@@ -4,6 +4,13 @@
 #include <numbers>
 
 namespace swathe::hal::pose_log {
+namespace {
+
+double without_date(double digits) {
+  return digits > 1990e10 && digits < 2100e10 ? std::fmod(digits, 1e6) : digits;
+}
+
+}  // namespace
 
 void RunningMedian::add(double value) {
   constexpr double kBinsPerOctave = 128;
@@ -33,6 +40,10 @@ bool SeriesEvidence::add(double time, const Values& values) {
     if (const double moved = distance(last, values); moved > 0) {
       change.add(moved);
       change_step.add(time - change_time);
+      if (moved > longest_change) {
+        longest_change = moved;
+        longest_change_step = time - change_time;
+      }
       change_time = time;
     }
   }
@@ -48,11 +59,12 @@ double SeriesEvidence::speed() const {
 }
 
 double seconds_of_digits(double hhmmss) {
-  return std::floor(hhmmss / 1e4) * 3600 + std::floor(std::fmod(hhmmss, 1e4) / 100) * 60 +
+  return std::floor(without_date(hhmmss) / 1e4) * 3600 + std::floor(std::fmod(hhmmss, 1e4) / 100) * 60 +
          std::fmod(hhmmss, 100);
 }
 
 void ClockDigitsEvidence::add(double time) {
+  time = without_date(time);
   are_valid = are_valid && time >= 0 && time < 24e4 && std::fmod(time, 1e4) < 6000 &&
               std::fmod(time, 100) < 60;
   if (are_valid && last && std::floor(time / 100) != std::floor(*last / 100)) {
@@ -65,6 +77,11 @@ void ClockDigitsEvidence::add(double time) {
 void CourseEvidence::add(const std::array<double, 2>& step_m, double yaw_rad) {
   path_m += std::hypot(step_m[0], step_m[1]);
   along_m += step_m[0] * std::cos(yaw_rad) + step_m[1] * std::sin(yaw_rad);
+}
+
+bool is_near_zero(const Values& position) {
+  constexpr double kDriftDeg = 0.001;
+  return std::abs(position[0]) < kDriftDeg && std::abs(position[1]) < kDriftDeg;
 }
 
 Evidence::Evidence(Table& table, Column clock, bool require_fix) {
@@ -84,6 +101,12 @@ Evidence::Evidence(Table& table, Column clock, bool require_fix) {
 
 void Evidence::add_position(double time, const Values& position) {
   const auto step_m = ground_step_m(positions.last, position);
+  // The way from 0, 0 to the first fix was not flown.
+  if (positions.rows > 0 && is_near_zero(positions.last) != is_near_zero(position) &&
+      std::hypot(step_m[0], step_m[1]) > kLeapM) {
+    if (is_near_zero(position)) return;
+    positions = {ground_distance_m};
+  }
   if (positions.add(time, position) && positions.rows > 1 && attitudes.rows > 0) {
     const double yaw = attitudes.last[2];
     yaw_as_written.add(step_m, yaw);

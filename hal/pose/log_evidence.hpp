@@ -42,6 +42,8 @@ struct SeriesEvidence {
   double first_time = 0;
   double last_time = 0;
   double change_time = 0;
+  double longest_change = 0;
+  double longest_change_step = 0;  ///< The time that it took.
 
   /// False for a row that has no time of its own.
   bool add(double time, const Values& values);
@@ -49,7 +51,8 @@ struct SeriesEvidence {
   double speed() const;
 };
 
-/// Whether numbers such as 101459.9 and 101500.0 are hours, minutes and seconds.
+/// Whether numbers such as 101459.9 and 101500.0 are hours, minutes and seconds. A date may come
+/// first, as in 20250630101459.9.
 struct ClockDigitsEvidence {
   bool are_valid = true;
   double least_step_over_minute = std::numeric_limits<double>::infinity();
@@ -70,6 +73,12 @@ struct CourseEvidence {
   void add(const std::array<double, 2>& step_m, double yaw_rad);
   double fit() const { return path_m > 1 ? along_m / path_m : 0; }
 };
+
+/// A step longer than this may be a fault.
+inline constexpr double kLeapM = 1000;
+
+/// Until it has a fix, an autopilot's estimate drifts about 0, 0.
+bool is_near_zero(const Values& position);
 
 struct Evidence {
   /// Reads all the rows that are left.

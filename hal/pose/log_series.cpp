@@ -38,6 +38,13 @@ void Series::add_missing() {
   is_missing_ = true;
 }
 
+/// A log that begins with more blanks than its usual step explains was waiting for a fix.
+void Series::add_blank(double time) {
+  if (run_start_ || last_passed_) return;
+  if (!first_blank_) first_blank_ = time;
+  if (time - *first_blank_ > std::max(reach_, cadence_.row_step)) is_missing_ = true;
+}
+
 void Series::finish() {
   end_run(std::nullopt);
   if (is_missing_) note_gap(std::numeric_limits<double>::infinity());

@@ -23,6 +23,8 @@ class Series {
   void add(double time, const Values& values);
   /// For a row that says that nothing was measured.
   void add_missing();
+  /// For a row with empty cells, which may be one of another sensor.
+  void add_blank(double time);
   void finish();
 
   std::size_t held_rows() const { return held_rows_; }
@@ -51,6 +53,7 @@ class Series {
   double run_end_ = 0;
   double change_before_run_ = 0;
 
+  std::optional<double> first_blank_;
   std::optional<double> last_passed_;
   bool is_missing_ = false;  ///< Since then.
   std::size_t held_rows_ = 0;

@@ -13,6 +13,8 @@ namespace swathe::hal::pose_log {
 namespace {
 
 constexpr double kMostAircraftSpeedMS = 400;
+constexpr double kMostDroneAltitudeM = 6000;
+constexpr double kMostBalloonAltitudeM = 5e4;
 constexpr double kGoodFit = 0.9;
 constexpr double kPoorFit = 0.8;
 
@@ -65,11 +67,13 @@ class Surveyor {
       settle_angles();
     }
     check_latitudes();
+    check_speed();
     check_yaw_direction();
     if (!table_.has_unit(kAltitude)) settle_altitudes();
     settle_fixes();
     survey_.positions = cadence_of(seen_.positions);
     survey_.attitudes = cadence_of(seen_.attitudes);
+    if (!table_.has_unit(kRoll)) survey_.attitudes.change *= survey_.angle_unit_rad;
     return survey_;
   }
 
@@ -144,6 +148,25 @@ class Surveyor {
          units[0].heading + " to confirm it");
   }
 
+  void check_speed() {
+    constexpr double kLeastSpeedMS = 0.05;
+    const SeriesEvidence& track = seen_.positions;
+    if (track.change.count() < kRowsToJudge) return;
+    if (track.longest_change > kLeapM &&
+        track.longest_change > 100 * track.speed() * track.longest_change_step) {
+      warn("its position leaps by " + format_number(std::round(track.longest_change)) +
+           " m from one row to the next; remove the rows that are wrong");
+    }
+    if (seen_.time_has_unit || survey_.has_clock_digits || survey_.time_unit_s != 1) return;
+    const bool is_too_fast =
+        track.speed() > kMostAircraftSpeedMS && seen_.most_altitude < kMostBalloonAltitudeM;
+    // Milliseconds at 1 kHz step just as seconds do at 1 Hz.
+    const bool is_too_slow = track.row_step.value() >= 1 && track.speed() < kLeastSpeedMS;
+    if (!is_too_fast && !is_too_slow) return;
+    warn(std::string("its times state no unit, and are read as seconds, which makes it too ") +
+         (is_too_fast ? "fast" : "slow") + " for a flight; give them as time_s or time_ms");
+  }
+
   void check_same_times(const SeriesEvidence& series) {
     constexpr double kCoarseStepS = 0.2;
     if (series.same_times == 0) return;
@@ -181,6 +204,7 @@ class Surveyor {
 
   void settle_angles() {
     constexpr double kFullTurn = 2 * std::numbers::pi + 0.01;
+    constexpr double kFullTurnDeg = 361;
     constexpr double kUsualTiltRad = 0.35;  // A survey seldom tilts more, nor less in degrees.
     constexpr double kMostTiltRad = 1.2;
     const std::string remedy =
@@ -198,6 +222,12 @@ class Surveyor {
       if (tilts_little && seen_.most_tilt > 0)
         warn("its roll and pitch are small enough to be radians, but are read as degrees; " +
              remedy);
+      if (yaw_is_open && as_radians > kGoodFit && as_degrees < kPoorFit)
+        warn("its yaw follows the track only as radians, but is read as degrees; " + remedy);
+      // A yaw that follows the track may count whole turns.
+      if (seen_.most_tilt > kFullTurnDeg || (most > kFullTurnDeg && as_degrees < kGoodFit))
+        warn("its angles exceed a full turn, but are read as degrees; for hundredths of a degree "
+             "write roll_cdeg, pitch_cdeg and yaw_cdeg");
     } else if (table_.csv().heading(kMavlinkSign) == "rollspeed" &&
                seen_.most_tilt < kMostTiltRad) {
       survey_.angle_unit_rad = 1;
@@ -244,11 +274,14 @@ class Surveyor {
       survey_.altitude_unit_m = 1e-3;
       return;
     }
+    if (survey_.clock == kLine || seen_.positions.change.count() < kRowsToJudge ||
+        seen_.most_altitude >= 1e7 || seen_.positions.speed() / survey_.time_unit_s >= 100)
+      return;
     // Above the balloons and below the high orbits, nothing stays up slowly.
-    if (survey_.clock != kLine && seen_.positions.change.count() >= kRowsToJudge &&
-        seen_.most_altitude > 5e4 && seen_.most_altitude < 1e7 &&
-        seen_.positions.speed() / survey_.time_unit_s < 100)
+    if (seen_.most_altitude > kMostBalloonAltitudeM)
       refuse("has an altitude that is too great to be metres at its speed; " + remedy);
+    if (seen_.most_altitude > kMostDroneAltitudeM)
+      warn("its altitude is read as metres, though that is high for its speed; " + remedy);
   }
 
   void settle_fixes() {
@@ -257,8 +290,8 @@ class Surveyor {
     if (options_.require_fix) survey_.least_fix_type = seen_.best_fix_type >= kFix3d ? kFix3d : 1;
     if (seen_.best_fix_type > 0 && seen_.best_fix_type < kFix3d)
       warn("no row has a fix type of 3, a 3D fix, so its positions may be wrong");
-    const bool is_near_zero = std::max(seen_.most_latitude, seen_.most_longitude) < 0.05;
-    survey_.zero_is_a_place = seen_.positions.rows > 0 && (seen_.follows_an_axis || is_near_zero);
+    const bool stays_near_zero = std::max(seen_.most_latitude, seen_.most_longitude) < 0.05;
+    survey_.zero_is_a_place = seen_.positions.rows > 0 && (seen_.follows_an_axis || stays_near_zero);
   }
 
   Cadence cadence_of(const SeriesEvidence& series) const {

@@ -47,8 +47,8 @@ class SurveyedFile {
       if (!zero_s) zero_s = now;
       lines = (now - *zero_s) * lines_per_step_;
       if (!first) first = lines;
-      read_position(lines, positions);
-      read_attitude(lines, attitudes);
+      if (table_.csv().has(kLatitude)) read_position(lines, positions);
+      if (table_.csv().has(kRoll)) read_attitude(lines, attitudes);
     }
     return {first.value_or(0), lines};
   }
@@ -79,10 +79,9 @@ class SurveyedFile {
 
   void read_position(double lines, Series& positions) {
     std::optional<Values> position = table_.position();
-    if (!position) return;
-    const bool is_zero = (*position)[0] == 0 && (*position)[1] == 0;
+    if (!position) return positions.add_blank(lines);
     const double least = survey_.least_fix_type;
-    if ((is_zero && !survey_.zero_is_a_place) || table_.fix_type().value_or(least) < least)
+    if ((is_near_zero(*position) && !survey_.zero_is_a_place) || table_.fix_type().value_or(least) < least)
       return positions.add_missing();
     (*position)[2] *= survey_.altitude_unit_m;
     positions.add(lines, *position);
@@ -90,7 +89,7 @@ class SurveyedFile {
 
   void read_attitude(double lines, Series& attitudes) const {
     std::optional<Values> attitude = table_.attitude();
-    if (!attitude) return;
+    if (!attitude) return attitudes.add_blank(lines);
     for (const Column column : {kRoll, kPitch, kYaw}) {
       if (!table_.has_unit(column)) (*attitude)[column - kRoll] *= survey_.angle_unit_rad;
     }

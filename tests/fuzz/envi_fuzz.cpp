@@ -43,6 +43,10 @@ std::vector<std::string> seeds() {
               "bands = 1\ndata type = 1\nswathe transform = {5, 2, 1, 6, 0.5, -3}\n"
               "swathe transform size = {4, 3}\nswathe projection = {UTM, 33, North, WGS-84}\n"
               "swathe part of line = {0.25, 0.5}\n",
+          size + "bands = 1\ndata type = 4\nfile type = ENVI Spectral Library\n",
+          size +
+              "bands = 3\ndata type = 1\ninterleave = bsq\n"
+              "band names = {Band 1 (450.0 Nanometers), 0.55 um, b3 - 650nm}\n",
           size +
               "bands = 3\r\ndata type = 4\r\ninterleave = bip\r\nfile compression = 0\r\n"
               "major frame offsets = {2, 2}\r\nminor frame offsets = {1, 0}\r\n"};

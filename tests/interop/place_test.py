@@ -2,11 +2,17 @@
 
 import json
 import math
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import products_test
 import rig
+from rig import Array
+
+System = Any  # GDAL is imported late, so that the tests are skipped without it.
 
 LINES, SAMPLES = 24, 20
 # Each system with a point in it, and the size of a pixel in its units.
@@ -26,7 +32,7 @@ KINDS = ("north up", "turned", "oblong", "sheared", "south up", "due south", "mi
 PRODUCTS = ("products.confidence=true", "products.preview=true", "products.regions=true")
 
 
-def system_of(definition):
+def system_of(definition: str) -> System:
     from osgeo import osr
 
     system = osr.SpatialReference()
@@ -35,12 +41,12 @@ def system_of(definition):
     return system
 
 
-def turn(degrees):
+def turn(degrees: float) -> Array:
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def random_grid(random, kind, x, y, size):
+def random_grid(random: np.random.Generator, kind: str, x: float, y: float, size: float) -> Array:
     """A matrix that takes (sample, line, 1) to the map."""
     turned, length = turn(random.uniform(-180, 180)), random.uniform(0.3, 3)
     linear = {
@@ -52,14 +58,14 @@ def random_grid(random, kind, x, y, size):
         "due south": np.diag([-1, 1]),
         "mirrored": turned,
     }[kind]
-    return size * np.column_stack([linear, random.uniform(-100, 100, 2) + [x / size, y / size]])
+    return size * np.column_stack([linear, random.uniform(-100, 100, 2) + np.array([x, y]) / size])
 
 
-def moved(grid, line, sample):
+def moved(grid: Array, line: float, sample: float) -> Array:
     return grid @ [[1, 0, sample], [0, 1, line], [0, 0, 1]]
 
 
-def save_tiff(source, name, grid, system):
+def save_tiff(source: str, name: str, grid: Array, system: System) -> None:
     from osgeo import gdal
 
     picture = gdal.Translate(name, source)
@@ -67,7 +73,7 @@ def save_tiff(source, name, grid, system):
     picture.SetSpatialRef(system)
 
 
-def error_in_pixels(name, grid, system):
+def error_in_pixels(name: object, grid: Array, system: System) -> float:
     """How far GDAL puts any pixel of the file from its place, as gdalwarp would find it."""
     from osgeo import gdal
 
@@ -82,19 +88,19 @@ def error_in_pixels(name, grid, system):
     return np.linalg.norm(np.linalg.solve(grid[:, :2], apart.T), axis=0).max()
 
 
-def require_placed(names, grid, system):
+def require_placed(names: Iterable[object], grid: Array, system: System) -> float:
     errors = {str(name): error_in_pixels(name, grid, system) for name in names}
     assert errors and max(errors.values()) < 0.01, (errors, grid, system.GetName())
     return max(errors.values())
 
 
-def prepare():
+def prepare() -> None:
     rig.need("swathe-gdal")
     rig.swathe("scene", "-o", ".", "--lines", LINES, "--samples", SAMPLES, "--bands", 6)
     rig.train("cube.hdr", "truth.hdr", "train.embedding=none", *PRODUCTS)
 
 
-def write_rasters(command, crop):
+def write_rasters(command: str, crop: str) -> list[object]:
     """Runs a command on a crop of cube.tif or truth.tif, and gives the rasters that it wrote."""
     window = ("--crop", crop)
     if command in ("sim", "process"):
@@ -107,7 +113,9 @@ def write_rasters(command, crop):
             rig.swathe("process", "cubes", "-o", "maps", *options, *rig.sets(f"sensor.crop={crop}"))
         folder = Path("sim" if command == "sim" else "maps/a")
         rig.swathe("geotiff", folder / "confidence.hdr", "-o", "confidence.tif")
-        layers = [folder / f"{name}.img" for name in ("classes", "confidence", "preview", "regions")]
+        layers = [
+            folder / f"{name}.img" for name in ("classes", "confidence", "preview", "regions")
+        ]
         recordings = Path("raw", crop).glob("*/raw.img")
         return [*layers, *folder.glob("*.tif"), *recordings, "confidence.tif"]
     if command in ("geotiff", "split"):
@@ -117,6 +125,19 @@ def write_rasters(command, crop):
             return ["cut.img", "out.tif"]
         rig.swathe("split", "cut.hdr", "--train", "train.hdr", "--test", "test.hdr")
         return ["train.img", "test.img"]
+    if command == "like":
+        rig.swathe("convert", "cube.tif", *window, "-o", "cut.hdr")
+        rig.swathe("convert", "truth.tif", "--like", "cut.hdr", "-o", "out.hdr")
+        line, sample, lines, samples = map(int, crop.split(","))
+        truth = rig.read("truth.hdr")[line : line + lines, sample : sample + samples]
+        assert np.array_equal(rig.read("out.hdr"), truth)
+        return ["out.img"]
+    if command == "ground":
+        rig.swathe("convert", "cube.tif", "-o", "placed.hdr")
+        shutil.rmtree("flown", ignore_errors=True)
+        with products_test.waiting_after_a_recorded_flight("placed.hdr") as flight:
+            products_test.fetch(crop, "--flight", flight)
+        return [*Path("flown").glob("flights/*/pixels/*.img")]
     source = "cube.tif"
     if command == "rebuild":
         source = "codes.hdr"
@@ -126,12 +147,13 @@ def write_rasters(command, crop):
         "classify": ("--labels", "truth.tif"),
         "embed": ("--method", "pca"),
         "quantize": ("--codes", 4),
+        "segment": ("--regions", 4, "--hierarchy", 8),
     }.get(command, ())
     rig.swathe(command, source, *window, "-o", "out.hdr", *options)
-    return ["out.img"]
+    return ["out.img", "out_8.img"] if command == "segment" else ["out.img"]
 
 
-def check_random_places(seed, commands, rounds):
+def check_random_places(seed: int, commands: list[str], rounds: int) -> None:
     """Later outputs replace earlier ones, so whatever those left behind is tested too."""
     prepare()
     random = np.random.default_rng(seed)
@@ -149,37 +171,31 @@ def check_random_places(seed, commands, rounds):
     print(f"the worst pixel is {worst:.1e} of its size from its place")
 
 
-def test_random_places_and_crops_survive_conversion_and_export():
+def test_random_places_and_crops_survive_conversion_and_export() -> None:
     check_random_places(1, ["geotiff"], len(SYSTEMS))
 
 
-def test_random_places_and_crops_survive_every_analysis():
-    analyses = "convert calibrate knn embed segment classify quantize detect rebuild split"
+def test_random_places_and_crops_survive_every_analysis() -> None:
+    analyses = "convert calibrate knn embed segment classify quantize detect rebuild split like"
     check_random_places(2, analyses.split(), 1)
 
 
-def test_random_places_and_crops_survive_flights_and_campaigns():
+def test_random_places_and_crops_survive_flights_and_campaigns() -> None:
     check_random_places(3, ["sim", "process"], 4)
 
 
-def test_requested_pixels_keep_a_sheared_place():
-    prepare()
-    grid, system = np.array([[2, 1, 431000], [0.5, -3, 5412000]]), system_of("EPSG:32632")
-    save_tiff("cube.img", "cube.tif", grid, system)
-    rig.swathe("convert", "cube.tif", "-o", "sheared.hdr")
-    with products_test.waiting_after_a_recorded_flight("sheared.hdr") as flight:
-        products_test.fetch("3,5,4,6", "--flight", flight)
-    require_placed(Path("flown").glob("flights/*/pixels/*.img"), moved(grid, 3, 5), system)
+def test_random_places_survive_a_request_for_pixels() -> None:
+    check_random_places(4, ["ground"], 2)
 
 
-def with_fields(name, fields):
+def with_fields(name: str, fields: str) -> str:
     """A copy of the cube or the truth, as a.hdr, with more fields."""
     Path("a.img").write_bytes(Path(f"{name}.img").read_bytes())
     Path("a.hdr").write_text(Path(f"{name}.hdr").read_text() + fields + "\n")
     return "a.hdr"
 
 
-def test_map_info_that_gdal_misreads_is_written_so_that_it_cannot():
+def test_map_info_that_gdal_misreads_is_written_so_that_it_cannot() -> None:
     prepare()
     utm, feet = system_of("EPSG:32632"), system_of("EPSG:2227")
     in_feet = f"\ncoordinate system string = {{{feet.ExportToWkt(['FORMAT=WKT1_ESRI'])}}}"
@@ -199,10 +215,12 @@ def test_map_info_that_gdal_misreads_is_written_so_that_it_cannot():
         grid = np.column_stack([turn(degrees) @ np.diag([size[0], -size[1]]), at])
         rig.swathe("convert", with_fields("truth", f"map info = {text}"), "-o", "copy.hdr")
         rig.swathe("geotiff", "a.hdr", "-o", "a.tif")
-        require_placed(["copy.img", "a.tif"], moved(grid, 1 - reference[1], 1 - reference[0]), system)
+        require_placed(
+            ["copy.img", "a.tif"], moved(grid, 1 - reference[1], 1 - reference[0]), system
+        )
 
 
-def test_world_files_pixel_centres_and_control_points_place_a_tiff():
+def test_world_files_pixel_centres_and_control_points_place_a_tiff() -> None:
     from osgeo import gdal
 
     prepare()
@@ -227,7 +245,7 @@ def test_world_files_pixel_centres_and_control_points_place_a_tiff():
     assert rig.swathe("info", "out.hdr")["transform"] == []
 
 
-def test_a_map_without_a_place_inherits_none_from_the_one_that_it_replaces():
+def test_a_map_without_a_place_inherits_none_from_the_one_that_it_replaces() -> None:
     from osgeo import gdal
 
     prepare()
@@ -240,7 +258,7 @@ def test_a_map_without_a_place_inherits_none_from_the_one_that_it_replaces():
         assert Path("flown/classes.tif").exists() == (points > 0)
 
 
-def test_confidence_and_scores_are_exported_as_numbers_without_class_colours():
+def test_confidence_and_scores_are_exported_as_numbers_without_class_colours() -> None:
     from osgeo import gdal
 
     prepare()
@@ -256,7 +274,7 @@ def test_confidence_and_scores_are_exported_as_numbers_without_class_colours():
         assert np.array_equal(np.nan_to_num(values), rig.read(name).ravel())
 
 
-def test_alerts_on_a_placed_cube_have_coordinates():
+def test_alerts_on_a_placed_cube_have_coordinates() -> None:
     from osgeo import osr
 
     rig.need("swathe-gdal")
@@ -284,10 +302,10 @@ def test_alerts_on_a_placed_cube_have_coordinates():
                 assert np.allclose(found, degrees, rtol=0, atol=1e-8)
 
 
-def test_a_crop_of_samples_keeps_its_part_of_the_field_of_view():
+def test_a_crop_of_samples_keeps_its_part_of_the_field_of_view() -> None:
     from osgeo import gdal
 
-    def edges(name):
+    def edges(name: str) -> Array:
         """The map's west and east edges, in metres."""
         picture = gdal.Open(name)
         west, size = picture.GetGeoTransform()[:2]

@@ -15,8 +15,6 @@ struct CloseDataset {
 };
 using Dataset = std::unique_ptr<void, CloseDataset>;
 
-void import_geotiff(const std::filesystem::path& file, const std::filesystem::path& output);
-
 /// Gives `dataset` the place on the map that ENVI's fields describe. False if they describe none.
 bool set_georeference(GDALDatasetH dataset, const hal::Georeference& georeference);
 hal::Georeference georeference_of(GDALDatasetH dataset);

@@ -253,6 +253,32 @@ TEST_F(ExportedLogTest, a_unit_of_time_is_found_from_the_rate_and_the_speed) {
                       {"no clear unit", "time_ms"}));
 }
 
+TEST_F(ExportedLogTest, digits_of_a_date_may_come_before_those_of_the_time) {
+  const Row time = [](const Moment& m) {
+    return parted_by("", 20250630, m.t + (m.t < 2 ? 101458 : 101498));
+  };
+  EXPECT_TRUE(follows(open(plain_table(time)), "hhmmss"));
+}
+
+TEST_F(ExportedLogTest, values_that_are_unlikely_in_the_usual_units_are_warned_of) {
+  const Row minutes = [](const Moment& m) { return commas(m.t / 60); };
+  const Row milliseconds = [](const Moment& m) { return commas(std::round(m.t * 1e3)); };
+  const Row centimetres = [](const Moment& m) {
+    return commas(m.lat, m.lon, std::round(m.alt * 100));
+  };
+  const Row one_wild = [](const Moment& m) { return commas(m.lat, m.t == 2 ? 0 : m.lon, m.alt); };
+  const Row mixed = [](const Moment& m) { return commas(2 * m.roll, m.pitch, m.yaw * kDegree); };
+  const Row hundredths = [](const Moment& m) {
+    return commas(100 * m.roll, 100 * m.pitch, 100 * m.yaw);
+  };
+  EXPECT_TRUE(warns(open(plain_table(minutes)), "too fast"));
+  EXPECT_TRUE(warns(open(plain_table(milliseconds, place_of, degrees_of, 1000)), "too slow"));
+  EXPECT_TRUE(warns(open(plain_table(seconds_of, centimetres)), "alt_cm"));
+  EXPECT_TRUE(warns(open(plain_table(seconds_of, one_wild)), "leaps by"));
+  EXPECT_TRUE(warns(open(plain_table(seconds_of, place_of, mixed)), "only as radians"));
+  EXPECT_TRUE(warns(open(plain_table(seconds_of, place_of, hundredths, 10, 0)), "roll_cdeg"));
+}
+
 TEST_F(ExportedLogTest, signs_for_degrees_and_microseconds_state_a_unit) {
   EXPECT_TRUE(
       follows(open(table_of("time (µs),lat (°),lon (°),alt,roll,pitch,yaw", [](const Moment& m) {
@@ -330,6 +356,10 @@ TEST_F(ExportedLogTest, rows_without_a_measurement_give_no_fresh_pose) {
   const Row zeros = [](const Moment&) { return "0,0,0"; };
   const Row frozen = [](const Moment&) { return place_of(Moment(2)); };
   EXPECT_TRUE(follows(open(plain_table(seconds_of, until(0, 2, zeros, place_of))), "", 0, 32));
+  const Row blanks = [](const Moment&) { return "nan,nan,nan"; };
+  const Row drifts = [](const Moment& m) { return commas(m.t * 1e-6, -1e-7, 0); };
+  EXPECT_TRUE(follows(open(plain_table(seconds_of, until(0, 2, blanks, place_of))), "", 0, 32));
+  EXPECT_TRUE(follows(open(plain_table(seconds_of, until(0, 2, drifts, place_of))), "", 0, 32));
   EXPECT_TRUE(follows(open(plain_table(seconds_of, until(2.05, 4, zeros, place_of))), "", 33, 64));
   EXPECT_TRUE(
       follows(open(plain_table(seconds_of, until(2, 4, frozen, place_of))), "repeat", 33, 64));
