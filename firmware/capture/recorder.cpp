@@ -53,9 +53,9 @@ std::uint64_t Recorder::resume_before(std::uint64_t line) {
   if (line - recorded <= lines_.size()) return recorded;
   const std::scoped_lock lock(mutex_);
   offered_ += line - recorded;
-  missing_.raise(hal::PartState::degraded, "missing_lines",
-                 "the recording lacks " + std::to_string(line - recorded) +
-                     " lines from before this start");
+  missing_.raise(
+      hal::PartState::degraded, "missing_lines",
+      "the recording lacks " + std::to_string(line - recorded) + " lines from before this start");
   return line;
 }
 
@@ -110,7 +110,8 @@ void Recorder::run() {
     try {
       step();
     } catch (const std::exception& failure) {
-      failure_.set(hal::PartState::failed, "stopped", std::string("the recording has stopped: ") + failure.what());
+      failure_.set(hal::PartState::failed, "stopped",
+                   std::string("the recording has stopped: ") + failure.what());
     }
   };
   attempt([&] { keep_writing(writer.emplace(options_, flight_, sensor_, tile_lines_)); });

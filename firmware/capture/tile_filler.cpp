@@ -103,7 +103,8 @@ void TileFiller::move_on(std::size_t tile_lines) {
     for (hal::LineInfo& line : own) {
       if (line.valid && pose_ != nullptr) line.pose = pose_->pose_of(line);
     }
-    if (has_own_lines() && !std::ranges::all_of(own, &hal::LineInfo::paused)) ring_.publish(tile_lines);
+    if (has_own_lines() && !std::ranges::all_of(own, &hal::LineInfo::paused))
+      ring_.publish(tile_lines);
   } else {
     newest_kept_.reset();
   }

@@ -52,7 +52,7 @@ class TileFiller {
   std::uint64_t next_line_;
   std::optional<std::uint64_t> newest_kept_;  ///< In the slot, or among the carried lines.
   pipeline::TileRing::Slot slot_;             ///< Empty between tiles, and while the ring is full.
-  std::uint64_t pause_first_ = 0;  ///< Of the latest run of paused lines.
+  std::uint64_t pause_first_ = 0;             ///< Of the latest run of paused lines.
   std::uint64_t pause_end_ = 0;
   std::size_t filled_ = 0;
   bool is_fresh_ = true;

@@ -86,7 +86,9 @@ ExposureMonitor::Shares ExposureMonitor::measure(std::span<const std::byte> byte
   const double pixel_share = 1 / static_cast<double>(format_.samples);
   for (std::size_t sample = 0; sample < format_.samples; ++sample) {
     const std::span<const float> spectrum = spectrum_at(sample);
-    const auto is_saturated = [&](std::size_t band) { return ceiling && spectrum[band] >= *ceiling; };
+    const auto is_saturated = [&](std::size_t band) {
+      return ceiling && spectrum[band] >= *ceiling;
+    };
     const auto is_empty = [&](std::size_t band) {
       return spectrum[band] == 0 || !kernels::is_usable(spectrum[band]);
     };
@@ -107,9 +109,10 @@ void ExposureMonitor::judge() {
                            saturation_ ? "become no data" : "may be labelled wrongly",
                            "; lower the camera's exposure or gain"));
   } else if (is_live_ && mean_.empty > kBlindShare) {
-    condition_.set(hal::PartState::failed, "no_data",
-                   kernels::join_text(percent(mean_.empty),
-                                      "% of the pixels hold nothing; check the lens and the shutter"));
+    condition_.set(
+        hal::PartState::failed, "no_data",
+        kernels::join_text(percent(mean_.empty),
+                           "% of the pixels hold nothing; check the lens and the shutter"));
   } else {
     condition_.set(hal::PartState::good);
   }

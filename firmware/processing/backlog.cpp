@@ -214,8 +214,10 @@ bool Backlog::is_budget_due() const {
 Progress Backlog::progress_now() {
   const pipeline::GovernorStatus status = parts_.controls.status();
   return parts_.account.change([&](Progress& progress) {
-    progress.spent_mj = std::max(progress.spent_mj, static_cast<std::uint64_t>(1000 * status.energy_j));
-    progress.spent_ms = std::max(progress.spent_ms, static_cast<std::uint64_t>(1000 * status.flown_s));
+    progress.spent_mj =
+        std::max(progress.spent_mj, static_cast<std::uint64_t>(1000 * status.energy_j));
+    progress.spent_ms =
+        std::max(progress.spent_ms, static_cast<std::uint64_t>(1000 * status.flown_s));
   });
 }
 

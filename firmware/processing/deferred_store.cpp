@@ -53,15 +53,20 @@ Line to_stored(const hal::LineInfo& line, UnixTime clock_zero) {
           {pose.altitude_m, pose.roll_rad, pose.pitch_rad, pose.yaw_rad},
           line.pose.has_value(),
           pose.stale,
-          line.valid, line.paused};
+          line.valid,
+          line.paused};
 }
 
 hal::LineInfo from_stored(const Line& line, std::uint64_t sequence, UnixTime clock_zero) {
   const auto [altitude_m, roll, pitch, yaw] = line.height_and_turn;
   const hal::Pose pose{line.place[0], line.place[1], altitude_m,          roll,
                        pitch,         yaw,           line.stale_pose != 0};
-  return {sequence, std::chrono::nanoseconds(line.unix_ns) - clock_zero.time_since_epoch(),
-          line.has_pose != 0 ? std::optional(pose) : std::nullopt, line.valid != 0, std::nullopt, line.paused != 0};
+  return {sequence,
+          std::chrono::nanoseconds(line.unix_ns) - clock_zero.time_since_epoch(),
+          line.has_pose != 0 ? std::optional(pose) : std::nullopt,
+          line.valid != 0,
+          std::nullopt,
+          line.paused != 0};
 }
 
 template <class T>
@@ -79,7 +84,8 @@ std::size_t file_bytes(const pipeline::TileFormat& format) {
 std::optional<DeferredTile> parse_name(const fs::path& file, std::uint64_t flight) {
   const std::string stem = file.stem();
   const std::vector<std::string_view> parts = hal::split(stem, "-");
-  if (parts.size() != 3 || parts[0] != flight_name(flight) || file.extension() != ".tile") return {};
+  if (parts.size() != 3 || parts[0] != flight_name(flight) || file.extension() != ".tile")
+    return {};
   const auto first_line = hal::parse_count(parts[1]);
   const auto valid_lines = hal::parse_count(parts[2]);
   if (!first_line || !valid_lines) return {};
@@ -209,7 +215,10 @@ bool DeferredStore::write(const DeferredTile& name, const pipeline::Tile& tile,
       path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), whole.bytes});
   if (written) return true;
   const std::error_code cause(errno, std::generic_category());
-  fault_.raise(hal::PartState::degraded, cause == std::errc::no_space_on_device || cause == std::errc::file_too_large ? "full" : "damaged",
+  fault_.raise(hal::PartState::degraded,
+               cause == std::errc::no_space_on_device || cause == std::errc::file_too_large
+                   ? "full"
+                   : "damaged",
                "a tile could not be deferred, and is lost: " + cause.message());
   remove(name);
   return false;
@@ -246,7 +255,8 @@ std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
     slot.lines[i] = from_stored(lines[surplus + i], name.first_line + i - halo_lines, clock_zero);
   return pipeline::Tile::amid(format_, slot.lines, slot.bytes, header.lines, halo_lines);
 } catch (const std::exception& fault) {
-  fault_.raise(hal::PartState::degraded, "damaged", join_text("a deferred tile is lost: ", fault.what()));
+  fault_.raise(hal::PartState::degraded, "damaged",
+               join_text("a deferred tile is lost: ", fault.what()));
   return {};
 }
 
@@ -271,8 +281,8 @@ void DeferredStore::sync(std::span<const DeferredTile> tiles) const {
 }
 
 fs::path DeferredStore::path_of(const DeferredTile& name) const {
-  return folder_ /
-         join_text(flight_name(name.flight != 0 ? name.flight : flight_), "-", name.first_line, "-", name.valid_lines, ".tile");
+  return folder_ / join_text(flight_name(name.flight != 0 ? name.flight : flight_), "-",
+                             name.first_line, "-", name.valid_lines, ".tile");
 }
 
 }  // namespace swathe::firmware

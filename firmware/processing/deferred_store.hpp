@@ -38,7 +38,8 @@ class DeferredStore {
   /// Before `open`: returns the tiles of an earlier flight of a live camera, oldest first. Those
   /// that were written after its progress was last stored are counted now.
   std::vector<DeferredTile> take_over(std::uint64_t flight, Progress& progress);
-  /// Before `open`: leaves an earlier flight's tiles alone, outside the quota. False if it has none.
+  /// Before `open`: leaves an earlier flight's tiles alone, outside the quota. False if it has
+  /// none.
   bool spare(std::uint64_t flight);
   /// Before `open`: deletes an earlier flight's tiles.
   void discard(std::uint64_t flight);

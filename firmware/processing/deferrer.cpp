@@ -91,8 +91,8 @@ void Deferrer::run(const std::stop_token& stop) {
 
     Entry& entry = entries_[finished_];
     lock.unlock();
-    const bool refused =
-        entry.outcome.stored && !store_.write(entry.outcome.tile, entry.tile, entry.outcome.clock_zero);
+    const bool refused = entry.outcome.stored &&
+                         !store_.write(entry.outcome.tile, entry.tile, entry.outcome.clock_zero);
     lock.lock();
     if (refused) {
       entry.outcome.stored = false;

@@ -68,10 +68,10 @@ EarlierFlights::Found EarlierFlights::take_over(std::vector<EarlierFlight> fligh
     }
     found.tiles.insert(found.tiles.end(), tiles.begin(), tiles.end());
     found.entries.push_back({.progress = progress, .flight = flight.id});
-    found.events.push_back({"earlier_flight", "catching_up", 0,
-                            kernels::join_text("mapping ", progress.lines_deferred,
-                                               " lines that flight ", flight_name(flight.id),
-                                               " left waiting")});
+    found.events.push_back(
+        {"earlier_flight", "catching_up", 0,
+         kernels::join_text("mapping ", progress.lines_deferred, " lines that flight ",
+                            flight_name(flight.id), " left waiting")});
     flights_[flight.id] = {progress, std::move(flight.manifest).value(), tiles.size()};
   }
   return found;

@@ -11,7 +11,8 @@ FlightBench::FlightBench(const Parts& parts, std::uint64_t flight, const Progres
                          bool paced)
     : parts_(parts),
       account_(progress),
-      backlog_({parts.ring, parts.store, parts.products, parts.controls, parts.clock, parts.report, account_},
+      backlog_({parts.ring, parts.store, parts.products, parts.controls, parts.clock, parts.report,
+                account_},
                flight, paced) {}
 
 hal::MeterReadings FlightBench::read_meters() {

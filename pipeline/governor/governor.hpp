@@ -28,7 +28,7 @@ struct GovernorOptions {
   std::uint64_t first_line = 0;
   std::optional<std::uint64_t> lines = {};  ///< Of the flight, where that is known.
   double spent_j = 0;                       ///< By the flight's earlier runs.
-  double spent_s = 0;  ///< Likewise, of budget.duration_s.
+  double spent_s = 0;                       ///< Likewise, of budget.duration_s.
 };
 
 using ReadMeters = std::function<hal::MeterReadings()>;
