@@ -59,7 +59,7 @@ fs::path resolved(const std::string& text, const fs::path& folder) {
 
 /// What `--set KEY=VALUE` sets: one key, or for a section several.
 SettingMap read_override(const std::string& key, const std::string& value) {
-  const SettingMap plain{{key, {value, "--set"}}};
+  SettingMap plain{{key, {value, "--set"}}};
   const bool is_section = value.starts_with('{') && value.find(": ") != std::string::npos;
   const bool is_yaml = is_section || value.find_first_of("[\"'") == 0;
   if (!is_yaml || value != hal::printable(value)) return plain;

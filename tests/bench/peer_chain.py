@@ -83,7 +83,7 @@ def fit(cube: Array, labels: Array) -> Model:
 
 
 @functools.cache
-def grid(lines: int, samples: int) -> Any:  # noqa: ANN401  SciPy's matrices have no types.
+def grid(lines: int, samples: int) -> Any:  # SciPy's matrices have no types.
     return grid_to_graph(lines, samples)
 
 

@@ -28,6 +28,8 @@ Function* original(const char* name) {
 
 }  // namespace
 
+// The C library's own parameter names are reserved.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pwrite64(int descriptor, const void* bytes, size_t count, off64_t offset) {
   static auto* const write = original<ssize_t(int, const void*, size_t, off64_t)>("pwrite64");
   return fails("write") ? -1 : write(descriptor, bytes, count, offset);
@@ -42,3 +44,4 @@ extern "C" int fsync(int descriptor) {
   static auto* const sync = original<int(int)>("fsync");
   return fails("sync") ? -1 : sync(descriptor);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

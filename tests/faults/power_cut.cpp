@@ -132,6 +132,8 @@ Disk& disk = *new Disk;
 
 }  // namespace
 
+// The C library's own parameter names are reserved.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 // None of these waits for the real disk, which loses nothing here.
 extern "C" int fsync(int descriptor) {
   disk.sync(descriptor, false);
@@ -146,3 +148,4 @@ extern "C" int syncfs(int descriptor) noexcept {
   disk.sync(descriptor, true);
   return 0;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

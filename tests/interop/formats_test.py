@@ -92,11 +92,15 @@ def test_stored_deferred_tiles_are_mapped_with_their_halos() -> None:
         for name in ("storage", "fresh"):
             folder = mission.parent / name
             settings = rig.sets(f"link.endpoint={place}", f"storage.dir={folder}")
-            with rig.started("swathe", "ground", "--listen", place, "-o", folder, "--json") as ground:
+            with rig.started(
+                "swathe", "ground", "--listen", place, "-o", folder, "--json"
+            ) as ground:
                 with rig.started("extended_swathed", mission, "--json", *settings) as vehicle:
                     caught_up.append(rig.outcome(vehicle)["deferred"]["caught_up"])
                 ground.terminate()
                 rig.outcome(ground)
         assert caught_up[0] >= 2 and caught_up[1] == 0
-        resumed, fresh = (rig.read(mission.parent / name / "edges.hdr") for name in ("storage", "fresh"))
+        resumed, fresh = (
+            rig.read(mission.parent / name / "edges.hdr") for name in ("storage", "fresh")
+        )
         assert np.array_equal(resumed, fresh)

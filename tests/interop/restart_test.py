@@ -177,15 +177,18 @@ def test_a_clock_that_is_set_in_flight_dates_the_rest_and_opens_the_dated_contac
         "FAKETIME_FORCE_MONOTONIC_FIX": "0",
     }
     contact = "link.contacts=2025-01-01T00:00:00Z/2099-01-01T00:00:00Z"
-    with station(), mock.patch.dict(os.environ, environment):
-        with vehicle(*LIVE, contact, "recording.dir=raw") as flying:
-            feed(flying, cube, 0, 16)
-            rig.wait_until(lambda: list(Path("raw").glob("*/track.hdr")))
-            Path("next").write_text("+0")
-            Path("next").replace("clock")
-            rig.wait_until(lambda: events("clock_good") and len(records("manifest")) == 2)
-            feed(flying, cube, 16, 32)
-            rig.outcome(flying)
+    with (
+        station(),
+        mock.patch.dict(os.environ, environment),
+        vehicle(*LIVE, contact, "recording.dir=raw") as flying,
+    ):
+        feed(flying, cube, 0, 16)
+        rig.wait_until(lambda: list(Path("raw").glob("*/track.hdr")))
+        Path("next").write_text("+0")
+        Path("next").replace("clock")
+        rig.wait_until(lambda: events("clock_good") and len(records("manifest")) == 2)
+        feed(flying, cube, 16, 32)
+        rig.outcome(flying)
     assert events("clock_failed")[0]["reason"] == "unset"
     assert abs(records("manifest")[-1]["unix_s"] - time.time()) < 600
     dates = rig.read(next(Path("raw").glob("*/track.hdr")))[:, 0, 1]

@@ -11,7 +11,18 @@ from pathlib import Path, PurePosixPath
 # A layer includes only from itself and those before it. Products encode their own messages, so the
 # wire is a layer of its own, before the pipeline.
 WIRE = "firmware/wire"
-LAYERS = ("kernels", "hal", WIRE, "pipeline", "config", "firmware", "sim", "ground", "docs", "tests")
+LAYERS = (
+    "kernels",
+    "hal",
+    WIRE,
+    "pipeline",
+    "config",
+    "firmware",
+    "sim",
+    "ground",
+    "docs",
+    "tests",
+)
 FLYING = LAYERS[: LAYERS.index("sim")]
 WITHOUT_YAML = LAYERS[: LAYERS.index("config")]
 # In a layer with sub-folders, only these files may lie beside them.
