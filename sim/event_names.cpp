@@ -45,7 +45,7 @@ constexpr EventKind kEventKinds[] = {
     {"paused", "command"},
     {"resumed", "command"},
     {"setting", "short_tiles narrow_lines few_slots no_deferring unspread_energy"},
-    {"earlier_flight", "catching_up other_mission energy"},
+    {"earlier_flight", "cut_short catching_up other_mission energy"},
     {"restarted", "gpu"},
     {"safe_mode", "gpu"},
     {"set_aside", "damage"},

@@ -1,4 +1,5 @@
 // survey train MODEL [KEY=VALUE...]   fits a model that uses this program's own stages
+// survey check MISSION [KEY=VALUE...] gives the preflight verdict
 // survey fly MISSION [KEY=VALUE...]   flies it on this program's own camera
 
 #include <csignal>
@@ -30,7 +31,7 @@ void train(const std::string& model_file, std::vector<std::string> settings) {
   pipeline::save_model(model, model_file);
 }
 
-void fly(const std::string& mission_file, std::vector<std::string> settings) {
+void fly(const std::string& mission_file, std::vector<std::string> settings, bool only_check) {
   // Neither a closed log nor a limit on the size of files should end a flight.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -38,6 +39,7 @@ void fly(const std::string& mission_file, std::vector<std::string> settings) {
   firmware::Arguments arguments;
   arguments.mission = mission_file;
   arguments.overrides = std::move(settings);
+  arguments.check = only_check;
   arguments.driver = [](const config::Mission&) {
     firmware::Sensors sensors;
     sensors.lines = std::make_unique<PatternCamera>(2);
@@ -52,12 +54,18 @@ void fly(const std::string& mission_file, std::vector<std::string> settings) {
 int main(int argc, char** argv) {
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    kernels::require(words.size() >= 2 && (words[0] == "train" || words[0] == "fly"),
-                     "usage: survey train MODEL, or survey fly MISSION; then any KEY=VALUE");
+    kernels::require(
+        words.size() >= 2 && (words[0] == "train" || words[0] == "check" || words[0] == "fly"),
+        "usage: survey train MODEL, or survey check|fly MISSION; then any KEY=VALUE");
     pipeline::register_stage<NearestMean>("nearest-mean");
     pipeline::register_stage<EdgeStage>("edges");
     pipeline::register_product<EdgeProduct>();
-    (words[0] == "train" ? train : fly)(words[1], {words.begin() + 2, words.end()});
+    const std::vector<std::string> settings(words.begin() + 2, words.end());
+    if (words[0] == "train") {
+      train(words[1], settings);
+    } else {
+      fly(words[1], settings, words[0] == "check");
+    }
     return 0;
   } catch (const std::invalid_argument& error) {
     std::cerr << "survey: " << error.what() << '\n';

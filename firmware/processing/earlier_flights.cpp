@@ -28,6 +28,14 @@ bool can_map(const EarlierFlight& earlier, const FlightIdentity& identity,
          begins_with_legend(manifest, *earlier.manifest);
 }
 
+pipeline::FlightEvent cut_short(const EarlierFlight& flight) {
+  return {"earlier_flight", "cut_short", 0,
+          kernels::join_text("flight ", flight_name(flight.id), " was cut short after ",
+                             flight.progress.lines,
+                             " lines; what the camera saw from then until this start is missing, "
+                             "and is not counted as lost")};
+}
+
 OutboxEntry end_of(std::uint64_t flight, Progress progress) {
   progress.count_lost_in_storage(progress.lines_deferred);
   progress.ended = true;
@@ -62,6 +70,10 @@ EarlierFlights::Found EarlierFlights::take_over(std::vector<EarlierFlight> fligh
     }
 
     const std::vector<DeferredTile> tiles = store.take_over(flight.id, progress);
+    // Both flights say so, or the earlier one would look whole.
+    found.events.push_back(cut_short(flight));
+    found.entries.push_back(event_entry(found.events.back(), manifest.start, progress.lines));
+    found.entries.back().flight = flight.id;
     if (tiles.empty()) {
       found.entries.push_back(end_of(flight.id, progress));
       continue;

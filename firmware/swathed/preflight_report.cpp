@@ -130,8 +130,12 @@ ReportJson disk_json(const DiskTiming& disk, double needed_bytes_per_s,
 
 std::string preflight_text(const Preflight& found) {
   std::vector<std::string> parts;
-  for (const std::string& part : found.parts)
-    parts.push_back(join_text(part, " ", to_string(found.findings.condition_of(part).state)));
+  for (const std::string& part : found.parts) {
+    const hal::PartState state = found.findings.condition_of(part).state;
+    const bool is_untried =
+        part == "link" && state == hal::PartState::good && found.station_answers == false;
+    parts.push_back(join_text(part, " ", is_untried ? "untried" : to_string(state)));
+  }
   std::string text = '\n' + labelled("Camera", camera_text(found.camera));
   if (found.date) text += labelled("Date", date_text(*found.date));
   text += disk_lines(found) + link_lines(found) +

@@ -19,6 +19,16 @@ namespace {
 
 using kernels::join_text;
 
+std::string title_of(const FlightRecord& flight) {
+  return join_text("flight ", firmware::flight_name(flight.id), " of ",
+                   hal::in_quotes(flight.vehicle), ": ");
+}
+
+void announce_event(const FlightRecord& flight, const firmware::Packet& packet) {
+  const auto event = std::get<firmware::Event>(firmware::decode_any_message(packet.payload));
+  std::cerr << title_of(flight) + hal::printable(event.kind + ": " + event.text) + "\n";
+}
+
 void announce(const FlightRecord& flight) {
   if (flight.lines == 0) return;
   const std::string paused =
@@ -27,8 +37,7 @@ void announce(const FlightRecord& flight) {
                                 ? join_text("complete, ", flight.lines_lost(), " lost", paused)
                                 : std::string("so far");
   std::cerr << join_text(
-      "flight ", firmware::flight_name(flight.id), " of ", hal::in_quotes(flight.vehicle), ": ",
-      flight.lines, " lines ", state,
+      title_of(flight), flight.lines, " lines ", state,
       flight.dropped > 0 ? join_text("; ", flight.dropped, " messages dropped on board") : "",
       flight.missing() > 0 ? join_text("; ", flight.missing(), " messages missing") : "", "\n");
 }
@@ -67,7 +76,12 @@ class GroundCommand final : public Command {
     StationOptions options{
         .folder = folder_,
         .on_warning = warn,
-        .on_product = std::bind_front(&LiveOutputs::show, &outputs),
+        .on_product =
+            [&](const FlightRecord& flight, const firmware::Packet& packet,
+                const DecodedProduct& product) {
+              if (product.topic == "event") announce_event(flight, packet);
+              outputs.show(flight, packet, product);
+            },
         .on_trouble = [&](const hal::Condition& trouble) { troubles[trouble.reason] = trouble; },
         .on_status = std::bind_front(&LiveOutputs::show_status, &outputs)};
     if (geotiff_timeout_s_ > 0) options.geotiff_timeout.emplace(geotiff_timeout_s_);

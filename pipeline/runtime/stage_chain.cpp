@@ -50,7 +50,9 @@ void check_request(const Request& request, ChainLayout& layout) try {
     if (!is_optional || plan.has(name)) plan.add_reader(name, type, shape, {});
   }
 } catch (const std::invalid_argument& error) {
-  throw std::invalid_argument(std::string("a product cannot be made: ") + error.what());
+  throw std::invalid_argument(
+      kernels::join_text("a product cannot be made: ", error.what(),
+                         "; turn it off, or train with the stage that it needs"));
 }
 
 }  // namespace

@@ -50,7 +50,10 @@ Training::Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions
 }
 
 Matrix<float> Training::labelled_features() const {
-  BlockChain chain(exec(), std::span(stages_).subspan(gathered_stages_),
+  // The later stages label whole tiles, and cannot run on loose rows.
+  const auto first = stages_.begin() + static_cast<std::ptrdiff_t>(gathered_stages_);
+  const auto end = std::ranges::find(first, stages_.end(), "confidence", &FittedStage::name);
+  BlockChain chain(exec(), std::span(first, end),
                    {1, labelled_rows_.rows(), labelled_rows_.cols(), set_->classes});
   chain.run(labelled_rows_, 1);
   return chain.download<float>(channels::kFeatures);

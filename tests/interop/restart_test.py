@@ -98,6 +98,27 @@ def test_tiles_that_another_mission_cannot_map_keep_waiting_and_outlast_a_kill()
     assert sum(tile["lines"] for tile in records("classes", flight)) == end["lines"] >= 80
 
 
+def test_a_killed_live_flight_says_that_it_was_cut_short_and_the_station_prints_it():
+    cube = rig.prepare(64)
+    listen = ("ground", "--listen", f"ipc://{Path.cwd()}/radio", "-o", "flown")
+    command = [rig.BUILD / "bin/swathe", *listen]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as ground:
+        try:
+            with vehicle(*LIVE) as first:
+                feed(first, cube, 0, 40)
+                rig.wait_until(lambda: len(records("classes")) == 2)
+                first.kill()
+            killed = next(Path("flown/flights").iterdir()).name
+            with vehicle(*LIVE) as second:
+                restarted = rig.outcome(second)["flight"]
+        finally:
+            ground.terminate()
+        printed = ground.communicate()[1]
+    for flight in (killed, restarted):
+        assert "cut_short" in [event["reason"] for event in records("event", flight)]
+    assert f"earlier_flight: flight {killed} was cut short after 32 lines" in printed
+
+
 def test_a_pause_loses_nothing_and_sends_no_tiles():
     cube = rig.prepare(200)
     with station(), vehicle(*LIVE, "budget.tier=0") as flying:

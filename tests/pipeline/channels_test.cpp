@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "kernels/spectral/spatial.hpp"
+#include "pipeline/training/training.hpp"
 #include "tests/pipeline/allocation_counter.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
@@ -213,6 +214,28 @@ TEST(Channels, a_first_stage_with_an_option_trains_on_every_tier) {
 
   options.stage_options["repeat"]["copes"] = 3;
   EXPECT_TRUE(test::refuses([&] { test::train_on(exec, scene, options); }, {"no option 'copes'"}));
+}
+
+struct CountsFeatures {
+  static void fit(const Training& training, FittedStage& stage) {
+    stage.settings["features"] = static_cast<double>(training.labelled_features().cols());
+  }
+  CountsFeatures(Planner& /*plan*/, const FittedStage& /*fitted*/) {}
+  void run(Executor& /*exec*/, TileView /*tile*/) const {}
+};
+
+TEST(Channels, a_last_stage_is_fitted_to_the_classifiers_features_on_every_tier) {
+  register_stage<CountsFeatures>("counts-features");
+  Executor exec({.backend = kernels::Backend::cpu});
+  TrainOptions options = test::small_options();
+  options.cheaper_tiers = true;
+  options.last_stages = {"counts-features"};
+  const Model model = test::train_on(exec, StripedScene(30, 60, kChannelBands), options);
+  EXPECT_EQ(model.tiers.back().name, "binned");
+  for (const Tier& tier : model.tiers) {
+    EXPECT_EQ(tier.stages.back().count("features", 1000),
+              std::ranges::find(tier.stages, "opf", &FittedStage::name)->array("samples").cols);
+  }
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ function memoryTable({ items }) {
 function section({ backend, device, threads, board, power, tiers, memory, ...checked }) {
   const { line_rate_hz, latency_ms } = profile.mission;
   return html("section", {},
-    html("h2", {}, backend === "cpu" ? `CPU: ${threads} threads` : `CUDA: ${device}`),
+    html("h2", {}, backend === "cpu" ? `CPU: ${threads} thread${threads === 1 ? "" : "s"}` : `CUDA: ${device}`),
     verdict(checked),
     html("p", {}, describePower(power, board)),
     tierTable(tiers),
