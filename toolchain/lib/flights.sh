@@ -43,8 +43,8 @@ fly_extension() (
   cmake --build build
   build/survey train survey.model
   fly_to_station maps "model: survey.model"$'\n'"${3:+${3/=/: }}" build/survey fly
-  # Only the project's own program knows its stage.
-  [[ $("$swathe" info survey.model 2>&1) == *"no stage 'nearest-mean'"* ]] ||
+  # Only the project's own program knows its stages. The released project has only the second.
+  [[ $("$swathe" info survey.model 2>&1) =~ no\ stage\ \'(edges|nearest-mean)\' ]] ||
     fail 1 "the model does not use the project's stage"
   od -An -v -tu2 -w2 maps/classes.img | awk '
     { right += $1 == 1 + int((int((NR - 1) / 96) + (NR - 1) % 96) / 32) % 3 }
