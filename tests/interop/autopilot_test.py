@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from unittest import SkipTest
 
 import numpy as np
 import rig
@@ -286,6 +287,8 @@ def test_a_telemetry_log_gives_the_poses_that_pymavlink_reads_from_it() -> None:
 
 
 def test_a_long_pose_log_stays_within_the_memory_plan() -> None:
+    if rig.is_sanitized():
+        raise SkipTest("no plan counts AddressSanitizer's memory")
     rig.prepare(128)
     rows = (f"{i / 50:.2f},{47.3 + i * 1e-7:.7f},11.8,100,1.5,-0.4,130\n" for i in range(120000))
     Path("poses.csv").write_text("time,lat,lon,alt,roll,pitch,yaw\n" + "".join(rows))

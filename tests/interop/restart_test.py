@@ -186,7 +186,7 @@ def test_the_camera_the_exposure_and_the_recording_tell_the_ground_of_their_trou
 
 def test_a_clock_that_is_set_in_flight_dates_the_rest_and_opens_the_dated_contact():
     faketime = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if faketime is None or b"libasan" in (rig.BUILD / "bin/swathed").read_bytes():
+    if faketime is None or rig.is_sanitized():
         raise SkipTest("this needs libfaketime, and a build without sanitizers")
     cube = rig.prepare(32)
     Path("clock").write_text(f"-{int(time.time()) - 100}")

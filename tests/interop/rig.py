@@ -26,6 +26,10 @@ QUICK = ("train.anchors=128", "train.landmarks=32", "train.samples=256", "comput
 ENVI_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 
 
+def is_sanitized() -> bool:
+    return b"libasan" in (BUILD / "bin/swathed").read_bytes()
+
+
 def need(part: str) -> None:
     if not (BUILD / "lib/swathe" / part).exists():
         raise SkipTest(f"{part} was not built")

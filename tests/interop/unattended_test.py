@@ -83,7 +83,7 @@ def test_a_damaged_store_is_set_aside_and_reported_and_the_flight_goes_on() -> N
 
 def test_jumps_of_the_wall_clock_disturb_nothing() -> None:
     faketime = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if faketime is None or b"libasan" in (rig.BUILD / "bin/swathed").read_bytes():
+    if faketime is None or rig.is_sanitized():
         raise SkipTest("this needs libfaketime, and a build without sanitizers")
     rig.prepare(400)
 
