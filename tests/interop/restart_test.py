@@ -98,6 +98,27 @@ def test_tiles_that_another_mission_cannot_map_keep_waiting_and_outlast_a_kill()
     assert sum(tile["lines"] for tile in records("classes", flight)) == end["lines"] >= 80
 
 
+def test_a_killed_live_flight_says_that_it_was_cut_short_and_the_station_prints_it():
+    cube = rig.prepare(64)
+    listen = ("ground", "--listen", f"ipc://{Path.cwd()}/radio", "-o", "flown")
+    command = [rig.BUILD / "bin/swathe", *listen]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as ground:
+        try:
+            with vehicle(*LIVE) as first:
+                feed(first, cube, 0, 40)
+                rig.wait_until(lambda: len(records("classes")) == 2)
+                first.kill()
+            killed = next(Path("flown/flights").iterdir()).name
+            with vehicle(*LIVE) as second:
+                restarted = rig.outcome(second)["flight"]
+        finally:
+            ground.terminate()
+        printed = ground.communicate()[1]
+    for flight in (killed, restarted):
+        assert "cut_short" in [event["reason"] for event in records("event", flight)]
+    assert f"earlier_flight: flight {killed} was cut short after 32 lines" in printed
+
+
 def test_a_pause_loses_nothing_and_sends_no_tiles():
     cube = rig.prepare(200)
     with station(), vehicle(*LIVE, "budget.tier=0") as flying:
@@ -165,7 +186,7 @@ def test_the_camera_the_exposure_and_the_recording_tell_the_ground_of_their_trou
 
 def test_a_clock_that_is_set_in_flight_dates_the_rest_and_opens_the_dated_contact():
     faketime = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if faketime is None or b"libasan" in (rig.BUILD / "bin/swathed").read_bytes():
+    if faketime is None or rig.is_sanitized():
         raise SkipTest("this needs libfaketime, and a build without sanitizers")
     cube = rig.prepare(32)
     Path("clock").write_text(f"-{int(time.time()) - 100}")
@@ -177,15 +198,18 @@ def test_a_clock_that_is_set_in_flight_dates_the_rest_and_opens_the_dated_contac
         "FAKETIME_FORCE_MONOTONIC_FIX": "0",
     }
     contact = "link.contacts=2025-01-01T00:00:00Z/2099-01-01T00:00:00Z"
-    with station(), mock.patch.dict(os.environ, environment):
-        with vehicle(*LIVE, contact, "recording.dir=raw") as flying:
-            feed(flying, cube, 0, 16)
-            rig.wait_until(lambda: list(Path("raw").glob("*/track.hdr")))
-            Path("next").write_text("+0")
-            Path("next").replace("clock")
-            rig.wait_until(lambda: events("clock_good") and len(records("manifest")) == 2)
-            feed(flying, cube, 16, 32)
-            rig.outcome(flying)
+    with (
+        station(),
+        mock.patch.dict(os.environ, environment),
+        vehicle(*LIVE, contact, "recording.dir=raw") as flying,
+    ):
+        feed(flying, cube, 0, 16)
+        rig.wait_until(lambda: list(Path("raw").glob("*/track.hdr")))
+        Path("next").write_text("+0")
+        Path("next").replace("clock")
+        rig.wait_until(lambda: events("clock_good") and len(records("manifest")) == 2)
+        feed(flying, cube, 16, 32)
+        rig.outcome(flying)
     assert events("clock_failed")[0]["reason"] == "unset"
     assert abs(records("manifest")[-1]["unix_s"] - time.time()) < 600
     dates = rig.read(next(Path("raw").glob("*/track.hdr")))[:, 0, 1]
