@@ -51,6 +51,15 @@ Matrix<double> inverse_cholesky(MatrixView<const double> matrix) {
   return inverse;
 }
 
+void solve_in_place(MatrixView<double> matrix, MatrixView<double> right) {
+  auto system = transposed_output(matrix);
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>, Eigen::Upper> factor(system);
+  if (factor.info() != Eigen::Success) throw std::runtime_error("a matrix has no Cholesky factor");
+  Eigen::MatrixXd solution = transposed_output(right).transpose();
+  factor.solveInPlace(solution);
+  transposed_output(right) = solution.transpose();
+}
+
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right) {
   Matrix<double> result(left.rows, right.cols);
   add_product(left, right, result.view());

@@ -20,6 +20,10 @@ EigenPairs symmetric_eigen(MatrixView<const double> matrix);
 /// definite.
 Matrix<double> inverse_cholesky(MatrixView<const double> matrix);
 
+/// Replaces `right` by the X for which matrix * X = right. The matrix must be positive definite.
+/// Only its lower triangle is read, and that is overwritten.
+void solve_in_place(MatrixView<double> matrix, MatrixView<double> right);
+
 /// left * right.
 Matrix<double> product(MatrixView<const double> left, MatrixView<const double> right);
 
