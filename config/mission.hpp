@@ -62,6 +62,8 @@ struct Budget : pipeline::Limits {
 struct TileOptions {
   std::size_t lines = pipeline::kDefaultTileLines;
   std::size_t slots = 0;  ///< Of the ring; 0 suits it to the back end and the sensor.
+  std::size_t halo_lines =
+      0;  ///< Tiles carry at least so many, for a model that is uploaded later.
 };
 
 /// Everything that a mission file can say. All programs read the same file, and each uses its part.

@@ -2,10 +2,15 @@
 
 #include "config/sections.hpp"
 #include "hal/text/text.hpp"
+#include "kernels/spectral/edge_means.hpp"
 #include "pipeline/runtime/stage_type.hpp"
+#include "pipeline/training/block_reader.hpp"
 
 namespace swathe::config {
 namespace {
+
+/// Training sees this far around a block of the scene.
+constexpr std::size_t kLongestReach = pipeline::kBlockMargin;
 
 /// `usual` are the names that a refusal suggests. Some of them may be no stage's.
 void read_stage(Settings& settings, std::string_view key, std::string& name,
@@ -34,6 +39,21 @@ void read_stage_list(Settings& settings, std::string_view key, std::vector<std::
                   });
 }
 
+void read_reaches(Settings& settings, std::vector<std::size_t>& reaches) {
+  settings.custom(
+      "train.reaches", list_of(reaches, [](std::size_t reach) { return std::to_string(reach); }),
+      kernels::join_text("a list of up to ", kernels::kMostReaches, " whole numbers from 1 to ",
+                         kLongestReach, ", or none"),
+      [&](const Setting& setting) {
+        if (hal::lower_case(hal::trimmed(setting.text)) == "none") return true;
+        for (const std::string_view item : hal::split(items_of(setting.text), ","))
+          reaches.push_back(hal::parse_count(item).value_or(0));
+        return reaches.size() <= kernels::kMostReaches &&
+               std::ranges::all_of(reaches,
+                                   [](auto reach) { return reach >= 1 && reach <= kLongestReach; });
+      });
+}
+
 void read_stage_options(Settings& settings, pipeline::TrainOptions& train) {
   for (const auto& [stage, type] : pipeline::stage_types()) {
     for (const auto& [name, fallback, least, most, kind] : type.options) {
@@ -55,6 +75,7 @@ void read_stage_options(Settings& settings, pipeline::TrainOptions& train) {
 void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.count("train.seed", train.seed, 0, UINT64_MAX);
   settings.flag("train.cheaper_tiers", train.cheaper_tiers);
+  settings.flag("train.prune_tiers", train.prune_tiers);
 
   settings.choice("train.normalisation", train.normalisation);
   settings.flag("train.repair_bands", train.repair_bands);
@@ -62,6 +83,7 @@ void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.choice("train.whitening", train.whitening);
   settings.count("train.components", train.components, 1, hal::kMostBands);
 
+  read_reaches(settings, train.reaches);
   settings.count("train.smoothing", train.smoothing, 0, 8);
   settings.choice("train.pooling", train.pooling);
   settings.count("train.bin_side", train.bin_side, 1, 64);
@@ -74,12 +96,20 @@ void read_train(Settings& settings, pipeline::TrainOptions& train) {
   settings.count("train.dimensions", train.dimensions, 1, 256);
   settings.number("train.heat_width", train.heat_width, 0, 1e30);
 
+  settings.count("train.discriminants", train.discriminants, 0, 1024);
+  settings.number("train.shrinkage", train.shrinkage, 0, 1);
+
   settings.count("train.clusters", train.clusters, 0, 4096);
-  read_stage(settings, "train.classifier", train.classifier, {"opf", "dann", "knn"});
+  read_stage(settings, "train.classifier", train.classifier,
+             {"opf", "dann", "knn", "kernel-ridge"});
   settings.count("train.samples", train.samples, 1, 1U << 24U);
   settings.count("train.voters", train.voters, 1, 256);
   settings.count("train.neighborhood", train.neighborhood, 1, 1024);
   settings.number("train.epsilon", train.epsilon, 1e-6, 1e6);
+  settings.count("train.centres", train.centres, 1, 8192);
+  settings.number("train.ridge", train.ridge, 1e-4, 1e3);
+  settings.number("train.sharpness", train.sharpness, 0.01, 100);
+  settings.count("train.score_reach", train.score_reach, 0, kLongestReach);
 
   settings.flag("train.unknown", train.unknown);
   settings.number("train.unknown_margin", train.unknown_margin, 0.1, 100);

@@ -16,6 +16,12 @@ calibration:
 train:
   normalisation: brightness   # Haze and the sun's height then change nothing that scales all bands.
   repair_bands: true          # One band that dies or saturates would otherwise ruin the whole map.
-  smoothing: 1                # Fields are wide, so a 3 x 3 mean removes noise and little else.
-  embedding: none             # After that mean, Isomap costs time and adds nothing on crops.
-  region_pixels: 64
+
+  # The chain that `swathe train --tune` starts from.
+  reaches: [2, 8]
+  embedding: none
+  discriminants: 48
+  classifier: kernel-ridge
+  score_reach: 2
+  region_pixels: 0
+  prune_tiers: true

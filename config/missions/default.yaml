@@ -98,6 +98,7 @@ compute:
 tile:
   lines: 64
   slots: 0                    # Tiles in the ring; 0 suits it to the back end and the sensor.
+  halo_lines: 0               # Tiles carry what the model needs, or this many if that is more.
 
 # What goes down besides the class map. Every model can make them all.
 products:
@@ -129,6 +130,7 @@ calibration:
 train:
   seed: 1
   cheaper_tiers: true         # Also fits the tiers that the governor falls back on.
+  prune_tiers: false          # Keeps only those that are more accurate than every cheaper one.
 
   normalisation: none         # brightness or slope lets a model outlive a change of light.
   repair_bands: false         # Watches in flight for bands that die or saturate.
@@ -136,6 +138,7 @@ train:
   whitening: mnf              # mnf or pca.
   components: 20
 
+  reaches:                    # Adds edge-aware means over so many pixels as features, as [2, 8].
   smoothing: 0                # The radius of a spatial mean over the components; 1 is 3 x 3.
   pooling: none               # Classify each pixel, or the means of regions or of bins.
   bin_side: 4
@@ -147,12 +150,19 @@ train:
   dimensions: 16
   heat_width: 0               # laplacian: edges weigh exp(-d^2 / this); 0 weighs all alike.
 
+  discriminants: 0            # Above 0, projects onto so many axes that tell the classes apart.
+  shrinkage: 0.7              # From 0 to 1. Higher trusts the spread within the classes less.
+
   clusters: 0                 # Above 0, finds this many classes without labels.
-  classifier: opf             # opf, dann or knn.
+  classifier: opf             # opf, dann, knn or kernel-ridge.
   samples: 4096               # The most labelled pixels that the classifier keeps.
   voters: 5                   # dann and knn.
   neighborhood: 50            # dann.
   epsilon: 1                  # dann.
+  centres: 512                # kernel-ridge: the most that it keeps. Its time grows with them.
+  ridge: 0.01                 # kernel-ridge: higher forgives more wrong labels.
+  sharpness: 3                # kernel-ridge: higher makes its kernel narrower.
+  score_reach: 0              # Above 0, smooths the class scores over so many pixels, up to edges.
 
   unknown: false              # Marks pixels far from every training sample as unknown.
   unknown_margin: 1           # Scales how far that is.

@@ -11,3 +11,13 @@ link:
 
 tile:
   lines: 16
+
+# The chain that `swathe train --tune` starts from. Short tiles leave no seams in its map.
+train:
+  reaches: [2, 8]
+  embedding: none
+  discriminants: 48
+  classifier: kernel-ridge
+  score_reach: 2
+  region_pixels: 0
+  prune_tiers: true

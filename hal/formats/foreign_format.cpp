@@ -94,7 +94,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"<!DOCTYPE html", ".html .htm", kWebPage},
     {"<!doctype html", ".html .htm", kWebPage},
     {"<html", ".html .htm", kWebPage},
-    {"version https://", ".lfs", unreadable("a Git LFS pointer", "fetch the file with git lfs pull")},
+    {"version https://", ".lfs",
+     unreadable("a Git LFS pointer", "fetch the file with git lfs pull")},
     {"%PDF", ".pdf", unreadable("a PDF document", "give a raster")},
 });
 

@@ -89,6 +89,19 @@ void unpack_values(SampleType type, std::span<const std::byte> bytes,
   }
 }
 
+void pack_values(SampleType type, std::span<const std::uint16_t> values,
+                 std::span<std::byte> bytes) {
+  const bool low_first = type == SampleType::mono12p;
+  for (std::size_t i = 0, at = 0; i < values.size(); i += 2, at += 3) {
+    const unsigned first = values[i];
+    const unsigned second = i + 1 < values.size() ? values[i + 1] : 0U;
+    bytes[at] = static_cast<std::byte>(low_first ? first : first >> 4U);
+    bytes[at + 1] =
+        static_cast<std::byte>(((low_first ? first >> 8U : first) & 15U) | second << 4U);
+    if (i + 1 < values.size()) bytes[at + 2] = static_cast<std::byte>(second >> 4U);
+  }
+}
+
 void swap_bytes(SampleType type, std::span<std::byte> bytes) {
   const std::size_t size = sample_bytes(type);
   if (size == 2)

@@ -24,6 +24,10 @@ void decode_line(const LineFormat& format, std::span<const std::byte> bytes,
 void unpack_values(SampleType type, std::span<const std::byte> bytes,
                    std::span<std::uint16_t> values);
 
+/// The reverse, for values of 12 bits.
+void pack_values(SampleType type, std::span<const std::uint16_t> values,
+                 std::span<std::byte> bytes);
+
 /// Reverses the byte order of every value.
 void swap_bytes(SampleType type, std::span<std::byte> bytes);
 

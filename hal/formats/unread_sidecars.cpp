@@ -1,6 +1,7 @@
 #include "hal/formats/unread_sidecars.hpp"
 
 #include <string>
+
 #include <unistd.h>
 
 #include "hal/formats/envi_place.hpp"
@@ -21,7 +22,8 @@ void warn_of_unread_sidecars(CubeFile& cube) {
                             ", but is not read beside an ENVI file; make a GeoTIFF of the data "
                             "file with gdal_translate, and give that");
   };
-  if (const fs::path mask = cube.data_path.string() + ".msk"; is_readable(mask)) warn(mask, "a mask");
+  if (const fs::path mask = cube.data_path.string() + ".msk"; is_readable(mask))
+    warn(mask, "a mask");
 
   const fs::path sidecar = gdal_sidecar(cube.data_path);
   if (!is_readable(sidecar)) return;

@@ -59,8 +59,8 @@ double SeriesEvidence::speed() const {
 }
 
 double seconds_of_digits(double hhmmss) {
-  return std::floor(without_date(hhmmss) / 1e4) * 3600 + std::floor(std::fmod(hhmmss, 1e4) / 100) * 60 +
-         std::fmod(hhmmss, 100);
+  return std::floor(without_date(hhmmss) / 1e4) * 3600 +
+         std::floor(std::fmod(hhmmss, 1e4) / 100) * 60 + std::fmod(hhmmss, 100);
 }
 
 void ClockDigitsEvidence::add(double time) {

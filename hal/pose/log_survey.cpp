@@ -226,8 +226,9 @@ class Surveyor {
         warn("its yaw follows the track only as radians, but is read as degrees; " + remedy);
       // A yaw that follows the track may count whole turns.
       if (seen_.most_tilt > kFullTurnDeg || (most > kFullTurnDeg && as_degrees < kGoodFit))
-        warn("its angles exceed a full turn, but are read as degrees; for hundredths of a degree "
-             "write roll_cdeg, pitch_cdeg and yaw_cdeg");
+        warn(
+            "its angles exceed a full turn, but are read as degrees; for hundredths of a degree "
+            "write roll_cdeg, pitch_cdeg and yaw_cdeg");
     } else if (table_.csv().heading(kMavlinkSign) == "rollspeed" &&
                seen_.most_tilt < kMostTiltRad) {
       survey_.angle_unit_rad = 1;
@@ -291,7 +292,8 @@ class Surveyor {
     if (seen_.best_fix_type > 0 && seen_.best_fix_type < kFix3d)
       warn("no row has a fix type of 3, a 3D fix, so its positions may be wrong");
     const bool stays_near_zero = std::max(seen_.most_latitude, seen_.most_longitude) < 0.05;
-    survey_.zero_is_a_place = seen_.positions.rows > 0 && (seen_.follows_an_axis || stays_near_zero);
+    survey_.zero_is_a_place =
+        seen_.positions.rows > 0 && (seen_.follows_an_axis || stays_near_zero);
   }
 
   Cadence cadence_of(const SeriesEvidence& series) const {

@@ -81,7 +81,8 @@ class SurveyedFile {
     std::optional<Values> position = table_.position();
     if (!position) return positions.add_blank(lines);
     const double least = survey_.least_fix_type;
-    if ((is_near_zero(*position) && !survey_.zero_is_a_place) || table_.fix_type().value_or(least) < least)
+    if ((is_near_zero(*position) && !survey_.zero_is_a_place) ||
+        table_.fix_type().value_or(least) < least)
       return positions.add_missing();
     (*position)[2] *= survey_.altitude_unit_m;
     positions.add(lines, *position);

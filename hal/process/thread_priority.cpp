@@ -19,6 +19,12 @@ ThreadPriority run_thread_urgently(const char* name) {
                                                              : ThreadPriority::normal;
 }
 
+void run_thread_in_background(const char* name) {
+  constexpr int kStep = 10;
+  pthread_setname_np(pthread_self(), name);
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kStep);
+}
+
 std::string_view to_string(ThreadPriority priority) {
   if (priority == ThreadPriority::real_time) return "real-time";
   return priority == ThreadPriority::raised ? "raised" : "normal";

@@ -41,8 +41,8 @@ std::optional<Decision> Governor::decide(const QueueState& queues) {
   const LoadForecast ahead = forecast(queues);
   events_.sensors(readings_);
   events_.storage(queues, held_back_by_, now_s_);
-  const bool all_started =
-      queues.sensor_ended && queues.waiting_tiles == 0 && queues.deferred_tiles == 0;
+  const bool all_started = queues.sensor_ended && queues.waiting_tiles == 0 &&
+                           queues.deferred_tiles == 0 && !queues.is_remapping;
   if (queues.cancelled || all_started) return {};
 
   choose_tier(controls_.settings(), ahead);

@@ -27,6 +27,8 @@ struct QueueState {
   bool sensor_ended = false;
   bool cancelled = false;
   double delivery_s = 0;  ///< Lately, from a finished tile to the outbox.
+  /// Recorded lines wait to be mapped again. They get the slack that deferred tiles leave.
+  bool is_remapping = false;
 };
 
 }  // namespace swathe::pipeline

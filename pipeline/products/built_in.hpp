@@ -22,6 +22,9 @@ inline std::size_t layer_coding_bytes(const TileFormat& format) {
 firmware::LayerTile layer_tile(firmware::LayerTile::Layer layer, const MappedTile& mapped,
                                kernels::MatrixView<const Label> labels);
 
+/// The labels, which lines were lost, and when and where the others were captured.
+firmware::ClassTile class_tile_of(const MappedTile& mapped);
+
 std::vector<firmware::ClassTile::Fix> fixes_of(const Tile& tile, firmware::UnixTime clock_zero);
 
 firmware::Alert anomaly_alert(const Tile& tile, const AnomalyGroup& group,

@@ -5,31 +5,33 @@
 namespace swathe::pipeline {
 namespace {
 
-/// The labels, which lines were lost, and when and where the others were captured.
 class ClassMapProduct final : public ProductModule {
  public:
-  ClassMapProduct(const ProductContext& /*context*/, Request& request)
-      : labels_(request.fetch<Label>(channels::kLabels)) {}
+  ClassMapProduct(const ProductContext& /*context*/, Request& request) {
+    request.fetch<Label>(channels::kLabels);
+  }
 
   /// The flight's plan counts it among the queues.
   std::size_t coding_bytes(const TileFormat& /*format*/) const override { return 0; }
 
   void encode(const MappedTile& mapped, ProductMessages& out) override {
-    const kernels::MatrixView<const Label> labels = mapped.outputs[labels_];
-    out.map = {mapped.outputs.first_line, labels.rows, labels.cols,
-               firmware::encode_labels(labels)};
-    for (std::uint32_t index = 0; index < mapped.tile.lines.size(); ++index) {
-      if (!mapped.tile.lines[index].valid) out.map.lost_lines.push_back(index);
-      if (mapped.tile.lines[index].paused) out.map.paused_lines.push_back(index);
-    }
-    out.map.fixes = fixes_of(mapped.tile, mapped.clock_zero);
+    out.map = class_tile_of(mapped);
   }
-
- private:
-  Fetched<Label> labels_;
 };
 
 }  // namespace
+
+firmware::ClassTile class_tile_of(const MappedTile& mapped) {
+  const kernels::MatrixView<const Label> labels = class_labels(mapped.outputs);
+  firmware::ClassTile map{mapped.outputs.first_line, labels.rows, labels.cols,
+                          firmware::encode_labels(labels)};
+  for (std::uint32_t index = 0; index < mapped.tile.lines.size(); ++index) {
+    if (!mapped.tile.lines[index].valid) map.lost_lines.push_back(index);
+    if (mapped.tile.lines[index].paused) map.paused_lines.push_back(index);
+  }
+  map.fixes = fixes_of(mapped.tile, mapped.clock_zero);
+  return map;
+}
 
 std::vector<firmware::ClassTile::Fix> fixes_of(const Tile& tile, firmware::UnixTime clock_zero) {
   std::vector<firmware::ClassTile::Fix> fixes;

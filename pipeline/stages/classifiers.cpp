@@ -4,6 +4,7 @@
 #include "kernels/classify/dann.hpp"
 #include "kernels/classify/knn_vote.hpp"
 #include "kernels/classify/opf.hpp"
+#include "pipeline/stages/classes.hpp"
 #include "pipeline/stages/tables.hpp"
 
 namespace swathe::pipeline {
@@ -23,13 +24,9 @@ struct Classifier {
   Classifier(Planner& plan, const FittedStage& fitted)
       : features(plan.read<float>(channels::kFeatures)),
         samples(plan.load(fitted.array("samples", FittedStage::kAny, features.shape().cols))),
-        sample_labels(plan.load(fitted.array<Label>("labels", samples.rows, 1)).flat()),
+        sample_labels(load_labels(plan, fitted.array<Label>("labels", samples.rows, 1))),
         labels(plan.write<Label>(channels::kLabels, features.shape().with_cols(1))),
         queries(plan.rows(features.shape())) {
-    for (const Label label : fitted.array<Label>("labels").flat()) {
-      require(label >= 1 && label <= plan.classes(), "it gives the label ", label,
-              ", which the legend lacks");
-    }
     plan.work_pixelwise();
   }
 

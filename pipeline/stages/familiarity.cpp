@@ -1,5 +1,7 @@
 // Two measures of how far the pixels are from what training saw, both in whitened space.
 
+#include "pipeline/stages/familiarity.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,9 +10,12 @@
 #include "kernels/manifold/distinct.hpp"
 #include "pipeline/stages/tables.hpp"
 #include "pipeline/training/codebook.hpp"
+#include "pipeline/training/row_list.hpp"
 
 namespace swathe::pipeline {
 namespace {
+
+constexpr double kKnownShare = 0.97;
 
 using kernels::Executor;
 using kernels::Matrix;
@@ -68,8 +73,14 @@ struct NearestSample {
 class Confidence {
  public:
   static void fit(const Training& training, FittedStage& fitted) {
-    const std::vector<std::int32_t> distinct = kernels::distinct_rows(training.labelled_rows());
-    const Matrix<float> samples = take_rows(training.labelled_rows().view(), distinct);
+    // Means say nothing more of a pixel's material, and would make the search several times wider.
+    const TrainOptions& options = training.options();
+    const bool of_components = !options.reaches.empty() && options.pooling.is(Pooling::none);
+    if (of_components) fitted.settings["of_components"] = 1;
+    const Matrix<float> rows =
+        of_components ? training.labelled_components() : training.labelled_rows();
+    const std::vector<std::int32_t> distinct = kernels::distinct_rows(rows);
+    const Matrix<float> samples = take_rows(rows.view(), distinct);
     // Neighbouring pixels are alike, so a sample is held out together with its part of the scene.
     std::vector<std::int32_t> groups;
     groups.reserve(distinct.size());
@@ -82,15 +93,14 @@ class Confidence {
     for (int step = 0; step < kSteps; ++step)
       quantiles.push_back(quantile(held_out, (step + 0.5) / kSteps));
     fitted.arrays = {{"samples", samples}, {"quantiles", column(quantiles)}};
-    if (training.options().unknown) {
+    if (options.unknown) {
       fitted.settings["unknown_beyond"] =
-          training.options().unknown_margin * std::sqrt(quantile(held_out, kKnownShare));
+          options.unknown_margin * std::sqrt(quantile(held_out, kKnownShare));
     }
   }
 
   Confidence(Planner& plan, const FittedStage& fitted)
-      : rows_(plan.read<float>(plan.has(channels::kUnembedded) ? channels::kUnembedded
-                                                               : channels::kFeatures)),
+      : rows_(plan.read<float>(channel_rated_by(fitted, plan.has(channels::kUnembedded)))),
         nearest_(plan, fitted, rows_, rows_.shape().with_cols(1), ""),
         quantiles_(plan.load(fitted.array("quantiles"))),
         limit_(static_cast<float>(
@@ -113,7 +123,6 @@ class Confidence {
  private:
   /// Confidence comes in steps of 10%; finer ones would cost bytes on the link and say no more.
   static constexpr int kSteps = 10;
-  static constexpr double kKnownShare = 0.97;
 
   Input<float> rows_;
   NearestSample nearest_;
@@ -167,6 +176,39 @@ class Drift {
 };
 
 }  // namespace
+
+std::string_view channel_rated_by(const FittedStage& confidence, bool has_unembedded) {
+  if (confidence.settings.contains("of_components")) return channels::kComponents;
+  return has_unembedded ? channels::kUnembedded : channels::kFeatures;
+}
+
+void make_familiar(Executor& exec, MatrixView<const float> rows, FittedStage& confidence) {
+  RowList all;
+  all.add(confidence.array("samples"));
+  all.add(rows);
+  Matrix<float> samples = take_rows(all.view(), kernels::distinct_rows(all.view()));
+  // Each row finds itself first.
+  const Matrix<float> nearest =
+      nearest_neighbors(exec, samples, rows, std::min<std::size_t>(2, samples.rows()))
+          .squared_distances;
+  std::vector<float> apart(rows.rows);
+  for (std::size_t row = 0; row < rows.rows; ++row) apart[row] = nearest(row, nearest.cols() - 1);
+  std::ranges::sort(apart);
+
+  // New rows that lie far apart stand for a wider part of the scene each.
+  Matrix<float> quantiles(confidence.array("quantiles"));
+  const auto steps = static_cast<double>(quantiles.rows());
+  for (std::size_t step = 0; step < quantiles.rows(); ++step) {
+    quantiles(step, 0) =
+        std::max(quantiles(step, 0), quantile(apart, (static_cast<double>(step) + 0.5) / steps));
+  }
+  if (const auto limit = confidence.settings.find("unknown_beyond");
+      limit != confidence.settings.end()) {
+    limit->second = std::max<double>(limit->second, std::sqrt(quantile(apart, kKnownShare)));
+  }
+  confidence.arrays["samples"] = std::move(samples);
+  confidence.arrays["quantiles"] = std::move(quantiles);
+}
 
 StageTypes familiarity_stages() {
   return {{"confidence", StageType::of<Confidence>()}, {"drift", StageType::of<Drift>()}};

@@ -26,12 +26,17 @@ class Smooth : ImageInput {
  public:
   static void fit(const Training& training, FittedStage& fitted) {
     fitted.settings["radius"] = static_cast<double>(training.options().smoothing);
+    // Otherwise it stops at the tile's border, which would leave a later mean without its halo.
+    if (training.options().score_reach > 0) fitted.settings["crosses_tiles"] = 1;
   }
 
   Smooth(Planner& plan, const FittedStage& fitted)
       : ImageInput(plan, channels::kFeatures),
         radius_(fitted.count("radius", kLargestRadius)),
-        smoothed_(plan.write<float>(channels::kFeatures, pixels.shape())) {}
+        smoothed_(plan.write<float>(channels::kFeatures, pixels.shape())) {
+    if (fitted.settings.contains("crosses_tiles"))
+      plan.read<std::uint8_t>(channels::kMask, Halo{radius_});
+  }
 
   void run(Executor& exec, TileView tile) const {
     smooth(exec, image(tile), radius_, tile[smoothed_]);

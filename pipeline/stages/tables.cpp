@@ -5,7 +5,7 @@ namespace swathe::pipeline {
 StageTypes built_in_stages() {
   StageTypes stages;
   for (const auto table : {prepare_stage, familiarity_stages, full_spectra_stages, embedding_stages,
-                           classifier_stages, spatial_stages}) {
+                           classifier_stages, spatial_stages, context_stages, ridge_stages}) {
     stages.merge(table());
   }
   return stages;

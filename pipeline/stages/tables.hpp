@@ -12,5 +12,7 @@ StageTypes full_spectra_stages();
 StageTypes embedding_stages();
 StageTypes classifier_stages();
 StageTypes spatial_stages();
+StageTypes context_stages();
+StageTypes ridge_stages();
 
 }  // namespace swathe::pipeline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -20,8 +21,25 @@ class BlockChain {
   /// `largest` has the size of the largest image to come, its components as the bands.
   BlockChain(kernels::Executor& exec, std::span<const FittedStage> later_stages, TileSize largest);
 
-  /// A row of NaN has no data.
-  void run(kernels::MatrixView<const float> components, std::size_t lines);
+  /// A row of NaN has no data. The `lines` include the halo.
+  void run(kernels::MatrixView<const float> components, std::size_t lines,
+           std::size_t halo_lines = 0);
+  /// With the block's surroundings, if it has them and a stage needs a halo.
+  void run(const SceneBlock& block);
+
+  bool has(std::string_view name) const { return chain_.find(name) != nullptr; }
+
+  /// After a run on a block, the rows of a channel for these pixels of it. A pixel in a pool gets
+  /// its pool's row, and so must have data.
+  template <class T>
+  kernels::Matrix<T> rows_of(std::string_view name, std::span<const std::uint32_t> pixels) const {
+    const kernels::Matrix<T> all = download<T>(name);
+    kernels::Matrix<T> taken(pixels.size(), all.cols());
+    const std::vector<std::size_t> rows = row_numbers(name, pixels);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      std::copy_n(all.row(rows[i]), all.cols(), taken.row(i));
+    return taken;
+  }
 
   /// The features, the pixels' pools or the labels of the last run. Empty if there are none.
   template <class T>
@@ -30,6 +48,9 @@ class BlockChain {
   }
 
  private:
+  std::vector<std::size_t> row_numbers(std::string_view name,
+                                       std::span<const std::uint32_t> pixels) const;
+
   kernels::Executor& exec_;
   std::vector<FittedStage> stages_;
   Request request_;
@@ -39,9 +60,11 @@ class BlockChain {
   kernels::Buffer<std::byte> outputs_;
   std::vector<kernels::Buffer<std::byte>> state_;
   std::optional<TileView> tile_;
+  std::size_t block_samples_ = 1;
+  std::size_t left_samples_ = 0;
 };
 
-/// The size of a whole block of the set.
+/// The size of a whole block of the set, with its margin of samples.
 TileSize block_size(const TrainingSet& set);
 
 /// The components stand in for raw lines, behind a first stage that changes nothing.

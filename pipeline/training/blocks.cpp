@@ -1,13 +1,11 @@
 #include "pipeline/training/blocks.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <tuple>
 
 #include "kernels/segment/rhseg.hpp"
-#include "pipeline/runtime/stage_chain.hpp"
-#include "pipeline/training/scene_reader.hpp"
+#include "pipeline/training/block_reader.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -31,8 +29,7 @@ std::vector<SceneBlock> all_blocks(std::span<const TrainingScene> scenes,
             lines * samples, " pixels, but its label map has ", scenes[s].labels.size());
     for (std::size_t line = 0; line < lines; line += kBlockSide) {
       for (std::size_t sample = 0; sample < samples; sample += kBlockSide) {
-        blocks.push_back({s, line, sample, std::min(kBlockSide, lines - line),
-                          std::min(kBlockSide, samples - sample)});
+        blocks.emplace_back(block_around(info, line, sample)).scene = s;
       }
     }
   }
@@ -80,61 +77,31 @@ std::vector<SceneBlock> choose_blocks(std::span<const TrainingScene> scenes, std
   return chosen;
 }
 
-void copy_lines(const kernels::ImageView& tile, std::size_t first_line, SceneBlock& block) {
-  const std::size_t width = tile.pixels.cols;
-  if (block.components.rows() == 0)
-    block.components = {block.lines * block.samples, width, std::nanf("")};
-  for (std::size_t line = 0; line < tile.lines; ++line) {
-    for (std::size_t sample = 0; sample < block.samples; ++sample) {
-      const std::size_t pixel = line * tile.samples + block.sample + sample;
-      if (tile.mask[pixel] == 0) continue;
-      std::copy_n(tile.pixels.row(pixel), width,
-                  block.components.row((first_line + line - block.line) * block.samples + sample));
-    }
-  }
-}
-
-/// Fills the blocks, which are those of one scene.
-void fill_blocks(kernels::Executor& host, SceneReader& reader, std::span<SceneBlock> blocks) {
-  const TileFormat& format = reader.format();
-  Request request;
-  request.fetch<std::uint8_t>(channels::kMask);
-  StageChain chain(host, {&reader.prepare(), 1},
-                   {format.lines, format.line.samples, format.line.bands}, request);
-  const auto memory = host.allocate<std::byte>(chain.output_bytes());
-  for (std::size_t line = 0; !blocks.empty();) {
-    const auto raw = reader.next();
-    require(raw.has_value(), "a training scene ended at line ", line, ", before its stated length");
-    const std::size_t top = blocks.front().line;
-    const auto row =
-        blocks.first(std::ranges::upper_bound(blocks, top, {}, &SceneBlock::line) - blocks.begin());
-    if (line >= top) {
-      const kernels::ImageView tile = chain.run(host, *raw, 0, memory.data())
-                                          .image(chain.input<float>(channels::kComponents),
-                                                 chain.input<std::uint8_t>(channels::kMask));
-      for (SceneBlock& block : row) copy_lines(tile, line, block);
-    }
-    line += raw->lines;
-    if (line >= top + row.front().lines) blocks = blocks.subspan(row.size());
-  }
-}
-
 }  // namespace
+
+std::size_t block_margin(const TrainOptions& options) {
+  const bool may_have_halo = !options.reaches.empty() || options.score_reach > 0 ||
+                             !options.first_stages.empty() || !options.last_stages.empty();
+  return may_have_halo ? kBlockMargin : 0;
+}
 
 std::vector<SceneBlock> read_blocks(kernels::Executor& exec, std::span<const TrainingScene> scenes,
                                     const FittedStage& prepare, std::size_t classes,
                                     const TrainOptions& options, kernels::Random& random) {
   std::vector<SceneBlock> blocks = choose_blocks(scenes, classes, options.samples, random);
   kernels::Executor host({.backend = kernels::Backend::cpu, .threads = exec.threads()});
-  const std::size_t block_bytes =
-      kBlockSide * kBlockSide * prepare.array("weights").cols * sizeof(float);
+  const std::size_t margin = block_margin(options);
+  const std::size_t wide_side = margin > 0 ? kBlockSide + 2 * margin : 0;
+  const std::size_t block_bytes = (kBlockSide * kBlockSide + wide_side * wide_side) *
+                                  prepare.array("weights").cols * sizeof(float);
   exec.require_memory(static_cast<double>(blocks.size() * block_bytes),
                       kernels::join_text("training on ", blocks.size(), " blocks of the cubes"),
                       "use fewer samples or components");
   for (std::size_t s = 0; s < scenes.size(); ++s) {
-    const auto own = std::ranges::equal_range(blocks, s, {}, &SceneBlock::scene);
+    const std::span<SceneBlock> own = std::ranges::equal_range(blocks, s, {}, &SceneBlock::scene);
     SceneReader reader(exec, scenes[s], prepare);
-    fill_blocks(host, reader, {own.begin(), own.end()});
+    read_each_block(host, reader, own, margin,
+                    [&](std::size_t index, SceneBlock block) { own[index] = std::move(block); });
   }
   return blocks;
 }

@@ -17,9 +17,14 @@ TrainOptions resolved(TrainOptions options) {
   if (options.clusters > 0) {
     options.embedding = "none";
     options.classifier = "clusters";
+    // The clusters lie among the components themselves.
+    options.reaches = {};
+    options.discriminants = 0;
   }
   require(options.pooling.value("pooling") != Pooling::regions || options.region_pixels > 0,
           "pooling by regions needs region_pixels above 0");
+  require(options.pooling.is(Pooling::none) || options.score_reach == 0,
+          "score_reach smooths the scores of single pixels, so it cannot be used with pooling");
   if (options.embedding != "none") find_stage_type(options.embedding);
   find_stage_type(options.classifier);
   for (const auto* names : {&options.first_stages, &options.last_stages})
@@ -27,8 +32,21 @@ TrainOptions resolved(TrainOptions options) {
   return options;
 }
 
+TrainOptions with_context_chain(TrainOptions options) {
+  options.reaches = {2, 8};
+  options.smoothing = 0;
+  options.pooling = Pooling::none;
+  options.embedding = "none";
+  options.discriminants = 48;
+  options.classifier = "kernel-ridge";
+  options.score_reach = 2;
+  options.region_pixels = 0;
+  return options;
+}
+
 std::vector<std::pair<std::string, TrainOptions>> tiers_of(const TrainOptions& full) {
   constexpr std::size_t kFewestAnchors = 64;
+  constexpr std::size_t kFewestCentres = 32;
   constexpr std::size_t kSmallRegionPixels = 16;
   std::vector<std::pair<std::string, TrainOptions>> tiers = {{"full", full}};
   if (!full.cheaper_tiers) return tiers;
@@ -40,8 +58,16 @@ std::vector<std::pair<std::string, TrainOptions>> tiers_of(const TrainOptions& f
     options.embedding = "none";
     tiers.emplace_back("no-embedding", options);
   }
+  if (options.classifier == "kernel-ridge" && options.centres / 4 >= kFewestCentres) {
+    options.centres /= 4;
+    tiers.emplace_back("fewer-centres", options);
+  }
   if (options.pooling.is(Pooling::bins)) return tiers;
   options.smoothing = 0;
+  options.reaches = {};
+  options.score_reach = 0;
+  // Pools are so few that their classifier costs little.
+  options.centres = full.centres;
   if (options.pooling.is(Pooling::none)) {
     options.pooling = Pooling::regions;
     if (options.region_pixels == 0) options.region_pixels = kSmallRegionPixels;
@@ -71,10 +97,13 @@ void add_feature_stages(Training& training) {
     training.add_stage(name);
     training.gather_rows();
   }
+  if (!options.reaches.empty() || options.score_reach > 0) training.add_stage("links");
+  if (!options.reaches.empty()) training.add_stage("edge-means");
   if (options.smoothing > 0) training.add_stage("smooth");
   if (!options.pooling.is(Pooling::none))
     training.add_stage(options.pooling.is(Pooling::bins) ? "bins" : "region-means");
-  if (options.smoothing > 0 || !options.pooling.is(Pooling::none)) training.gather_rows();
+  if (!options.reaches.empty() || options.smoothing > 0 || !options.pooling.is(Pooling::none))
+    training.gather_rows();
   if (options.embedding == "none") return;
   training.add_stage("neighbors");
   training.add_stage(options.embedding);
@@ -82,7 +111,9 @@ void add_feature_stages(Training& training) {
 
 void add_labelling_stages(Training& training) {
   const TrainOptions& options = training.options();
+  if (options.discriminants > 0) training.add_stage("discriminant");
   training.add_stage(options.classifier);
+  if (options.score_reach > 0) training.add_stage("smooth-scores");
   training.add_stage("confidence");
   if (!options.pooling.is(Pooling::none)) training.add_stage("spread");
   if (options.region_pixels > 0 && !options.pooling.is(Pooling::regions)) {

@@ -14,6 +14,10 @@ namespace swathe::pipeline {
 /// The options with what they imply spelled out. Refuses a name that no stage has.
 TrainOptions resolved(TrainOptions options);
 
+/// The same options with the chain that tuning starts from: edge-aware means, the discriminant
+/// projection, kernel ridge and smoothed scores.
+TrainOptions with_context_chain(TrainOptions options);
+
 /// Resolved options and their ever cheaper variants, with names. All share the first stage.
 std::vector<std::pair<std::string, TrainOptions>> tiers_of(const TrainOptions& full);
 

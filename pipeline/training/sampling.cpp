@@ -59,7 +59,8 @@ ByClass cluster_labels(kernels::Executor& exec, TrainingSet& set, const TrainOpt
   return by_class;
 }
 
-/// Keeps all of the small classes, and equal shares of the rest.
+}  // namespace
+
 std::vector<LabelledPixel> thinned(ByClass by_class, std::size_t total, kernels::Random& random) {
   std::ranges::stable_sort(by_class, {}, &std::vector<LabelledPixel>::size);
   std::vector<LabelledPixel> kept;
@@ -74,12 +75,11 @@ std::vector<LabelledPixel> thinned(ByClass by_class, std::size_t total, kernels:
   return kept;
 }
 
-}  // namespace
-
 TrainingSet sample_scenes(kernels::Executor& exec, std::span<const TrainingScene> scenes,
                           std::size_t classes, const TrainOptions& options) {
   kernels::Random random(options.seed);
   TrainingSet set{fit_prepare(exec, scenes, options), classes};
+  set.margin = block_margin(options);
   set.blocks = read_blocks(exec, scenes, set.prepare, classes, options, random);
   set.labelled =
       thinned(options.clusters > 0 ? cluster_labels(exec, set, options) : given_labels(set, scenes),

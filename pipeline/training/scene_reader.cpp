@@ -6,26 +6,33 @@
 #include <utility>
 
 namespace swathe::pipeline {
-namespace {
 
-TileFormat format_of_reads(const hal::SensorInfo& info) {
+TileFormat SceneReader::format_of_reads(const hal::SensorInfo& info) {
   constexpr std::size_t kValuesPerRead = std::size_t{1} << 21U;
   const std::size_t lines =
       kernels::divide_up(kValuesPerRead, info.format.samples * info.format.bands);
   return {info.format, std::min(std::bit_floor(lines), kDefaultTileLines), info.no_data};
 }
 
-}  // namespace
-
 SceneReader::SceneReader(const kernels::Executor& exec, const TrainingScene& scene,
                          FittedStage prepare)
+    : SceneReader(exec, scene.open(), std::move(prepare)) {
+  calibrate(prepare_, scene.calibration, info());
+}
+
+SceneReader::SceneReader(const kernels::Executor& exec, std::unique_ptr<hal::LineSensor> sensor,
+                         FittedStage prepare)
     : exec_(exec),
-      sensor_(scene.open()),
+      sensor_(std::move(sensor)),
       prepare_(std::move(prepare)),
       format_(format_of_reads(info())),
       bytes_(format_.bytes()),
-      valid_(format_.lines) {
-  calibrate(prepare_, scene.calibration, info());
+      valid_(format_.lines) {}
+
+void SceneReader::seek(std::size_t line) {
+  lines_read_ = line - line % format_.lines;
+  sensor_->seek(lines_read_);
+  has_sought_ = true;
 }
 
 std::optional<kernels::RawLines> SceneReader::next() {
@@ -36,6 +43,8 @@ std::optional<kernels::RawLines> SceneReader::next() {
     const auto status = sensor_->read(std::span(bytes_).subspan(count * line_bytes, line_bytes),
                                       line, std::chrono::seconds(1));
     if (status == hal::ReadStatus::end) break;
+    // A sensor that cannot seek goes on from where it was.
+    if (has_sought_ && line.sequence < lines_read_) continue;
     if (status == hal::ReadStatus::line) valid_[count++] = line.valid ? 1 : 0;
   }
   if (count == 0) return std::nullopt;

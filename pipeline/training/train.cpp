@@ -1,5 +1,7 @@
 #include "pipeline/training/train.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -19,6 +21,20 @@ Tier fit_tier(Training training, std::string name, const TrainOptions& options) 
   return {std::move(name), training.stages(), validation.accuracy(), validation.pixels};
 }
 
+/// The tiers come dearest first. One stays if it is less accurate than the full tier, and more
+/// accurate than every cheaper one that stays. If none does, the governor still gets the cheapest.
+void prune(std::vector<Tier>& tiers) {
+  std::vector<Tier> kept;
+  for (std::size_t tier = tiers.size() - 1; tier > 0; --tier) {
+    const double accuracy = tiers[tier].accuracy;
+    if (accuracy < tiers.front().accuracy && (kept.empty() || accuracy > kept.back().accuracy))
+      kept.push_back(std::move(tiers[tier]));
+  }
+  if (kept.empty() && tiers.size() > 1) kept.push_back(std::move(tiers.back()));
+  tiers.resize(1);
+  std::move(kept.rbegin(), kept.rend(), std::back_inserter(tiers));
+}
+
 }  // namespace
 
 Model train(kernels::Executor& exec, std::span<const TrainingScene> scenes,
@@ -36,6 +52,7 @@ Model train(kernels::Executor& exec, std::span<const TrainingScene> scenes,
     exec.report_progress("fitting tiers", static_cast<double>(model.tiers.size()) /
                                               static_cast<double>(tiers.size()));
   }
+  if (full.prune_tiers) prune(model.tiers);
   require_flyable(model);
   return model;
 }

@@ -69,6 +69,16 @@ struct TrainOptions {
   /// By stage, and then by the name of a StageOption of its own.
   std::map<std::string, std::map<std::string, double>> stage_options = {};
 
+  std::vector<std::size_t> reaches =
+      {};                         ///< In pixels, of the edge-aware means to add as features.
+  std::size_t discriminants = 0;  ///< Above 0, projects onto so many before the classifier.
+  double shrinkage = 0.7;         ///< For that projection.
+  std::size_t centres = 512;      ///< For kernel-ridge: the most that it keeps.
+  double ridge = 0.01;            ///< For kernel-ridge.
+  double sharpness = 3;           ///< For kernel-ridge: higher makes its kernel narrower.
+  std::size_t score_reach = 0;    ///< Above 0, the class scores are smoothed over so many pixels.
+  bool prune_tiers = false;  ///< Keeps only tiers that are more accurate than all cheaper ones.
+
   bool operator==(const TrainOptions&) const = default;
 };
 

@@ -5,6 +5,7 @@
 
 #include "kernels/core/random.hpp"
 #include "pipeline/training/block_chain.hpp"
+#include "pipeline/training/row_list.hpp"
 
 namespace swathe::pipeline {
 namespace {
@@ -49,6 +50,23 @@ Training::Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions
   gather_rows();
 }
 
+Training::Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions options,
+                   Matrix<float> labelled_rows)
+    : exec_(&exec),
+      set_(&set),
+      options_(std::move(options)),
+      stages_{set.prepare},
+      gathered_stages_(1),
+      samples_(set.labelled),
+      labelled_rows_(std::move(labelled_rows)) {}
+
+Matrix<float> Training::labelled_components() const {
+  RowList rows;
+  for (const LabelledPixel& sample : samples_)
+    rows.add(set_->blocks[sample.block].components, sample.pixel);
+  return rows.matrix();
+}
+
 Matrix<float> Training::labelled_features() const {
   // The later stages label whole tiles, and cannot run on loose rows.
   const auto first = stages_.begin() + static_cast<std::ptrdiff_t>(gathered_stages_);
@@ -89,26 +107,21 @@ void Training::add_stage(const std::string& name) {
 
 void Training::gather_rows() {
   BlockChain chain(exec(), std::span(stages_).subspan(1), block_size(*set_));
-  std::size_t width = 1;
-  const auto drawn = draw_scene_pixels(*set_, options_);
-  std::vector<float> scene;
-  std::vector<float> labelled;
+  auto pixels = draw_scene_pixels(*set_, options_);
+  RowList scene;
+  RowList labelled;
   auto sample = samples_.begin();
   for (std::uint32_t b = 0; b < set_->blocks.size(); ++b) {
-    chain.run(set_->blocks[b].components, set_->blocks[b].lines);
-    const Matrix<float> rows = chain.download<float>(channels::kFeatures);
-    const Matrix<std::int32_t> pools = chain.download<std::int32_t>(channels::kPixelPools);
-    width = rows.cols();
-    const auto append = [&](std::vector<float>& values, std::uint32_t pixel) {
-      const float* row = rows.row(pools.rows() == 0 ? pixel : pools(pixel, 0));
-      values.insert(values.end(), row, row + rows.cols());
-    };
-    for (const std::uint32_t pixel : drawn[b]) append(scene, pixel);
+    const std::size_t drawn = pixels[b].size();
     for (; sample != samples_.end() && sample->block == b; ++sample)
-      append(labelled, sample->pixel);
+      pixels[b].push_back(sample->pixel);
+    chain.run(set_->blocks[b]);
+    const Matrix<float> rows = chain.rows_of<float>(channels::kFeatures, pixels[b]);
+    scene.add(rows.view().slice(0, drawn));
+    labelled.add(rows.view().slice(drawn, rows.rows() - drawn));
   }
-  scene_rows_ = Matrix<float>({scene.data(), scene.size() / width, width});
-  labelled_rows_ = Matrix<float>({labelled.data(), samples_.size(), width});
+  scene_rows_ = scene.matrix();
+  labelled_rows_ = labelled.matrix();
   gathered_stages_ = stages_.size();
 }
 

@@ -19,6 +19,10 @@ class Training {
   /// Starts with the set's first stage. The set must outlive it.
   Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions options);
 
+  /// For fitting anew the stages that use labels, on features that were kept. It has no scene rows.
+  Training(kernels::Executor& exec, const TrainingSet& set, TrainOptions options,
+           kernels::Matrix<float> labelled_rows);
+
   kernels::Executor& exec() const { return *exec_; }
   const TrainingSet& set() const { return *set_; }
   const TrainOptions& options() const { return options_; }
@@ -26,6 +30,8 @@ class Training {
   /// An even sample of the scenes' pixels, and the labelled ones, after the spatial stages.
   const kernels::Matrix<float>& scene_rows() const { return scene_rows_; }
   const kernels::Matrix<float>& labelled_rows() const { return labelled_rows_; }
+  /// The labelled pixels as the first stage gave them.
+  kernels::Matrix<float> labelled_components() const;
   /// What a classifier would read of the labelled rows.
   kernels::Matrix<float> labelled_features() const;
   const std::vector<LabelledPixel>& samples() const { return samples_; }

@@ -19,6 +19,12 @@ struct SceneBlock {
   std::size_t samples = 0;
   kernels::Matrix<float> components = {};  ///< NaN for a pixel without data.
   bool is_random = false;                  ///< Drawn to stand for the scenes, not for its labels.
+
+  /// For stages with a halo: the block amid `margin` more lines on either side, and as many samples
+  /// as far as the scene goes. Empty where the margin is 0.
+  kernels::Matrix<float> surroundings = {};
+  std::size_t margin = 0;
+  std::size_t left_samples = 0;  ///< Of the surroundings, those before the block's own.
 };
 
 struct LabelledPixel {
@@ -38,6 +44,7 @@ struct TrainingSet {
   std::vector<LabelledPixel> labelled = {};  ///< In order of block.
   kernels::Matrix<float> clusters = {};      ///< Each class's centre, if there were no labels.
   kernels::Matrix<float> spectra = {};       ///< A sample with all the bands, for the preview.
+  std::size_t margin = 0;                    ///< Of every block.
 };
 
 }  // namespace swathe::pipeline

@@ -9,6 +9,7 @@
 
 #include "kernels/core/require.hpp"
 #include "pipeline/runtime/processor.hpp"
+#include "pipeline/training/block_reader.hpp"
 #include "pipeline/training/recipe.hpp"
 #include "pipeline/training/sampling.hpp"
 #include "pipeline/training/validation.hpp"
@@ -19,30 +20,30 @@ namespace {
 using kernels::Executor;
 using Change = std::function<void(TrainOptions&)>;
 
-template <class Field, class Value>
-std::vector<Change> each_of(Field TrainOptions::* field, std::initializer_list<Value> values) {
-  std::vector<Change> changes;
-  for (const Value value : values)
-    changes.emplace_back([=](TrainOptions& options) { options.*field = value; });
-  return changes;
+/// With so many trials some would win by luck, so a gain must exceed this many standard errors.
+constexpr double kClearGain = 2;
+
+Change spatial(const std::vector<std::size_t>& reaches, std::size_t score_reach) {
+  return [=](TrainOptions& options) {
+    options.reaches = reaches;
+    options.score_reach = score_reach;
+  };
+}
+
+Change classifier(const char* name) {
+  return [=](TrainOptions& options) { options.classifier = name; };
+}
+
+Change vote(std::size_t region_pixels) {
+  return [=](TrainOptions& options) { options.region_pixels = region_pixels; };
 }
 
 /// The choices, in the order that they are made.
 std::vector<std::vector<Change>> choices() {
-  std::vector<Change> regions;
-  for (const Pooling pooling : {Pooling::none, Pooling::regions}) {
-    for (const std::size_t pixels : {0, 16, 32, 64, 128}) {
-      regions.emplace_back([=](TrainOptions& options) {
-        options.pooling = pixels > 0 ? pooling : Pooling::none;
-        options.region_pixels = pixels;
-      });
-    }
-  }
-  const auto smoothing = each_of(&TrainOptions::smoothing, {0, 1, 2});
-  return {smoothing,
-          each_of(&TrainOptions::embedding,
-                  {"none", "mnf", "pca", "landmark-isomap", "isomap", "lle", "laplacian"}),
-          regions, each_of(&TrainOptions::classifier, {"opf", "knn", "dann"}), smoothing};
+  return {{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)},
+          {classifier("opf"), classifier("knn"), classifier("dann")},
+          {vote(16), vote(64)},
+          {[](TrainOptions& options) { options.embedding = "landmark-isomap"; }}};
 }
 
 /// The first lines of a scene, to time each trial on.
@@ -52,11 +53,11 @@ struct SampleTile {
   std::vector<hal::LineInfo> lines;
 
   SampleTile(hal::LineSensor& sensor, std::size_t tile_lines)
-      : format{sensor.info().format, tile_lines, sensor.info().no_data},
-        bytes(format.bytes()),
-        lines(tile_lines) {
+      : format{sensor.info().format, tile_lines, sensor.info().no_data, kBlockMargin},
+        bytes(format.bytes_with_halo()),
+        lines(format.lines_with_halo()) {
     const std::size_t line_bytes = format.line.line_bytes();
-    for (std::size_t i = 0; i < tile_lines; ++i) {
+    for (std::size_t i = 0; i < lines.size(); ++i) {
       sensor.read(std::span(bytes).subspan(i * line_bytes, line_bytes), lines[i],
                   std::chrono::seconds(1));
     }
@@ -79,12 +80,10 @@ class Tuner {
         model_{common_bands(scenes), std::vector<LegendEntry>(classes), {}},
         tile_(*scenes.front().open(), budget.tile_lines) {}
 
-  Tuning search(const TrainOptions& given) {
+  Tuning search(TrainOptions given) {
+    given.prune_tiers = true;
     trial_of(given);
-    TrainOptions plainest = given;
-    plainest.smoothing = 0;
-    plainest.embedding = "none";
-    std::size_t best = trial_of(plainest);
+    std::size_t best = trial_of(with_context_chain(given));
     const auto steps = choices();
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const TrainOptions start = trials_[best].options;
@@ -97,22 +96,24 @@ class Tuner {
       exec_.report_progress("tuning",
                             static_cast<double>(step + 1) / static_cast<double>(steps.size()));
     }
-    if (trials_[0].within_budget &&
-        (trials_[0].accuracy > trials_[best].accuracy || !trials_[best].within_budget))
-      best = 0;
+    if (is_better(0, best)) best = 0;
+    // The cheaper tiers come dearest first, so the first that fits gives up least.
+    for (const auto& [name, options] : tiers_of(with_context_chain(given))) {
+      if (trials_[best].within_budget) break;
+      if (const std::size_t trial = trial_of(options); is_better(trial, best)) best = trial;
+    }
     kernels::require(trials_[best].within_budget, "none of the ", trials_.size(),
                      " chains tried fits the mission's memory, latency and line rate");
     return {trials_, best};
   }
 
  private:
-  /// With so many trials some would win by luck, so a gain must exceed its standard error. Over the
-  /// budget, the search heads for whatever is cheaper.
+  /// Over the budget, the search heads for whatever is cheaper.
   bool is_better(std::size_t trial, std::size_t best) const {
     if (!trials_[trial].within_budget || !trials_[best].within_budget)
       return load(trials_[trial]) < load(trials_[best]);
     return trials_[trial].accuracy - trials_[best].accuracy >
-           validations_[trial].error_against(validations_[best]);
+           kClearGain * validations_[trial].error_against(validations_[best]);
   }
 
   /// The largest share of any budget.
@@ -144,7 +145,8 @@ class Tuner {
   const TrainingSet& set_for(const TrainOptions& options) {
     const std::pair<std::string, std::size_t> key(options.whitening, options.components);
     if (!sets_.contains(key))
-      sets_.emplace(key, sample_scenes(exec_, scenes_, model_.legend.size(), options));
+      sets_.emplace(
+          key, sample_scenes(exec_, scenes_, model_.legend.size(), with_context_chain(options)));
     return sets_.at(key);
   }
 
@@ -154,7 +156,8 @@ class Tuner {
     std::chrono::duration<double> taken{};
     for (int run = 0; run < 2; ++run) {
       const auto start = std::chrono::steady_clock::now();
-      processor.start({tile_.format, tile_.lines, tile_.bytes});
+      processor.start(Tile::amid(tile_.format, tile_.lines, tile_.bytes, tile_.format.lines,
+                                 tile_.format.halo_lines));
       processor.finish();
       taken = std::chrono::steady_clock::now() - start;
     }

@@ -30,10 +30,9 @@ struct Tuning {
   std::size_t chosen = 0;
 };
 
-/// Starts from the plainest chain and tries the spatial mean, the embedding, the regions and the
-/// classifier in turn, by cross-validation, taking each change that gains more than chance would.
-/// The given options stay if they score higher still. Throws std::invalid_argument if no trial is
-/// within the budget.
+/// Starts from the context chain and tries less context, other classifiers, the vote, Isomap and
+/// the given options in turn, by cross-validation. It takes a change only for a clear gain. Throws
+/// std::invalid_argument if no trial is within the budget.
 Tuning tune(kernels::Executor& exec, std::span<const TrainingScene> scenes, std::size_t classes,
             const TrainOptions& options, const TuningBudget& budget = {});
 

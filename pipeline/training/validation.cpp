@@ -28,21 +28,23 @@ std::vector<std::size_t> blocks_to_score(const TrainingSet& set) {
 void score_fold(const Training& training, unsigned fold, Validation& validation) {
   const TrainingSet& set = training.set();
   BlockChain chain(training.exec(), std::span(training.stages()).subspan(1), block_size(set));
+  kernels::require(chain.has(channels::kLabels), "the stages give no label for each pixel; is '",
+                   training.options().classifier, "' a classifier?");
   for (const std::size_t block : blocks_to_score(set)) {
-    kernels::Matrix<Label> map;
+    std::vector<const LabelledPixel*> held_out;
+    std::vector<std::uint32_t> pixels;
     for (const LabelledPixel& pixel :
          std::ranges::equal_range(set.labelled, block, {}, &LabelledPixel::block)) {
       if (pixel.fold != fold) continue;
-      if (map.rows() == 0) {
-        chain.run(set.blocks[block].components, set.blocks[block].lines);
-        map = chain.download<Label>(channels::kLabels);
-        kernels::require(map.rows() == set.blocks[block].components.rows() && map.cols() == 1,
-                         "the stages give no label for each pixel; is '",
-                         training.options().classifier, "' a classifier?");
-      }
-      ++validation.pixels;
-      validation.right_by_cell[pixel.cell] += map(pixel.pixel, 0) == pixel.label ? 1 : 0;
+      held_out.push_back(&pixel);
+      pixels.push_back(pixel.pixel);
     }
+    if (pixels.empty()) continue;
+    chain.run(set.blocks[block]);
+    const kernels::Matrix<Label> labels = chain.rows_of<Label>(channels::kLabels, pixels);
+    validation.pixels += pixels.size();
+    for (std::size_t i = 0; i < pixels.size(); ++i)
+      validation.right_by_cell[held_out[i]->cell] += labels(i, 0) == held_out[i]->label ? 1 : 0;
   }
 }
 

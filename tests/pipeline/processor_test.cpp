@@ -5,6 +5,7 @@
 #include <set>
 
 #include "kernels/core/device.hpp"
+#include "pipeline/training/recipe.hpp"
 #include "tests/pipeline/allocation_counter.hpp"
 #include "tests/pipeline/striped_scene.hpp"
 #include "tests/support/backends.hpp"
@@ -43,6 +44,16 @@ const Model& model_of_every_stage() {
       options.smoothing = embedding == "mnf" ? 1 : 0;
       options.spectral_weight = embedding == "pca" ? 0.3 : 0;
       all.tiers.push_back({embedding, train_on(exec, scene, options).tiers.front().stages});
+    }
+    for (const auto& [embedding, classifier] : std::vector<std::pair<std::string, std::string>>{
+             {"none", "kernel-ridge"}, {"landmark-isomap", "kernel-ridge"}, {"none", "opf"}}) {
+      TrainOptions options = with_context_chain(test::small_options());
+      options.embedding = embedding;
+      options.classifier = classifier;
+      options.centres = 40;
+      options.region_pixels = classifier == "opf" ? 16 : 0;
+      all.tiers.push_back(
+          {embedding + classifier, train_on(exec, scene, options).tiers.front().stages});
     }
     return all;
   }();
