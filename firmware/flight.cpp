@@ -81,6 +81,7 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       commander_(options_.storage_dir, describe_mission()),
       start_(hardware.clock.now()) {
   offer_commands();
+  offer_teaching();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
   const bool costs_matter =

@@ -25,6 +25,7 @@
 namespace swathe::firmware {
 
 struct CaptureReport;
+class Backlog;
 class Calendar;
 class HealthEvents;
 class LineAccount;
@@ -109,8 +110,22 @@ class Flight {
   // In flight_commands.cpp.
   std::string describe_mission() const;
   void offer_commands();
+  std::filesystem::path recording_of(std::optional<std::uint64_t> flight) const;
+  std::uint64_t outbox_room_bytes() const;
   Commander::Outcome send_pixels(const Command& command);
-  void change_model(std::string_view file);
+  Commander::Outcome fly_upload(const Command& command);
+  std::string change_model(pipeline::Model model, bool has_same_stages);
+
+  // In flight_teaching.cpp.
+  void offer_teaching();
+  void require_room_to_teach() const;
+  std::string requested_file(std::string_view extension) const;
+  Commander::Outcome suggest(const Command& command);
+  Commander::Outcome teach(const Command& command);
+  Commander::Outcome undo_teaching();
+  Commander::Outcome fly_last_of(std::vector<std::string> history);
+  Commander::Outcome send_model();
+  Commander::Outcome remap(const Command& command);
 
   // In flight_health.cpp.
   Health health() const;
@@ -118,11 +133,14 @@ class Flight {
   void collect_health_events(FlightReport& report);
 
   Hardware hardware_;
-  const pipeline::Model* model_;  ///< The mission's, or the uploaded one.
-  std::unique_ptr<const pipeline::Model> uploaded_model_;
+  const pipeline::Model* model_;                        ///< The mission's, or the later one.
+  std::unique_ptr<const pipeline::Model> later_model_;  ///< Uploaded or taught.
+  /// The ids of the model that was first taught and of those made from it. The last is flown.
+  std::vector<std::string> model_history_;
   std::uint32_t mission_model_id_;
   FlightOptions options_;
   FlightPlan plan_;
+  std::size_t planned_bytes_ = plan_.memory.total_bytes();  ///< With the model being flown.
   std::unique_ptr<MonitoredSensor> monitored_sensor_;
   GatedSensor sensor_;
   std::unique_ptr<Calendar> calendar_;
@@ -144,6 +162,7 @@ class Flight {
   std::size_t model_changes_ = 0;
   std::exception_ptr processor_fault_;  ///< Why no processor is left, which ends the flight.
   Pulses pulses_;
+  Backlog* backlog_ = nullptr;  ///< For exclusive tasks, while tiles are being mapped.
   bool has_taken_off_ = false;
   std::atomic<bool> observing_ = false;
 };

@@ -40,20 +40,28 @@ std::string Flight::describe_mission() const {
   return describe_overridable(mission_model_id_, options_.governor);
 }
 
+fs::path Flight::recording_of(std::optional<std::uint64_t> flight) const {
+  require(!options_.recording.dir.empty(), "nothing is recorded, since recording.dir is not set");
+  const std::string name = flight_name(flight ? *flight : outbox_.flight());
+  fs::path recording = hal::recording_header(options_.recording.dir, name);
+  require(fs::exists(recording), "there is no recording of flight ", name);
+  return recording;
+}
+
+/// An answer that overfilled the outbox would push its own first pieces out.
+std::uint64_t Flight::outbox_room_bytes() const {
+  const std::uint64_t quota_bytes = options_.downlink.quota_bytes;
+  return quota_bytes - std::min(quota_bytes, outbox_.bytes());
+}
+
 Outcome Flight::send_pixels(const Command& command) {
   const PixelRequest request = parse_pixel_request(command);
-  require(!options_.recording.dir.empty(), "nothing is recorded, since recording.dir is not set");
-  const std::string flight = flight_name(request.flight.value_or(outbox_.flight()));
-  const fs::path recording = hal::recording_header(options_.recording.dir, flight);
-  require(fs::exists(recording), "there is no recording of flight ", flight);
-  // A window that overfilled the outbox would push its own first pieces out.
-  const std::uint64_t quota_bytes = options_.downlink.quota_bytes;
-  const std::uint64_t room_bytes = quota_bytes - std::min(quota_bytes, outbox_.bytes());
+  const fs::path recording = recording_of(request.flight);
   const std::uint64_t id = commander_.running_id();
   return {.text = join_text("flights/", flight_name(outbox_.flight()), "/pixels/", id, ".hdr"),
           .next_product = std::bind_front(
-              &PixelSender::next,
-              PixelSender(recording, id, request, std::min(kMostRequestBytes, room_bytes)))};
+              &PixelSender::next, PixelSender(recording, id, request,
+                                              std::min(kMostRequestBytes, outbox_room_bytes())))};
 }
 
 void Flight::offer_commands() {
@@ -84,25 +92,25 @@ void Flight::offer_commands() {
                         : "the governor chooses the tier",
                    "tier"};
   };
-  const auto fly_model = [this](const Command& command) {
-    change_model(command.data);
-    return Outcome{join_text("model ", pipeline::model_id_text(model_id(*model_)), " is flown"),
-                   "model"};
-  };
   commander_.on("tier", {.run = pin_tier});
-  commander_.on("model", {.run = fly_model, .is_exclusive = true});
+  commander_.on("model", {.run = std::bind_front(&Flight::fly_upload, this), .is_exclusive = true});
 }
 
-void Flight::change_model(std::string_view file) {
-  pipeline::Model parsed = pipeline::parse_model(file);
+Outcome Flight::fly_upload(const Command& command) {
+  pipeline::Model model = pipeline::parse_model(command.data);
   // The self-test's tile, and the file as it came, as it is stored and as it is read.
-  const std::size_t extra_bytes = plan_.format.bytes_with_halo() + 3 * file.size();
-  if (options_.admit_model) parsed = options_.admit_model(std::move(parsed), extra_bytes);
-  auto next = std::make_unique<const pipeline::Model>(std::move(parsed));
-  const std::size_t halo_lines =
-      plan_flight(hardware_.exec, *next, sensor_.info(), options_).format.halo_lines;
-  require(halo_lines <= plan_.format.halo_lines, "the new model needs a halo of ", halo_lines,
-          " lines, and this flight's tiles carry ", plan_.format.halo_lines);
+  const std::size_t extra_bytes = plan_.format.bytes_with_halo() + 3 * command.data.size();
+  if (options_.admit_model) model = options_.admit_model(std::move(model), extra_bytes);
+  const std::string text = change_model(std::move(model), false);
+  model_history_.clear();
+  return {text, "model"};
+}
+
+/// Gives what to tell the ground. A model with the stages of the last one needs no self-test, which
+/// would hold the tiles up.
+std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
+  auto next = std::make_unique<const pipeline::Model>(std::move(model));
+  const FlightPlan next_plan = plan_flight(hardware_.exec, *next, sensor_.info(), options_);
   if (has_taken_off_) {
     require_same_labels(*next, *model_);
     products_.value().require_compatible(*next);
@@ -112,8 +120,10 @@ void Flight::change_model(std::string_view file) {
   try {
     // The old stages go first, so that the budget need not hold both.
     processor_.emplace(hardware_.exec, *next, plan_.format, products_.value().request());
-    pipeline::TileRing test_ring(hardware_.exec, plan_.format, 1);
-    self_test_s_ = SelfTest(test_ring, *processor_, *next, hardware_.clock).time_tiers(2);
+    if (!has_same_stages) {
+      pipeline::TileRing test_ring(hardware_.exec, plan_.format, 1);
+      self_test_s_ = SelfTest(test_ring, *processor_, *next, hardware_.clock).time_tiers(2);
+    }
   } catch (const std::exception& fault) {
     try {
       processor_.emplace(hardware_.exec, *model_, plan_.format, products_.value().request());
@@ -123,11 +133,18 @@ void Flight::change_model(std::string_view file) {
     }
     throw std::runtime_error(join_text(fault.what(), "; the old model is flown again"));
   }
-  uploaded_model_ = std::move(next);
-  model_ = uploaded_model_.get();
+  later_model_ = std::move(next);
+  model_ = later_model_.get();
+  planned_bytes_ = next_plan.memory.total_bytes();
   if (!has_taken_off_) products_.emplace(product_context(*model_));
   controls_.pin_tier(pinned);
   ++model_changes_;
+
+  std::string text = join_text("model ", pipeline::model_id_text(model_id(*model_)), " is flown");
+  if (next_plan.format.halo_lines <= plan_.format.halo_lines) return text;
+  return join_text(
+      text, ", but its map will have seams between tiles; to avoid them, set tile.halo_lines to ",
+      next_plan.format.halo_lines, " before a flight");
 }
 
 }  // namespace swathe::firmware

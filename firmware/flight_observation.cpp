@@ -30,6 +30,7 @@ void Flight::observe(OutboxQueue& queue, std::vector<EarlierFlight> earlier,
   Observation observation{queue, {options_.storage_dir, sensor_.info().source, report.resumed}};
   take_over(std::move(earlier), observation, report);
   Backlog& backlog = observation.backlog.value();
+  backlog_ = &backlog;
 
   // Spent joules end the capture, but not the downlink.
   std::stop_source cut_short;
@@ -47,6 +48,7 @@ void Flight::observe(OutboxQueue& queue, std::vector<EarlierFlight> earlier,
     throw;
   }
 
+  backlog_ = nullptr;
   const CaptureReport captured = capturing.get();
   if (recorder_) report.recording = recorder_->finish();
   report.first_line_time = captured.first_line_time;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -31,6 +32,9 @@ struct FlightOptions {
   std::function<pipeline::Model(pipeline::Model model, std::size_t extra_bytes)> admit_model = {};
   /// What was found at start-up and holds for the whole run, such as a GPU that failed.
   std::vector<hal::Condition> conditions = {};
+  std::size_t least_halo_lines = 0;
+  /// What the budget leaves for the flight's plan, and for teaching.
+  std::size_t memory_bytes = SIZE_MAX;
 };
 
 }  // namespace swathe::firmware

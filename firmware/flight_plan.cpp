@@ -44,7 +44,7 @@ FlightPlan plan_flight(const kernels::Executor& exec, const pipeline::Model& mod
   pipeline::TileFormat format{sensor.format, options.tile_lines, sensor.no_data};
   const pipeline::ProductSet products({options.products, model, sensor, options.tile_lines});
   const auto processing = pipeline::Processor::plan(exec, model, format, products.request());
-  format.halo_lines = processing.halo_lines;
+  format.halo_lines = std::max(processing.halo_lines, options.least_halo_lines);
   FlightPlan plan{format, options.ring_tiles, processing.memory, processing.stages};
   if (plan.ring_tiles == 0) {
     plan.ring_tiles = suitable_ring_tiles(exec.on_gpu(), sensor.paced, format.bytes_with_halo());

@@ -53,6 +53,7 @@ constexpr EventKind kEventKinds[] = {
     {"tier", "line_rate latency power temperature energy pinned room"},
     {"deferring", "line_rate latency power temperature energy"},
     {"caught_up", "room"},
+    {"remapped", "done missing_lines stopped"},
     {"dropping", "storage"},
     {"impossible", "power latency"},
     {"resting", "temperature"},

@@ -139,7 +139,8 @@ void CommandLog::move_to(Stage stage, std::uint64_t id) {
   if (stage == Stage::reported) copy_.run("UPDATE commands SET result = NULL WHERE id = ?", id);
 }
 
-void CommandLog::finish(std::uint64_t id, std::string_view result, std::string_view setting) {
+void CommandLog::finish(std::uint64_t id, std::string_view result, std::string_view setting,
+                        std::string_view substitute) {
   change([&](hal::Database& log) {
     log.run("UPDATE commands SET setting = NULL, command = NULL WHERE setting = ? AND id != ?",
             setting, id);
@@ -147,6 +148,8 @@ void CommandLog::finish(std::uint64_t id, std::string_view result, std::string_v
       log.run("UPDATE commands SET command = NULL WHERE id = ?", id);
     } else {
       log.run("UPDATE commands SET setting = ?, mission = ? WHERE id = ?", setting, mission_, id);
+      if (!substitute.empty())
+        log.run("UPDATE commands SET command = ? WHERE id = ?", substitute, id);
     }
     log.run("UPDATE commands SET stage = ?, result = ? WHERE id = ?",
             std::uint64_t(Stage::finished), result, id);

@@ -55,8 +55,9 @@ class CommandLog {
   std::optional<Entry> first_at(Stage stage);
   std::vector<Entry> all_at(Stage stage);
   void move_to(Stage stage, std::uint64_t id);
-  /// An empty `setting` leaves nothing standing.
-  void finish(std::uint64_t id, std::string_view result, std::string_view setting);
+  /// An empty `setting` leaves nothing standing. A `substitute` stands in the command's place.
+  void finish(std::uint64_t id, std::string_view result, std::string_view setting,
+              std::string_view substitute = {});
 
   /// In the order that they arrived.
   std::vector<Entry> standing();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "firmware/supervision/log.hpp"
+#include "hal/process/thread_priority.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
@@ -157,17 +158,48 @@ Commander::Running Commander::start(const Queued& queued, const std::function<He
   Running running{queued.id, task.get_future().share()};
   if (queued.name == "status") running.health = health();
   if (handler != nullptr && handler->is_exclusive) {
-    running.is_handed_over = true;
-    exclusive_task_ = std::move(task);
-    has_exclusive_task_ = true;
+    hand_over(running, std::move(task));
   } else {
     task();
   }
   return running;
 }
 
+void Commander::hand_over(Running& command, std::packaged_task<Outcome()> task) {
+  command.is_handed_over = true;
+  exclusive_task_ = std::move(task);
+  has_exclusive_task_ = true;
+}
+
+bool Commander::go_on(Running& command) {
+  Outcome step;
+  try {
+    step = command.outcome.get();
+  } catch (const std::exception&) {
+    return false;  // `finish` reports it.
+  }
+  if (step.then_exclusively) {
+    std::packaged_task<Outcome()> task(std::move(step.then_exclusively));
+    command.outcome = task.get_future().share();
+    hand_over(command, std::move(task));
+    return true;
+  }
+  if (!step.then_in_background) return false;
+  std::packaged_task<Outcome(const std::stop_token&)> task(std::move(step.then_in_background));
+  command.outcome = task.get_future().share();
+  command.worker = std::jthread([task = std::move(task)](const std::stop_token& stop) mutable {
+    hal::run_thread_in_background("command");
+    task(stop);
+  });
+  return true;
+}
+
 void Commander::settle(std::optional<Running>& lane) {
-  if (lane && !(lane->is_handed_over && has_exclusive_task_) && finish(*lane)) lane.reset();
+  if (!lane || (lane->is_handed_over && has_exclusive_task_) ||
+      lane->outcome.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    return;
+  }
+  if (!go_on(*lane) && finish(*lane)) lane.reset();
 }
 
 bool Commander::finish(const Running& command) {
@@ -187,7 +219,8 @@ bool Commander::finish(const Running& command) {
   }
   result.text = outcome.text;
   std::string encoded = encode_message(result);
-  log_.finish(command.id, encoded, outcome.setting);
+  log_.finish(command.id, encoded, outcome.setting,
+              outcome.substitute ? encode_message(*outcome.substitute) : "");
   log_info(join_text("command ", command.id, result.done ? " done. " : " refused: ", result.text));
   send(command.id, std::move(encoded));
   return true;

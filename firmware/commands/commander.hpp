@@ -8,7 +8,9 @@
 #include <future>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "firmware/commands/command_log.hpp"
@@ -28,6 +30,12 @@ class Commander {
     std::string setting = {};
     /// Gives what the command sends besides its result, one at a time and then nothing.
     std::function<std::optional<OutboxEntry>()> next_product = {};
+    /// Stands in place of a command that would be slow to run again, or give another result.
+    std::optional<Command> substitute = {};
+    /// With either of these the command goes on, and keeps its lane. The first runs on a thread of
+    /// low priority. The second is an exclusive task, for the ordinary lane only.
+    std::function<Outcome(const std::stop_token&)> then_in_background = {};
+    std::function<Outcome()> then_exclusively = {};
   };
 
   /// The commands of one lane run one at a time and in order, and never wait for another lane.
@@ -76,10 +84,14 @@ class Commander {
     std::shared_future<Outcome> outcome;
     std::optional<Health> health = {};
     bool is_handed_over = false;  ///< To the processing thread.
+    std::jthread worker = {};
   };
 
   std::optional<Running>& lane_of(const std::string& name);
   Running start(const Queued& queued, const std::function<Health()>& health);
+  void hand_over(Running& command, std::packaged_task<Outcome()> task);
+  /// False if the command has no further step.
+  bool go_on(Running& command);
   /// Frees the lane if its command can be finished.
   void settle(std::optional<Running>& lane);
   /// False if the command has more to send.

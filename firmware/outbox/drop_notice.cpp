@@ -24,7 +24,8 @@ bool can_join(const Dropped::Run& run, const Dropped::Run& next) {
 
 void add_to_notice(Dropped& notice, const PacketId& id, Priority priority,
                    std::string_view payload) {
-  const ClassTile tile = decode_as<ClassTile>(payload).value_or(ClassTile{});
+  ClassTile tile = decode_as<ClassTile>(payload).value_or(ClassTile{});
+  if (tile.remapped) tile = {};  // The ground keeps the older labels, and so lacks no line.
   const Dropped::Run run{id.flight, id.sequence, 1, priority, tile.first_line, tile.lines};
   if (notice.runs.empty() || !follows(run, notice.runs.back())) {
     notice.runs.push_back(run);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "config/tier.hpp"
+#include "firmware/commands/model_store.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/supervision/damaged_stores.hpp"
 #include "hal/text/text.hpp"
@@ -26,7 +27,8 @@ std::vector<Command> pending_commands(const FlightOptions& options, const pipeli
       commands.emplace_back();
     }
   }
-  std::ranges::stable_partition(commands, [](const Command& one) { return one.name == "model"; });
+  std::ranges::stable_partition(
+      commands, [](const Command& one) { return one.name == "model" || one.name == "taught"; });
   return commands;
 }
 
@@ -51,13 +53,19 @@ std::optional<std::pair<std::string, std::string>> apply_command(const Command& 
     governor.pinned_tier = config::find_tier(argument, flown);
     return {{"tier", words}};
   }
-  if (command.name != "model") return {};
-  pipeline::Model next = pipeline::parse_model(command.data);
+  const bool is_taught = command.name == "taught" && !command.arguments.empty();
+  if (command.name != "model" && !is_taught) return {};
+  pipeline::Model next =
+      is_taught
+          ? pipeline::load_model(ModelStore(options.storage_dir).path(command.arguments.back()))
+          : pipeline::parse_model(command.data);
+  if (is_taught && model_id(next) == model_id(model)) return {};
   const std::string id = pipeline::model_id_text(model_id(next));
-  if (options.admit_model) next = options.admit_model(std::move(next), 3 * command.data.size());
+  if (options.admit_model && !is_taught)
+    next = options.admit_model(std::move(next), 3 * command.data.size());
   governor.pinned_tier = same_tier(governor.pinned_tier, flown, next);
   in_force.model = std::move(next);
-  return {{"model", "model " + id}};
+  return {{"model", (is_taught ? "teach, which made model " : "model ") + id}};
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ void learn_delay(std::atomic<double>& mean_s, double seconds) {
 
 Backlog::Backlog(const Parts& parts, std::uint64_t flight, bool paced)
     : parts_(parts),
+      flight_(flight),
       clock_zero_(date_of_zero(parts.clock.now())),
       delivery_s_(std::make_shared<std::atomic<double>>(0)),
       deferrer_(parts.ring, parts.store, paced, clock_zero_) {
@@ -62,18 +63,21 @@ pipeline::QueueState Backlog::look() {
   if (parts_.account.progress().lines != counted || is_budget_due())
     parts_.queue.push({.progress = progress_now()});
 
+  if (remapper_ && remapper_->is_done()) end_remapping();
   const Deferrer::Counts counts = deferrer_.counts();
   // Catching up must not bring the ring to the brink, where live tiles would be deferred for it.
   const std::size_t spare = ring_.closed ? 1 : std::clamp<std::size_t>(parts_.ring.size(), 2, 3);
+  const bool can_remap = remapper_ && remapper_->is_ready(parts_.clock.now());
   pipeline::QueueState queues{.waiting_tiles = ring_.waiting,
                               .deferred_tiles = deferred_.size() + counts.unclaimed,
                               .ever_set_aside = counts.taken,
                               .ever_dropped = counts.dropped,
-                              .can_catch_up = !deferred_.empty() && ring_.free >= spare,
+                              .can_catch_up = (has_deferred() || can_remap) && ring_.free >= spare,
                               .can_defer = parts_.store.has_room(),
                               .sensor_ended = ring_.closed,
                               .cancelled = ring_.cancelled,
-                              .delivery_s = *delivery_s_};
+                              .delivery_s = *delivery_s_,
+                              .is_remapping = remapper_.has_value()};
   if (ring_.oldest_waiting) queues.oldest_captured = ring_.oldest_waiting->last.time;
   if (ring_.newest) {
     queues.newest_captured = ring_.newest->last.time;
@@ -106,6 +110,26 @@ std::optional<pipeline::Tile> Backlog::take_deferred() {
     leave_store(name, false, std::vector<OutboxEntry>(1));
   }
   return {};
+}
+
+void Backlog::remap(Remapper remapper) {
+  end_remapping();
+  remapper_ = std::move(remapper);
+}
+
+std::optional<pipeline::Tile> Backlog::take_recorded(const hal::Processing& wanted) {
+  const std::optional<pipeline::TileRing::Slot> slot = parts_.ring.try_borrow();
+  if (!slot) return {};
+  const std::optional<pipeline::Tile> tile = remapper_.value().take(*slot, wanted, clock_zero_);
+  if (!tile) parts_.ring.release(slot->bytes);
+  return tile;
+}
+
+void Backlog::end_remapping() {
+  if (!remapper_) return;
+  pipeline::FlightEvent event = std::exchange(remapper_, std::nullopt)->summary();
+  event.tier = parts_.controls.status().tier;
+  report(event);
 }
 
 bool Backlog::oldest_is_of_earlier_flight() const {
@@ -143,7 +167,8 @@ void Backlog::finish(std::vector<OutboxEntry> products) {
 OutboxEntry Backlog::log(const pipeline::FlightEvent& event) {
   const bool is_news = event.kind == "tier" || event.kind == "caught_up" ||
                        event.kind == "sensor_back" || event.kind == "drift_over" ||
-                       event.kind == "band_back" || event.reason == "catching_up";
+                       event.kind == "band_back" || event.reason == "catching_up" ||
+                       event.reason == "done";
   (is_news ? log_info : log_warning)(event.text);
   const std::chrono::nanoseconds now = parts_.clock.now();
   const std::uint64_t line = parts_.account.progress().lines;
@@ -164,6 +189,7 @@ void Backlog::defer_rest() {
 }
 
 void Backlog::close(std::optional<std::uint64_t> lines) {
+  end_remapping();
   deferrer_.stop_watching();
   count_deferred(kEveryLine, true);
   if (!lines) return parts_.queue.push({.progress = progress_now()});

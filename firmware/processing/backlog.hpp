@@ -12,6 +12,7 @@
 #include "firmware/outbox/queue.hpp"
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/processing/processing_report.hpp"
+#include "firmware/processing/remapper.hpp"
 #include "hal/clock/clock.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/queue_state.hpp"
@@ -43,6 +44,8 @@ class Backlog {
   /// Puts the tiles of earlier flights before its own. `flights` must outlive it.
   void take_over(EarlierFlights& flights, const std::vector<DeferredTile>& tiles);
 
+  std::uint64_t flight() const { return flight_; }
+
   /// The date at which the lines' clock read 0.
   UnixTime clock_zero() const { return clock_zero_; }
   void set_clock_zero(UnixTime date);
@@ -59,6 +62,14 @@ class Backlog {
   /// Counts that tile's lines, sends its products to be stored together, and frees its slot. The
   /// map is the last of them.
   void finish(std::vector<OutboxEntry> products);
+
+  /// Has recorded tiles mapped again, in place of any that were asked for before.
+  void remap(Remapper remapper);
+  /// The next of them, once no deferred tile waits. Nothing if it needs no work. Its lines are not
+  /// counted again, and its slot is freed by `release`.
+  std::optional<pipeline::Tile> take_recorded(const hal::Processing& wanted);
+  bool has_deferred() const { return !deferred_.empty(); }
+  void release(const pipeline::Tile& recorded) { parts_.ring.release(recorded.bytes); }
 
   Deferrer& deferrer() { return deferrer_; }
 
@@ -86,16 +97,19 @@ class Backlog {
   void count_deferred(std::uint64_t before_line, bool wait,
                       LossReason if_refused = LossReason::overrun);
   void leave_store(const DeferredTile& tile, bool is_mapped, std::vector<OutboxEntry> entries);
+  void end_remapping();
   bool is_budget_due() const;
   Progress progress_now();
 
   Parts parts_;
+  std::uint64_t flight_;
   EarlierFlights* earlier_ = nullptr;
   UnixTime clock_zero_;
   std::deque<Waiting> deferred_;
   std::deque<InWork> in_work_;
   pipeline::TileRing::State ring_;
   std::shared_ptr<std::atomic<double>> delivery_s_;
+  std::optional<Remapper> remapper_;
   Deferrer deferrer_;
 };
 

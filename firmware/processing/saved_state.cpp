@@ -29,6 +29,11 @@ void SavedState::restore(pipeline::Processor& processor, std::uint32_t model_id)
   reads_back_ = false;
 }
 
+void SavedState::rewind(pipeline::Processor& processor) {
+  processor.restore_state(
+      [this](const std::string& name) { return std::as_bytes(std::span(latest_[name])); });
+}
+
 std::optional<OutboxEntry> SavedState::update(const pipeline::TileOutputs& outputs,
                                               std::chrono::nanoseconds now) {
   // Saving with every tile would wear the flash for little: state changes slowly.

@@ -23,6 +23,9 @@ class SavedState {
   /// Gives a processor the state so far, if that was gathered with the same model.
   void restore(pipeline::Processor& processor, std::uint32_t model_id);
 
+  /// Undoes what the tiles since the last `update` have done to the processor's state.
+  void rewind(pipeline::Processor& processor);
+
   /// Takes note of a tile's state. Now and then it gives an entry that saves it once stored.
   std::optional<OutboxEntry> update(const pipeline::TileOutputs& outputs,
                                     std::chrono::nanoseconds now);

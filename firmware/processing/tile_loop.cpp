@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "pipeline/products/built_in.hpp"
+
 namespace swathe::firmware {
 
 TileLoop::TileLoop(Parts parts, std::uint32_t model_id)
@@ -21,8 +23,10 @@ bool TileLoop::step() {
 
   if (decision->action == Action::work) {
     start(parts_.backlog.take_live(), queues.oldest_captured);
-  } else if (decision->action == Action::catch_up) {
+  } else if (decision->action == Action::catch_up && parts_.backlog.has_deferred()) {
     start(parts_.backlog.take_deferred(), {});
+  } else if (decision->action == Action::catch_up) {
+    remap();
   } else if (decision->action == Action::defer) {
     parts_.backlog.deferrer().defer_oldest();
   } else if (parts_.governor.tiles_in_work() > 0) {
@@ -69,6 +73,25 @@ void TileLoop::finish() {
   entries.push_back(map_entry(tile, std::move(messages.map), outputs.tier));
 
   parts_.backlog.finish(std::move(entries));
+  parts_.governor.note_finish();
+}
+
+/// Maps a recorded tile again. It is alone in work, so that the state it leaves can be undone.
+void TileLoop::remap() {
+  if (parts_.governor.tiles_in_work() > 0) return finish();
+  const auto tier = static_cast<std::uint32_t>(parts_.governor.tier());
+  const std::optional<pipeline::Tile> tile = parts_.backlog.take_recorded({model_id_, tier});
+  if (!tile) return;
+  parts_.governor.note_start(tile->valid_lines() == tile->format.lines, {});
+  parts_.processor.start(*tile, tier);
+  const pipeline::TileOutputs outputs = parts_.processor.finish();
+  if (parts_.recorder != nullptr) parts_.recorder->note(*tile, model_id_, tier);
+  ClassTile map =
+      pipeline::class_tile_of({*tile, outputs, parts_.backlog.clock_zero(), parts_.clock.now()});
+  map.remapped = true;
+  parts_.queue.push({encode_message(std::move(map)), Priority::bulk, tier});
+  parts_.backlog.release(*tile);
+  parts_.state.rewind(parts_.processor);
   parts_.governor.note_finish();
 }
 

@@ -49,6 +49,7 @@ class TileLoop {
   void start(const std::optional<pipeline::Tile>& tile,
              std::optional<std::chrono::nanoseconds> captured);
   void finish();
+  void remap();
 
   Parts parts_;
   std::uint32_t model_id_;

@@ -1,11 +1,13 @@
 #include "firmware/swathed/flight_setup.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "firmware/flight_budget.hpp"
 #include "firmware/preflight/settings_check.hpp"
 #include "firmware/swathed/link_setup.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/teaching/teach.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -18,7 +20,8 @@ FlightOptions flight_options(const config::Mission& mission) {
           .recording = mission.recording,
           .products = mission.products,
           .downlink = downlink_options(mission),
-          .deferred_bytes = mission.storage.deferred_mib * kMebibyte};
+          .deferred_bytes = mission.storage.deferred_mib * kMebibyte,
+          .least_halo_lines = mission.tile.halo_lines};
 }
 
 pipeline::Model admit_model(const FlightSetup& setup, pipeline::Model next,
@@ -55,6 +58,14 @@ FlightSetup::FlightSetup(const config::Mission& given, pipeline::Model loaded, S
     throw std::invalid_argument(kernels::join_text(sensors.name, " cannot be flown with ",
                                                    mission.model.string(), ": ", refusal.what()));
   }
+  const std::size_t budget_bytes = mission.budget.memory_mib * kMebibyte;
+  options.memory_bytes =
+      budget_bytes - std::min(budget_bytes, overhead.host_bytes + overhead.device_bytes);
+  if (mission.recording.dir.empty() || !pipeline::can_be_taught(model)) return;
+  // A mission that has no room for it flies all the same, and refuses to be taught.
+  const std::size_t bytes = pipeline::teaching_bytes(model, sensors.lines->info().format);
+  if (plan.memory.total_bytes() + bytes <= budget_bytes)
+    plan.memory.items.insert(plan.memory.items.end() - 1, {"teaching", bytes});
 }
 
 FlightPlan FlightSetup::plan_for(const pipeline::Model& flown, std::size_t tile_lines) const {

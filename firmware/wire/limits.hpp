@@ -24,6 +24,8 @@ inline constexpr std::uint64_t kMostFlightPixels = std::uint64_t{1} << 38U;
 inline constexpr std::uint64_t kMostRequestBytes = std::uint64_t{1} << 30U;
 /// Of one list in a message: classes, tiers, lines or acknowledgements.
 inline constexpr std::size_t kMostListEntries = 65536;
+/// Of the pixels that one command may ask to be suggested.
+inline constexpr std::size_t kMostSuggestions = 1000;
 /// Of the parts in health, and of the reasons for lost lines.
 inline constexpr std::size_t kMostHealthEntries = 64;
 

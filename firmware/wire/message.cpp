@@ -220,6 +220,7 @@ void write(const ClassTile& tile, wire::Message& out) {
   proto.set_labels(tile.labels);
   proto.mutable_lost_lines()->Add(tile.lost_lines.begin(), tile.lost_lines.end());
   proto.mutable_paused_lines()->Add(tile.paused_lines.begin(), tile.paused_lines.end());
+  proto.set_remapped(tile.remapped);
   if (tile.drift_share) proto.set_drift_share(*tile.drift_share);
   UnixTime before{};
   PoseSteps poses;
@@ -239,7 +240,8 @@ ClassTile read(const wire::ClassTile& proto) {
                  .samples = proto.samples(),
                  .labels = proto.labels(),
                  .lost_lines = {proto.lost_lines().begin(), proto.lost_lines().end()},
-                 .paused_lines = {proto.paused_lines().begin(), proto.paused_lines().end()}};
+                 .paused_lines = {proto.paused_lines().begin(), proto.paused_lines().end()},
+                 .remapped = proto.remapped()};
   if (proto.drift_case() == wire::ClassTile::kDriftShare) tile.drift_share = proto.drift_share();
   std::uint64_t time_us = 0;  // Unsigned, so that absurd steps wrap instead of overflowing.
   PoseSteps poses;
@@ -325,6 +327,8 @@ AnyMessage read(const wire::Message& proto) {
       return read(proto.alert());
     case wire::Message::kPixelPiece:
       return read(proto.pixel_piece());
+    case wire::Message::kFilePiece:
+      return read(proto.file_piece());
     case wire::Message::kRasterTile:
       return read(proto.raster_tile());
     case wire::Message::kDetection:

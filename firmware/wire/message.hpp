@@ -54,6 +54,7 @@ struct ClassTile {
   std::vector<Fix> fixes = {};
   std::optional<float> drift_share = {};
   std::vector<std::uint32_t> paused_lines = {};
+  bool remapped = false;
 };
 
 struct Event {
@@ -93,7 +94,7 @@ using Message =
 /// Every kind. Later releases add more, so a visitor needs a case for the rest.
 using AnyMessage = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health,
                                 Dropped, Command, CommandResult, LayerTile, Codebook, Alert,
-                                PixelPiece, RasterTile, Detection>;
+                                PixelPiece, RasterTile, Detection, FilePiece>;
 
 /// All throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -1,21 +1,13 @@
 #include "firmware/wire/pixel_request.hpp"
 
-#include <charconv>
 #include <span>
 
+#include "firmware/wire/recording_request.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
 namespace {
-
-std::uint64_t parse_flight(std::string_view text) {
-  std::uint64_t flight = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), flight, 16).ptr;
-  kernels::require(text.size() == 16 && end == text.data() + text.size(), "the flight is ",
-                   hal::in_quotes(text), "; it must be 16 hexadecimal digits");
-  return flight;
-}
 
 double parse_max_error(std::string_view text) {
   const double error = hal::parse_number(text).value_or(-1);

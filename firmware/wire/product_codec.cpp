@@ -90,6 +90,15 @@ void check(const PixelPiece& piece) {
           kMostListEntries, " lines");
 }
 
+void check(const FilePiece& piece) {
+  require(piece.index < piece.pieces && piece.pieces <= FilePiece::kMostPieces, "it is piece ",
+          piece.index, " of ", piece.pieces, "; a file may have ", FilePiece::kMostPieces);
+  const bool is_last = piece.index + 1 == piece.pieces;
+  require(
+      is_last ? piece.bytes.size() <= FilePiece::kBytes : piece.bytes.size() == FilePiece::kBytes,
+      "a piece of a file has ", piece.bytes.size(), " bytes, and not ", FilePiece::kBytes);
+}
+
 void write(const LayerTile& tile, wire::Message& out) {
   wire::LayerTile& proto = *out.mutable_layer_tile();
   proto.set_layer(static_cast<std::uint32_t>(tile.layer));
@@ -214,6 +223,20 @@ PixelPiece read(const wire::PixelPiece& proto) {
   return {proto.request(),    proto.all_lines(),
           proto.first_line(), proto.cube(),
           proto.header(),     {proto.missing_lines().begin(), proto.missing_lines().end()}};
+}
+
+void write(const FilePiece& piece, wire::Message& out) {
+  wire::FilePiece& proto = *out.mutable_file_piece();
+  proto.set_request(piece.request);
+  proto.set_kind(static_cast<std::uint32_t>(piece.kind));
+  proto.set_index(piece.index);
+  proto.set_pieces(piece.pieces);
+  proto.set_bytes(piece.bytes);
+}
+
+FilePiece read(const wire::FilePiece& proto) {
+  return {proto.request(), FilePiece::Kind{proto.kind()}, proto.index(), proto.pieces(),
+          proto.bytes()};
 }
 
 }  // namespace swathe::firmware::product_codec

@@ -16,6 +16,7 @@ void check(const LayerTile& tile);
 void check(const Codebook& codebook);
 void check(const Alert& alert);
 void check(const PixelPiece& piece);
+void check(const FilePiece& piece);
 void check(const RasterTile& tile);
 void check(const Detection& detection);
 
@@ -23,6 +24,7 @@ void write(const LayerTile& tile, wire::Message& out);
 void write(const Codebook& codebook, wire::Message& out);
 void write(const Alert& alert, wire::Message& out);
 void write(const PixelPiece& piece, wire::Message& out);
+void write(const FilePiece& piece, wire::Message& out);
 void write(const RasterTile& tile, wire::Message& out);
 void write(const Detection& detection, wire::Message& out);
 
@@ -30,6 +32,7 @@ LayerTile read(const wire::LayerTile& proto);
 Codebook read(const wire::Codebook& proto);
 Alert read(const wire::Alert& proto);
 PixelPiece read(const wire::PixelPiece& proto);
+FilePiece read(const wire::FilePiece& proto);
 RasterTile read(const wire::RasterTile& proto);
 Detection read(const wire::Detection& proto);
 

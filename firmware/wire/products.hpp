@@ -52,4 +52,17 @@ struct PixelPiece {
   std::vector<std::uint32_t> missing_lines = {};
 };
 
+struct FilePiece {
+  enum class Kind : std::uint32_t { table, model };
+
+  static constexpr std::size_t kBytes = 65536;
+  static constexpr std::uint32_t kMostPieces = 4096;
+
+  std::uint64_t request = 0;
+  Kind kind = Kind::table;
+  std::uint32_t index = 0;
+  std::uint32_t pieces = 1;
+  std::string bytes = {};
+};
+
 }  // namespace swathe::firmware

@@ -10,7 +10,8 @@
 namespace swathe::ground {
 
 void Analysis::declare(Options& options) {
-  options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, NetCDF, HDF5, MATLAB or NumPy cube").required();
+  options.path("CUBE", cube_path_, "An ENVI, GeoTIFF, NetCDF, HDF5, MATLAB or NumPy cube")
+      .required();
   options.path("-o,--output", output_, "The ENVI header to write").required();
   declare_own(options);
   Choices<BackendChoice> backends{{"auto", BackendChoice::automatic},

@@ -67,11 +67,14 @@ std::vector<Report> describe_tuning(const pipeline::Tuning& tuning) {
   std::vector<Report> rows;
   for (const pipeline::Trial& trial : tuning.trials) {
     rows.push_back(Report()
+                       .add("reaches", trial.options.reaches)
                        .add("smoothing", trial.options.smoothing)
                        .add("embedding", trial.options.embedding)
                        .add("pooling", trial.options.pooling)
                        .add("region_pixels", trial.options.region_pixels)
+                       .add("discriminants", trial.options.discriminants)
                        .add("classifier", trial.options.classifier)
+                       .add("score_reach", trial.options.score_reach)
                        .add("accuracy", trial.accuracy)
                        .add("error", trial.error)
                        .add("tile_ms", 1000 * trial.tile_seconds)

@@ -1,11 +1,17 @@
+#include <ranges>
 #include <thread>
 
 #include "config/mission.hpp"
 #include "firmware/wire/pixel_request.hpp"
+#include "firmware/wire/recording_request.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
+#include "ground/labels/label_input.hpp"
+#include "ground/labels/read_lesson.hpp"
 #include "ground/station/command_queue.hpp"
+#include "ground/station/log_recovery.hpp"
+#include "ground/station/map_folder.hpp"
 #include "ground/station/product.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
@@ -15,17 +21,34 @@
 namespace swathe::ground {
 namespace {
 
+namespace fs = std::filesystem;
 using kernels::require;
 using State = CommandQueue::State;
 
 /// What a command's envelope and words may take of a message.
 constexpr std::size_t kMostModelBytes = firmware::kMostPacketBytes - 1024;
 
-enum class Action { status, start, stop, budget, tier, model, pixels, result };
-const Choices<Action> kActions{{"status", Action::status}, {"start", Action::start},
-                               {"stop", Action::stop},     {"budget", Action::budget},
-                               {"tier", Action::tier},     {"model", Action::model},
-                               {"pixels", Action::pixels}, {"result", Action::result}};
+enum class Action {
+  status,
+  start,
+  stop,
+  budget,
+  tier,
+  model,
+  pixels,
+  suggest,
+  teach,
+  undo,
+  fetch,
+  remap,
+  result
+};
+const Choices<Action> kActions{
+    {"status", Action::status}, {"start", Action::start},     {"stop", Action::stop},
+    {"budget", Action::budget}, {"tier", Action::tier},       {"model", Action::model},
+    {"pixels", Action::pixels}, {"suggest", Action::suggest}, {"teach", Action::teach},
+    {"undo", Action::undo},     {"fetch", Action::fetch},     {"remap", Action::remap},
+    {"result", Action::result}};
 
 bool is_pending(State state) {
   return state == State::queued || state == State::delivered;
@@ -40,10 +63,17 @@ class CommandCommand final : public Command {
         .required();
     options.text("ARGUMENT", argument_,
                  "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
-                 "pixels LINE,SAMPLE,LINES,SAMPLES; for result an id");
+                 "pixels LINE,SAMPLE,LINES,SAMPLES; for suggest a count; for teach a file of "
+                 "labels; for result an id");
     options.text("--max-error", max_error_,
                  "For pixels: in the stored values' units (default: 0, exact)");
-    options.text("--flight", flight_, "For pixels: an earlier flight's id");
+    options.text("--flight", flight_, "For pixels, suggest and teach: an earlier flight's id");
+    options.text("--lines", lines_, "For suggest and remap: FIRST,COUNT (default: all so far)");
+    options.flag("--force", force_, "For teach: even if nearly every label contradicts the map");
+    options.path("--like", like_, "For teach: the flight's map, to lay polygons or points on");
+    label_input_.declare(options);
+    options.path("-o,--output", output_,
+                 "For suggest, fetch and result: where to copy the file that comes");
     options.number("--wait-s", wait_s_, 0, 1e8,
                    "How long to wait for the result. The command stays queued");
     options.json(json_);
@@ -51,12 +81,7 @@ class CommandCommand final : public Command {
 
   void run() override {
     require(std::filesystem::is_directory(folder_), folder_.string(), ": there is no such folder");
-    const bool takes_argument =
-        action_ != Action::status && action_ != Action::start && action_ != Action::stop;
-    require(takes_argument != argument_.empty(), word_for(action_, kActions),
-            takes_argument ? " needs an" : " takes no", " argument; see --help");
-    require(action_ == Action::pixels || (max_error_.empty() && flight_.empty()),
-            "--max-error and --flight belong to pixels");
+    check_options();
     const CommandQueue queue(folder_);
     const std::uint64_t id = action_ == Action::result ? hal::parse_count(argument_).value_or(0)
                                                        : queue.add(vehicle_, command());
@@ -64,30 +89,97 @@ class CommandCommand final : public Command {
             hal::in_quotes(argument_));
 
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(wait_s_);
-    while (is_pending(queue.state(id)) && std::chrono::steady_clock::now() < deadline) {
+    while ((is_pending(queue.state(id)) || awaits_file(queue, id)) &&
+           std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
     print(queue, id);
+    if (output_.empty()) return;
+    const std::optional<fs::path> file = requested_file(id);
+    if (!file) {
+      throw std::runtime_error(kernels::join_text(
+          "no file has come yet; wait for it with the command `result ", id, "` and -o"));
+    }
+    hal::write_file(output_, hal::InputFile(*file).contents(firmware::FilePiece::kMostPieces *
+                                                            firmware::FilePiece::kBytes));
   }
 
  private:
+  bool is_one_of(std::initializer_list<Action> actions) const {
+    return std::ranges::count(actions, action_) > 0;
+  }
+
+  void check_options() {
+    using enum Action;
+    const bool takes_argument = !is_one_of({status, start, stop, undo, fetch, remap});
+    require(takes_argument != argument_.empty(), word_for(action_, kActions),
+            takes_argument ? " needs an" : " takes no", " argument; see --help");
+    require(is_one_of({pixels, suggest, teach}) || flight_.empty(),
+            "--flight belongs to pixels, suggest and teach");
+    require(action_ == pixels || max_error_.empty(), "--max-error belongs to pixels");
+    require(is_one_of({suggest, remap}) || lines_.empty(), "--lines belongs to suggest and remap");
+    require(action_ == teach || (!force_ && like_.empty()), "--force and --like belong to teach");
+    require(is_one_of({suggest, fetch, result}) || output_.empty(),
+            "-o belongs to suggest, fetch and result");
+    if (!output_.empty()) files_.output(output_);
+  }
+
   /// Refuses here what the vehicle would refuse hours later.
-  firmware::Command command() const {
+  firmware::Command command() {
     config::load_mission({}, std::vector{"vehicle=" + vehicle_});
-    const std::string& name = word_for(action_, kActions);
+    firmware::Command command{word_for(action_, kActions)};
     if (action_ == Action::model) {
       pipeline::load_model(argument_);
-      return {name, {}, hal::InputFile(argument_).contents(kMostModelBytes)};
+      command.data = hal::InputFile(argument_).contents(kMostModelBytes);
+    } else if (action_ == Action::teach) {
+      command.data = encoded_lesson();
+    } else if (!argument_.empty()) {
+      command.arguments.push_back(argument_);
     }
-    if (action_ == Action::pixels) {
-      firmware::Command request{name, {argument_}};
-      if (!max_error_.empty()) request.arguments.push_back("max_error=" + max_error_);
-      if (!flight_.empty()) request.arguments.push_back("flight=" + flight_);
-      firmware::parse_pixel_request(request);
-      return request;
-    }
+    if (!max_error_.empty()) command.arguments.push_back("max_error=" + max_error_);
+    if (!flight_.empty()) command.arguments.push_back("flight=" + flight_);
+    if (!lines_.empty()) command.arguments.push_back("lines=" + lines_);
+    if (force_) command.arguments.emplace_back("force");
+
+    if (action_ == Action::pixels) firmware::parse_pixel_request(command);
+    if (is_one_of({Action::suggest, Action::teach, Action::remap}))
+      firmware::parse_recording_request(command);
     if (config::Budget budget; action_ == Action::budget) config::change_limit(budget, argument_);
-    return {name, argument_.empty() ? std::vector<std::string>{} : std::vector{argument_}};
+    return command;
+  }
+
+  /// In the labels of the vehicle's latest flight.
+  std::string encoded_lesson() {
+    const std::vector<std::uint64_t> flights = flights_in(folder_);
+    for (const std::uint64_t flight : flights | std::views::reverse) {
+      const fs::path folder = flight_folder(folder_, flight);
+      const std::optional<firmware::Packet> packet = saved_manifest(folder);
+      if (!packet || packet->envelope.vehicle != vehicle_) continue;
+      const auto legend =
+          std::get<firmware::Manifest>(firmware::decode_message(packet->payload)).legend;
+      std::vector<std::string> names(legend.size());
+      std::ranges::transform(legend, names.begin(), &firmware::Manifest::Class::name);
+      LabelReader labels(label_input_.open_like(files_, argument_, like_));
+      return encode_lesson(read_lesson(labels, legend, folder), names);
+    }
+    hal::refuse_file(folder_, "has no flight of " + hal::in_quotes(vehicle_) +
+                                  " yet, so its classes are not known");
+  }
+
+  std::optional<fs::path> requested_file(std::uint64_t id) const {
+    for (const std::uint64_t flight : flights_in(folder_)) {
+      for (const char* extension : {".csv", ".model"}) {
+        fs::path file =
+            flight_folder(folder_, flight) / "files" / kernels::join_text(id, extension);
+        if (exists(file)) return file;
+      }
+    }
+    return {};
+  }
+
+  bool awaits_file(const CommandQueue& queue, std::uint64_t id) const {
+    return !output_.empty() && queue.state(id) == State::answered && queue.result(id).done &&
+           !requested_file(id);
   }
 
   void print(const CommandQueue& queue, std::uint64_t id) const {
@@ -119,6 +211,12 @@ class CommandCommand final : public Command {
   std::string argument_;
   std::string max_error_;
   std::string flight_;
+  std::string lines_;
+  bool force_ = false;
+  std::filesystem::path like_;
+  LabelInput label_input_;
+  std::filesystem::path output_;
+  Files files_;
   double wait_s_ = 30;
   bool json_ = false;
 };

@@ -8,6 +8,8 @@
 namespace swathe::ground {
 
 std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> suggest_command();
+std::unique_ptr<Command> teach_command();
 std::unique_ptr<Command> sim_command();
 std::unique_ptr<Command> process_command();
 std::unique_ptr<Command> ground_command();
@@ -39,6 +41,8 @@ struct CommandEntry {
 /// In the order that --help lists them.
 inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"train", "Fit a model to labelled cubes", train_command},
+    {"suggest", "Choose the pixels of a cube that are most worth labelling", suggest_command},
+    {"teach", "Fit a model's classifier again, to a few new labels", teach_command},
     {"sim", "Fly a recorded cube through swathed to a station, on this machine", sim_command},
     {"process", "Map a folder of recorded cubes, on one machine or many", process_command},
     {"ground", "Receive flights, and write their maps", ground_command},

@@ -24,7 +24,8 @@ class FeedCommand final : public Command {
     options.number("--line-rate-hz", line_rate_hz_, 0, 1e6,
                    "0: as fast as the vehicle takes lines");
     options.path("--pose-log", pose_.log, "A CSV file of poses to send with the lines");
-    options.path("--attitude-log", pose_.attitude_log, "Attitudes, if --pose-log has only positions");
+    options.path("--attitude-log", pose_.attitude_log,
+                 "Attitudes, if --pose-log has only positions");
     options.path("--faults", faults_file_, "A YAML file of faults");
     options
         .custom("--fault", "KEY=VALUE", "One fault, such as drop_share=0.01", "KEY=VALUE",

@@ -7,6 +7,7 @@
 #include "ground/labels/label_input.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "kernels/core/random.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -15,15 +16,10 @@ namespace {
 /// (Knuth's Algorithm S).
 class Draw {
  public:
-  Draw(std::vector<std::size_t> counts, double share, std::uint64_t seed)
+  /// `wanted` gives how many to draw from a class of some size.
+  Draw(std::vector<std::size_t> counts, const auto& wanted, std::uint64_t seed)
       : to_come_(std::move(counts)), wanted_(to_come_.size()), random_(seed) {
-    for (std::size_t label = 1; label < kernels::kUnknown; ++label) {
-      const std::size_t size = to_come_[label];
-      const auto rounded =
-          static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
-      // Both sides get a pixel of any class that has two.
-      wanted_[label] = size < 2 ? size : std::clamp<std::size_t>(rounded, 1, size - 1);
-    }
+    std::ranges::transform(to_come_, wanted_.begin(), wanted);
   }
 
   bool takes(Label label) {
@@ -62,7 +58,9 @@ class SplitCommand final : public Command {
         .required();
     options.path("--train", train_, "The ENVI header to write the training pixels to").required();
     options.path("--test", test_, "The ENVI header to write the others to").required();
-    options.number("--share", share_, 0, 1, "Of each class, for training");
+    options.number("--share", share_, 0, 1, "Of each class, for training (default: 0.1)");
+    options.count("--count", count_, 1, 1'000'000'000,
+                  "Instead of a share: so many of each class, and at most half of it");
     options.path("--like", like_, "The cube whose pixels the labels are laid on");
     label_input_.declare(options);
     options.seed(seed_);
@@ -70,6 +68,7 @@ class SplitCommand final : public Command {
   }
 
   void run() override {
+    kernels::require(count_ == 0 || share_ < 0, "give either --share or --count");
     Files files;
     LabelReader labels(label_input_.open_like(files, labels_, like_));
     const std::vector<std::size_t> counts = labels.count();
@@ -84,7 +83,7 @@ class SplitCommand final : public Command {
 
     Part train(train_, header);
     Part test(test_, header);
-    Draw draw(counts, share_, seed_);
+    Draw draw(counts, std::bind_front(&SplitCommand::to_draw, this), seed_);
     for (std::size_t line = 0; line < source.lines; ++line) {
       const std::span<const Label> row = labels.read_line(line);
       for (std::size_t sample = 0; sample < row.size(); ++sample) {
@@ -107,12 +106,21 @@ class SplitCommand final : public Command {
   }
 
  private:
+  std::size_t to_draw(std::size_t size) const {
+    if (count_ > 0) return std::min(count_, size / 2);
+    const double share = share_ < 0 ? 0.1 : share_;
+    const auto rounded = static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
+    // Both sides get a pixel of any class that has two.
+    return size < 2 ? size : std::clamp<std::size_t>(rounded, 1, size - 1);
+  }
+
   std::filesystem::path labels_;
   std::filesystem::path like_;
   LabelInput label_input_;
   std::filesystem::path train_;
   std::filesystem::path test_;
-  double share_ = 0.1;
+  double share_ = -1;
+  std::size_t count_ = 0;
   std::size_t seed_ = 1;
   bool json_ = false;
 };

@@ -41,12 +41,17 @@ Kind kind_of(const fs::path& path) {
   using Foreign = hal::ForeignFormat::Kind;
   switch (hal::foreign_format(file).value_or(hal::ForeignFormat{}).kind) {
     case Foreign::tiff:
-    case Foreign::png: return Kind::image;
+    case Foreign::png:
+      return Kind::image;
     case Foreign::netcdf:
-    case Foreign::hdf5: return Kind::product;
-    case Foreign::matlab: return Kind::matlab;
-    case Foreign::npz: return Kind::numpy;
-    case Foreign::unreadable: break;
+    case Foreign::hdf5:
+      return Kind::product;
+    case Foreign::matlab:
+      return Kind::matlab;
+    case Foreign::npz:
+      return Kind::numpy;
+    case Foreign::unreadable:
+      break;
   }
   return Kind::native;
 }
@@ -59,7 +64,8 @@ Source array_in(const fs::path& file, const std::string& selection) {
     source.kind = Kind::numpy;
   if (source.kind == Kind::product || source.kind == Kind::numpy || source.kind == Kind::matlab)
     return source;
-  hal::refuse_file(file, "holds no arrays with names, so leave out " + hal::in_quotes(":" + selection));
+  hal::refuse_file(file,
+                   "holds no arrays with names, so leave out " + hal::in_quotes(":" + selection));
 }
 
 Source identify(const fs::path& path) {
@@ -135,7 +141,8 @@ hal::CubeFile open_cube(const fs::path& path) {
   constexpr std::uintmax_t kMostFortranBytes = std::uintmax_t{256} << 20U;
   const bool is_npy = cube.header_path == cube.data_path;
   if (is_npy &&
-      (cube.storage.interleave == hal::Interleave::bip || fs::file_size(path) <= kMostFortranBytes) &&
+      (cube.storage.interleave == hal::Interleave::bip ||
+       fs::file_size(path) <= kMostFortranBytes) &&
       judge_band_axis(cube) == BandAxis::another) {
     cube.warnings.push_back(axes_warning(cube.header, path, ""));
   }

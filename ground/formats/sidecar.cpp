@@ -51,7 +51,8 @@ hal::CubeFile read_sidecar(const fs::path& header) {
   hal::EnviFields fields = sidecar_fields(header);
   fields.take("file type");
   std::string text = "ENVI\n";
-  for (const auto& [key, value] : fields.rest()) text.append(key).append(" = ").append(value) += '\n';
+  for (const auto& [key, value] : fields.rest())
+    text.append(key).append(" = ").append(value) += '\n';
   return hal::parse_envi_header(text);
 }
 

@@ -46,6 +46,11 @@ std::string some_names(const std::vector<std::string>& names) {
 
 }  // namespace
 
+void SharedLegend::start_with(Legend legend, std::filesystem::path source) {
+  legend_ = std::move(legend);
+  first_ = std::move(source);
+}
+
 std::vector<std::string> SharedLegend::add(LabelReader& map) {
   const std::vector<std::size_t> counts = map.count();
   Legend own = stated_legend(map.header());

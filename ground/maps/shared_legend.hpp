@@ -18,6 +18,9 @@ inline constexpr const char* kClassOrderField = "class order";
 /// refused where the maps show that they are not numbered alike.
 class SharedLegend {
  public:
+  /// Takes the place of the first map. `source` is named in warnings.
+  void start_with(Legend legend, std::filesystem::path source);
+
   /// Makes `map` read with the shared labels. Gives warnings about it.
   std::vector<std::string> add(LabelReader& map);
 

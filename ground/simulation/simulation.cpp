@@ -12,6 +12,7 @@
 #include "ground/simulation/heard_messages.hpp"
 #include "ground/simulation/simulated_station.hpp"
 #include "ground/simulation/simulated_vehicle.hpp"
+#include "ground/simulation/station_shortcut.hpp"
 #include "ground/simulation/vehicle_command.hpp"
 #include "ground/station/command_queue.hpp"
 #include "hal/formats/envi_writer.hpp"
@@ -315,6 +316,7 @@ class Simulation {
   std::string warnings_;
   HeardMessages heard_;
   SimulatedStation station_;
+  StationShortcut shortcut_{options_.folder / "station", station_.folder()};
   std::unique_ptr<sim::Radio> radio_;
   std::unique_ptr<sim::Camera> camera_;
   std::unique_ptr<sim::Autopilot> autopilot_;

@@ -25,8 +25,9 @@ std::vector<std::string> vehicle_command(const std::filesystem::path& mission_fi
          "camera.numbering=sender"});
   }
   if (!wiring.autopilot.empty()) {
-    overrides.insert(overrides.end(),
-                     {"pose.log=", "pose.attitude_log=", "pose.system=", "pose.mavlink=" + wiring.autopilot});
+    overrides.insert(
+        overrides.end(),
+        {"pose.log=", "pose.attitude_log=", "pose.system=", "pose.mavlink=" + wiring.autopilot});
   }
   if (!wiring.recording.empty()) overrides.push_back("recording.dir=" + wiring.recording.string());
   // Nobody would wait at a desk for a real pass.

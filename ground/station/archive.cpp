@@ -82,7 +82,7 @@ void count(FlightRecord& flight, const firmware::Envelope& envelope,
   } else if (const auto* tile = std::get_if<firmware::ClassTile>(&message)) {
     set_samples(flight, tile->samples);
     flight.lines = std::max(flight.lines, tile->first_line + tile->lines);
-    flight.lines_received += tile->lines - tile->lost_lines.size();
+    if (!tile->remapped) flight.lines_received += tile->lines - tile->lost_lines.size();
   } else if (const auto* layer = std::get_if<firmware::LayerTile>(&message)) {
     set_samples(flight, layer->samples);
     flight.lines = std::max(flight.lines, layer->first_line + layer->lines);

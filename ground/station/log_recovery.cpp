@@ -29,15 +29,6 @@ std::optional<std::uint64_t> flight_named(const std::string& name) {
   return firmware::flight_name(id) == name ? std::optional(id) : std::nullopt;
 }
 
-std::optional<firmware::Packet> saved_manifest(const fs::path& folder) {
-  try {
-    return firmware::unseal(
-        hal::InputFile(folder / kManifestPacket).contents(firmware::kMostPacketBytes));
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
-}
-
 /// For a folder of the first release, which saved no manifest. The headers have what the log lacks.
 firmware::Manifest manifest_of(const Record& record, const fs::path& folder) {
   const std::chrono::duration<double> start(record.at("unix_s").get<double>());
@@ -70,6 +61,7 @@ firmware::ClassTile class_tile_of(const Record& record, const fs::path& folder) 
                            .lines = record.at("lines").get<std::size_t>(),
                            .samples = record.at("samples").get<std::size_t>(),
                            .lost_lines = record.at("lost_lines").get<std::vector<std::uint32_t>>()};
+  tile.remapped = record.value("remapped", false);
   for (const Record& line : record.value("paused_lines", Record::array()))
     tile.lost_lines.push_back(line.get<std::uint32_t>());
   kernels::require(hal::InputFile(folder / kClasses.file_name()).size_bytes() >=
@@ -126,6 +118,15 @@ std::vector<std::uint64_t> flights_in(const fs::path& station_folder) {
 
 void save_manifest(const fs::path& folder, const firmware::Packet& packet) {
   hal::write_file(folder / kManifestPacket, firmware::seal(packet));
+}
+
+std::optional<firmware::Packet> saved_manifest(const fs::path& folder) {
+  try {
+    return firmware::unseal(
+        hal::InputFile(folder / kManifestPacket).contents(firmware::kMostPacketBytes));
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
 }
 
 LoggedMessages recover_from_log(const fs::path& folder, std::uint64_t flight,

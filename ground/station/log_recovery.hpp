@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -16,6 +17,7 @@ std::vector<std::uint64_t> flights_in(const std::filesystem::path& station_folde
 
 /// Keeps a manifest's whole packet in its flight's folder, since the log has only a part of it.
 void save_manifest(const std::filesystem::path& folder, const firmware::Packet& packet);
+std::optional<firmware::Packet> saved_manifest(const std::filesystem::path& folder);
 
 struct LoggedMessages {
   std::set<std::uint64_t> sequences;

@@ -167,10 +167,19 @@ std::optional<DecodedProduct> MapFolder::store(const firmware::Envelope& envelop
 void MapFolder::draw(const firmware::Envelope& envelope, const firmware::AnyMessage& message,
                      const DecodedProduct& product) const {
   const ProductFolder files(folder_);
-  if (product.pixels) files.add_lines(*product.pixels);
-  if (product.store) product.store(files);
-  if (const auto* tile = std::get_if<firmware::ClassTile>(&message))
-    draw_track(*tile, {envelope.model_id, envelope.tier});
+  const auto* tile = std::get_if<firmware::ClassTile>(&message);
+  if (tile == nullptr) {
+    if (product.pixels) files.add_lines(*product.pixels);
+    if (product.store) product.store(files);
+    return;
+  }
+  const std::vector<LineRun> runs = claim_lines(folder_, *tile, envelope.sequence);
+  const std::size_t line_bytes = tile->samples * sizeof(kernels::Label);
+  for (const auto [first, lines] : runs) {
+    files.add_lines({kClasses, tile->first_line + first, tile->samples,
+                     product.pixels.value().bytes.substr(first * line_bytes, lines * line_bytes)});
+  }
+  draw_track(*tile, runs, {envelope.model_id, envelope.tier});
 }
 
 void MapFolder::keep_failures_apart(const std::function<void()>& body) const {
@@ -193,7 +202,7 @@ std::vector<fs::path> MapFolder::growing_files() const {
   return files;
 }
 
-void MapFolder::draw_track(const firmware::ClassTile& tile,
+void MapFolder::draw_track(const firmware::ClassTile& tile, std::span<const LineRun> runs,
                            const hal::Processing& processing) const {
   if (std::ranges::none_of(tile.fixes, [](const auto& fix) { return fix.pose.has_value(); }))
     return;
@@ -202,8 +211,11 @@ void MapFolder::draw_track(const firmware::ClassTile& tile,
     const double unix_time_s = std::chrono::duration<double>(time.time_since_epoch()).count();
     records[line] = hal::to_record(hal::TrackPoint{true, unix_time_s, pose, processing});
   }
-  GrowingFile(folder_ / kTrackData)
-      .write(tile.first_line * sizeof(hal::TrackRecord), std::as_bytes(std::span(records)));
+  const GrowingFile track(folder_ / kTrackData);
+  for (const auto [first, lines] : runs) {
+    track.write((tile.first_line + first) * sizeof(hal::TrackRecord),
+                std::as_bytes(std::span(records).subspan(first, lines)));
+  }
 }
 
 void MapFolder::publish(std::size_t lines, std::size_t samples,

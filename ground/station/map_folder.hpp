@@ -6,10 +6,12 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "firmware/wire/message.hpp"
+#include "ground/station/line_versions.hpp"
 #include "ground/station/product.hpp"
 #include "hal/recording/track.hpp"
 #include "hal/sensor/camera.hpp"
@@ -60,7 +62,8 @@ class MapFolder {
   void show_in(const std::filesystem::path& folder, const hal::Warn& warn = {}) const;
 
  private:
-  void draw_track(const firmware::ClassTile& tile, const hal::Processing& processing) const;
+  void draw_track(const firmware::ClassTile& tile, std::span<const LineRun> runs,
+                  const hal::Processing& processing) const;
 
   std::filesystem::path folder_;
 };

@@ -83,6 +83,7 @@ Description describe(const firmware::ClassTile& tile) {
   description.fields.add("lost_lines", lost)
       .add("drift", tile.drift_share)
       .add("paused_lines", tile.paused_lines);
+  if (tile.remapped) description.fields.add("remapped", true);
   return description;
 }
 
@@ -261,6 +262,17 @@ Description describe(const firmware::PixelPiece& piece) {
               .add("missing_lines", piece.missing_lines),
           {},
           [piece, cube](const ProductFolder& folder) { folder.add_pixels(piece, *cube); }};
+}
+
+Description describe(const firmware::FilePiece& piece) {
+  if (piece.kind > firmware::FilePiece::Kind::model) return {};
+  return {"file",
+          Report()
+              .add("request", std::to_string(piece.request))
+              .add("index", piece.index)
+              .add("pieces", piece.pieces),
+          {},
+          [piece](const ProductFolder& folder) { folder.add_file(piece); }};
 }
 
 /// All readings but the parts.

@@ -52,6 +52,17 @@ void place_window(const fs::path& header, const fs::path& data) {
   hal::write_gdal_sidecar(data, *window);
 }
 
+/// Notes that some parts of a whole have come, and gives whether all have. The file has a byte for
+/// each part, which is 1 once it has come.
+bool completes(const fs::path& arrivals, std::uint64_t first, std::size_t count,
+               std::uint64_t all) {
+  const hal::GrowingFile marks(arrivals);
+  marks.write(first, std::vector(count, std::byte{1}));
+  marks.sync();
+  return marks.size_bytes() >= all &&
+         hal::InputFile(arrivals).beginning(all).find('\0') == std::string::npos;
+}
+
 bool begins_with_ours(const fs::path& path, std::string_view sign) {
   constexpr std::size_t kSignBytes = 256;
   return fs::is_regular_file(path) &&
@@ -160,18 +171,28 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
   const fs::path header = windows.file("." + name, ".header");
   if (piece.first_line == 0) hal::write_file(header, piece.header);
 
-  // A byte for each line, which is 1 once it has come.
   const fs::path arrivals = windows.file("." + name, ".lines");
-  const hal::GrowingFile marks(arrivals);
-  marks.write(piece.first_line, std::vector(cube.lines, std::byte{1}));
-  marks.sync();
-  if (marks.size_bytes() < piece.all_lines ||
-      hal::InputFile(arrivals).beginning(piece.all_lines).find('\0') != std::string::npos) {
-    return;
-  }
+  if (!completes(arrivals, piece.first_line, cube.lines, piece.all_lines)) return;
   place_window(header, windows.file(name, ".img"));
   fs::rename(header, windows.file(name, ".hdr"));
   hal::sync_folder(windows.folder_);
+  fs::remove(arrivals);
+}
+
+void ProductFolder::add_file(const firmware::FilePiece& piece) const {
+  const ProductFolder files(folder_ / "files");
+  const std::string name = std::to_string(piece.request);
+  const fs::path whole =
+      files.file(name, piece.kind == firmware::FilePiece::Kind::model ? ".model" : ".csv");
+  if (fs::exists(whole)) return;
+  const fs::path draft = files.file("." + name, ".draft");
+  const hal::GrowingFile data(draft);
+  data.write(piece.index * firmware::FilePiece::kBytes, std::as_bytes(std::span(piece.bytes)));
+  data.sync();
+  const fs::path arrivals = files.file("." + name, ".pieces");
+  if (!completes(arrivals, piece.index, 1, piece.pieces)) return;
+  fs::rename(draft, whole);
+  hal::sync_folder(files.folder_);
   fs::remove(arrivals);
 }
 

@@ -91,6 +91,8 @@ class ProductFolder {
   void expect_detections(const std::string& name) const;
   /// The window's header, pixels/REQUEST.hdr, appears once every line has come.
   void add_pixels(const firmware::PixelPiece& piece, const firmware::DecodedCube& cube) const;
+  /// Likewise for files/REQUEST.csv or files/REQUEST.model.
+  void add_file(const firmware::FilePiece& piece) const;
 
   /// A built-in layer, whether or not any of it has come, or a described raster that has.
   std::optional<Layer> layer(std::string_view name) const;

@@ -1,6 +1,7 @@
 #include "ground/station/uplink.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -181,7 +182,8 @@ void Uplink::begin(std::uint64_t id, Queued& command) {
     queue_.note_warning(id, vehicle.doubt);
 
   const bool is_model = command.name == "model";
-  const bool needs_model = is_model || command.name == "tier";
+  constexpr std::array kAfterModel{"model", "tier", "suggest", "teach", "undo", "fetch", "remap"};
+  const bool needs_model = std::ranges::count(kAfterModel, command.name) > 0;
   if (vehicle.peer.empty() || vehicle.command || (needs_model && vehicle.model)) return;
   firmware::SendWindow window(
       {vehicle.packet_bytes, kWindowPackets * vehicle.packet_bytes, kResendAfter});

@@ -102,7 +102,8 @@ ArrayCube cube_of(const fs::path& file, std::vector<CubePart> parts) {
     try {
       hal::require_within_limits(cube.header);
     } catch (const std::invalid_argument& refusal) {
-      hal::refuse_file(file, "as " + hal::in_quotes(part.array.name) + " is read, " + refusal.what());
+      hal::refuse_file(file,
+                       "as " + hal::in_quotes(part.array.name) + " is read, " + refusal.what());
     }
     for (std::size_t band = 0; band < part.bands(); ++band) cube.bands.push_back({index, band});
   }

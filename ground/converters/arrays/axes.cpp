@@ -26,8 +26,7 @@ Role role_named(std::string_view axis_name) {
   const std::string name = hal::lower_case(axis_name);
   if (contains_one_of(name, "band wave spectr chan lambda") || is_one_of(name, "wl wvl"))
     return Role::band;
-  if (contains_one_of(name, "sample col cross east lon pixel") &&
-      !contains_one_of(name, "along")) {
+  if (contains_one_of(name, "sample col cross east lon pixel") && !contains_one_of(name, "along")) {
     return Role::sample;
   }
   if (contains_one_of(name, "line row down along north lat scan")) return Role::line;
@@ -61,8 +60,8 @@ AxisList image_axes(const ArrayFile& file, const Array& array) {
     axes.erase(single);
   }
   if (axes.size() < 2 || axes.size() > 3) {
-    hal::refuse_file(file.path, described(array) +
-                                    ", but an image has lines, samples and perhaps bands");
+    hal::refuse_file(file.path,
+                     described(array) + ", but an image has lines, samples and perhaps bands");
   }
   return axes;
 }
@@ -76,10 +75,10 @@ Axes stated_axes(const ArrayFile& file, const Array& array, const AxisList& axes
   if (words.size() != axes.size() || by_role.size() != axes.size() ||
       by_role.contains(Role::unknown) || !by_role.contains(Role::line) ||
       !by_role.contains(Role::sample)) {
-    hal::refuse_file(file.path,
-                     join_text(described(array), ", so ", hal::in_quotes(stated), " must be ",
-                               axes.size() == 3 ? "lines,samples,bands" : "lines,samples",
-                               " in some order"));
+    hal::refuse_file(
+        file.path,
+        join_text(described(array), ", so ", hal::in_quotes(stated), " must be ",
+                  axes.size() == 3 ? "lines,samples,bands" : "lines,samples", " in some order"));
   }
   Axes result{by_role[Role::line], by_role[Role::sample]};
   if (axes.size() == 3) result.band = by_role[Role::band];

@@ -41,12 +41,13 @@ Choices named_image(const ArrayFile& file, std::string_view name) {
   if (name.starts_with('/')) name.remove_prefix(1);
   const std::string ending = join_text("/", name);
   Choices choices = images_in(file);
-  std::erase_if(choices, [&](const Array* array) { return !("/" + array->name).ends_with(ending); });
+  std::erase_if(choices,
+                [&](const Array* array) { return !("/" + array->name).ends_with(ending); });
   prefer_arrays(choices, [&](const Array& array) { return array.name == name; });
   if (choices.empty()) {
-    hal::refuse_file(file.path,
-                     join_text("has no real array of 2 or 3 dimensions named ",
-                               hal::in_quotes(name), ", but has ", names_of(images_in(file))));
+    hal::refuse_file(
+        file.path, join_text("has no real array of 2 or 3 dimensions named ", hal::in_quotes(name),
+                             ", but has ", names_of(images_in(file))));
   }
   return choices;
 }
@@ -96,8 +97,9 @@ ArrayCube select_cube(ArrayFile file, const ArrayRequest& request) {
                                                    : named_image(file, request.variable);
   const Choices chosen = choices.size() == 1 ? choices : numbered_bands(choices);
   if (chosen.empty()) {
-    hal::refuse_file(file.path, join_text("has the arrays ", names_of(choices), "; name one, as in ",
-                                          file.path.filename().string(), ":", choices[0]->name));
+    hal::refuse_file(file.path,
+                     join_text("has the arrays ", names_of(choices), "; name one, as in ",
+                               file.path.filename().string(), ":", choices[0]->name));
   }
   if (!request.wants_map && request.axes.empty() && chosen.size() == 1 &&
       chosen[0]->shape.size() == 2) {

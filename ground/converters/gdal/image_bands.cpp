@@ -56,8 +56,9 @@ std::optional<Length> list_of(const std::vector<int>& bands, const TextOfBand& t
 /// The header's fields for each place in which programs keep wavelengths, the most exact first.
 std::vector<Fields> fields_in_metadata(GDALDatasetH dataset, const std::vector<int>& bands) {
   const auto item = [&](std::initializer_list<const char*> keys, const char* domain = nullptr) {
-    return list_of(
-        bands, [&](int band) { return first_item(GDALGetRasterBand(dataset, band), keys, domain); });
+    return list_of(bands, [&](int band) {
+      return first_item(GDALGetRasterBand(dataset, band), keys, domain);
+    });
   };
   const auto units_of = [](GDALMajorObjectH owner) {
     return first_item(owner, {"wavelength_units", "wavelength_unit", "wavelength units"});
@@ -103,7 +104,8 @@ std::vector<Fields> fields_in_metadata(GDALDatasetH dataset, const std::vector<i
     if (!centres.empty()) add(Length{"{" + list + "}", "nm"}, item({"fwhm_nm"}), "");
   };
   add_names([&](int band) { return GDALGetDescription(GDALGetRasterBand(dataset, band)); });
-  add_names([&](int band) { return first_item(dataset, {("Band_" + std::to_string(band)).c_str()}); });
+  add_names(
+      [&](int band) { return first_item(dataset, {("Band_" + std::to_string(band)).c_str()}); });
 
   if (const auto good = item({"bbl"})) sources.push_back({{"bbl", good->number}});
   return sources;

@@ -80,11 +80,10 @@ ImageMask::ImageMask(GDALDatasetH dataset, fs::path file) : file_(std::move(file
     }
     data_bands_.push_back(index);
     const int flags = GDALGetMaskFlags(band);
-    const bool is_covered =
-        (flags & (GMF_ALL_VALID | GMF_ALPHA)) != 0 ||
-        ((flags & GMF_PER_DATASET) != 0 && index > 1) ||
-        (flags == GMF_NODATA &&
-         finite_no_data(band) == finite_no_data(GDALGetRasterBand(dataset, 1)));
+    const bool is_covered = (flags & (GMF_ALL_VALID | GMF_ALPHA)) != 0 ||
+                            ((flags & GMF_PER_DATASET) != 0 && index > 1) ||
+                            (flags == GMF_NODATA &&
+                             finite_no_data(band) == finite_no_data(GDALGetRasterBand(dataset, 1)));
     if (!is_covered) masks_.push_back(GDALGetMaskBand(band));
   }
 }

@@ -44,7 +44,8 @@ class ImageCopy {
 
   void write(hal::CubeHeader header, ReadType type, const fs::path& output) {
     const GDALDataType stored = type.gdal_type;
-    if (!mask_.is_needed() || GDALDataTypeIsFloating(stored) != 0 || holds(stored, header.no_data)) {
+    if (!mask_.is_needed() || GDALDataTypeIsFloating(stored) != 0 ||
+        holds(stored, header.no_data)) {
       try_write(header, stored, output, false);
       return;
     }
@@ -167,8 +168,8 @@ std::optional<ReadType> read_type_of(GDALDataType stored) {
 void import_image(const fs::path& file, const fs::path& output, bool wants_map) {
   GDALRegister_PNG();
   const std::array<const char*, 3> drivers{"GTiff", "PNG", nullptr};
-  const Dataset dataset(GDALOpenEx(local_name(file).c_str(), GDAL_OF_RASTER, drivers.data(), nullptr,
-                                   nullptr));
+  const Dataset dataset(
+      GDALOpenEx(local_name(file).c_str(), GDAL_OF_RASTER, drivers.data(), nullptr, nullptr));
   if (!dataset || GDALGetRasterCount(dataset.get()) == 0) {
     hal::refuse_file(file, std::string("is not a whole TIFF or PNG file. ") + CPLGetLastErrorMsg());
   }

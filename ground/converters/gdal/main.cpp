@@ -20,7 +20,8 @@ int main(int argc, char** argv) {
   return converter_main(argc, argv, [](const std::vector<std::string>& arguments) {
     constexpr GIntBig kCacheBytes = 64 << 20;
     forbid_network();
-    // Each job adds only the drivers that it needs, since some follow a file's references to others.
+    // Each job adds only the drivers that it needs, since some follow a file's references to
+    // others.
     GDALRegister_GTiff();
     GDALRegister_ENVI();
     GDALSetCacheMax64(kCacheBytes);
@@ -32,8 +33,7 @@ int main(int argc, char** argv) {
     if (job == "numpy") return import_numpy(array_request_of(std::span(arguments).subspan(1)));
     if (job == "locate" && arguments.size() == 3) return locate_points(arguments[1], arguments[2]);
     if (job == "labels") return lay_labels(arguments);
-    swathe::kernels::require(job == "export",
-                             "this program is for swathe to run");
+    swathe::kernels::require(job == "export", "this program is for swathe to run");
     export_geotiff(geotiff_job_of(arguments));
   });
 }

@@ -97,7 +97,9 @@ std::optional<ArrayCube> prisma_cube(const ArrayFile& file, const ArrayRequest& 
   ArrayCube cube = cube_of(file.path, std::move(parts));
   if (cube.parts.size() > 1) {
     // Each detector lists its bands from long to short, and gives those that were off as 0 nm.
-    const auto centre = [&](const BandSource& s) { return of_band(file, cube, s, "List_Cw_", "", 0); };
+    const auto centre = [&](const BandSource& s) {
+      return of_band(file, cube, s, "List_Cw_", "", 0);
+    };
     std::erase_if(cube.bands, [&](const BandSource& source) { return !(centre(source) > 0); });
     std::ranges::stable_sort(cube.bands, {}, centre);
     cube.header.format.bands = cube.bands.size();

@@ -72,15 +72,16 @@ class Product {
   void add_group(const GDALGroup& group, const std::string& prefix, int depth) {
     if (depth > kMostGroupDepth || ++groups_ > kMostArrays) {
       hal::refuse_file(file_.path, "has more than " + std::to_string(kMostArrays) +
-                                       " groups, or groups over " + std::to_string(kMostGroupDepth) +
-                                       " deep");
+                                       " groups, or groups over " +
+                                       std::to_string(kMostGroupDepth) + " deep");
     }
     const std::array<const char*, 2> options{"SHOW_ALL=YES", nullptr};
     for (const std::string& name : group.GetMDArrayNames(options.data())) {
       if (const Variable variable = group.OpenMDArray(name)) add_variable(prefix + name, variable);
     }
     for (const std::string& name : group.GetGroupNames()) {
-      if (const auto inner = group.OpenGroup(name)) add_group(*inner, prefix + name + "/", depth + 1);
+      if (const auto inner = group.OpenGroup(name))
+        add_group(*inner, prefix + name + "/", depth + 1);
     }
   }
 

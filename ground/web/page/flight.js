@@ -27,6 +27,22 @@ function without(spans, holes) {
   return rest;
 }
 
+// One record for each tile, in order of line. A tile that was mapped again has the later tier, and
+// lacks only the lines that both lacked.
+function latestTiles(records) {
+  const tiles = new Map();
+  for (const record of records) {
+    const earlier = record.remapped && tiles.get(record.first_line);
+    const stillAbsent = (lines = []) => lines.filter((line) => record.lost_lines.includes(line));
+    tiles.set(record.first_line, !earlier ? record : {
+      ...record,
+      lost_lines: stillAbsent(earlier.lost_lines),
+      paused_lines: stillAbsent(earlier.paused_lines),
+    });
+  }
+  return [...tiles.values()].sort((a, b) => a.first_line - b.first_line);
+}
+
 export class Flight {
   #records = new Map();
   #bytesRead = 0;
@@ -89,7 +105,7 @@ export class Flight {
   }
 
   #survey() {
-    const tiles = [...this.all("classes")].sort((a, b) => a.first_line - b.first_line);
+    const tiles = latestTiles(this.inOrder("classes"));
     this.samples = (tiles[0] ?? this.all("raster")[0])?.samples ?? 0;
     this.gaps = [];
     this.degraded = [];

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <thread>
 
 #include <gtest/gtest.h>
 
@@ -35,6 +36,16 @@ class Commands : public testing::Test {
     commander->on("tier", {.run = set});
     commander->on("model", {.run = set, .is_exclusive = true});
     commander->on("pixels", {.run = send_pieces, .lane = Commander::Lane::bulk});
+    const auto fit_then_swap = [this](const std::stop_token& stop) {
+      while (!may_finish && !stop.stop_requested()) std::this_thread::yield();
+      return Commander::Outcome{.text = "", .then_exclusively = [] {
+                                  return Commander::Outcome{
+                                      "taught", "model", {}, Command{"model", {}, "its result"}};
+                                }};
+    };
+    commander->on("teach", {.run = [=](const Command& /*command*/) {
+                    return Commander::Outcome{.text = "", .then_in_background = fit_then_swap};
+                  }});
     commander->restore();
   }
 
@@ -63,6 +74,7 @@ class Commands : public testing::Test {
   }
 
   test::TemporaryFolder folder;
+  std::atomic<bool> may_finish = false;
   std::optional<Commander> commander;
   Names ran;
   std::string data;
@@ -86,6 +98,26 @@ TEST_F(Commands, stop_and_status_pass_a_model_but_a_tier_waits_for_it) {
   EXPECT_EQ(turn(), (Names{"stop", ""}));
   commander->run_exclusive_task();
   EXPECT_EQ(turn(), (Names{"model", "tier"}));
+}
+
+TEST_F(Commands, work_in_the_background_holds_up_only_its_lane_and_its_result_stands) {
+  give(1, "teach");
+  give(2, "tier");
+  give(3, "stop");
+  EXPECT_EQ(turn(), Names{"stop"});
+  may_finish = true;
+  while (!commander->has_exclusive_task()) ASSERT_EQ(turn(), Names{});
+  commander->run_exclusive_task();
+  EXPECT_EQ(turn(), (Names{"taught", "tier"}));
+  restart();
+  EXPECT_EQ(ran, (Names{"model", "tier", "stop"}));
+}
+
+TEST_F(Commands, work_in_the_background_is_given_up_at_a_stop) {
+  give(1, "teach");
+  turn();
+  restart();
+  EXPECT_EQ(turn(), Names{"the firmware stopped while running it, and undid it"});
 }
 
 TEST_F(Commands, a_power_cut_runs_nothing_twice_in_any_lane) {
