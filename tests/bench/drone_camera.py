@@ -36,6 +36,7 @@ class Drone:
         folder: Path,
         settings: Sequence[str] = (),
         bands: int = workload.BANDS,
+        tuned: bool = False,
     ) -> None:
         self.programs, self.labels, self.settings = programs, labels, settings
         self.folder = Path(tempfile.mkdtemp(dir=folder))
@@ -44,7 +45,9 @@ class Drone:
         self.training = self.folder / "training.hdr"
         workload.write_cube(self.training, self.scene, lines, samples, seed=1)
         self.model = self.folder / "drone.model"
-        self.swathe("train", self.training, "--labels", labels, "-o", self.model)
+        self.tuned = tuned
+        tuning = ["--tune"] if tuned else []
+        self.swathe("train", self.training, "--labels", labels, "-o", self.model, *tuning)
 
     def swathe(self, *arguments: str | Path) -> Json:
         settings = [word for setting in self.settings for word in ("--set", setting)]

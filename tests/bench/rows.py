@@ -38,11 +38,15 @@ def flight(run: Run, drone: Drone, lines: int, samples: int, shares: list[int]) 
     labelled = int(np.count_nonzero(workload.read_envi(drone.labels)))
     # The default mission's products: whitening, anchors, landmarks and the forest.
     pixel_flops = 2 * (bands * 20 + 2048 * 20 + 128 * 16 + labelled * 16)
+    if drone.tuned:
+        # Whitening, the discriminants, and the kernel ridge's centres and classes.
+        pixel_flops = 2 * (bands * 20 + 60 * 48 + 512 * (48 + 16))
+    work = "The drone camera, " + ("tuned" if drone.tuned else "whole pipeline")
     for share in shares:
         report, classes = drone.fly(cube, *flags, "--set", f"compute.multiprocessors={share}")
         accuracy = workload.accuracy(classes, run.read("test_random")[..., 0])
         yield Result(
-            "The drone camera, whole pipeline" + (f", {share} multiprocessors" if share else ""),
+            work + (f", {share} multiprocessors" if share else ""),
             lines / report["lines_per_second"],
             lines * samples * pixel_flops,
             lines * samples * bands * 2,
@@ -63,6 +67,11 @@ def drone_camera(run: Run) -> Rows:
             rate = drone.peer_lines_per_second(drone.record(PEER_LINES), PEER_LINES, run.threads)
             row.peer_seconds = {"the peer chain": lines / rate}
         yield row
+
+
+def tuned_drone_camera(run: Run) -> Rows:
+    drone, lines = run.drone(tuned=True), run.options.lines or (8192 if run.on_gpu else 2048)
+    yield from flight(run, drone, lines, workload.SAMPLES, [8, 0] if run.on_gpu else [0])
 
 
 def search_peer(run: Run, samples: Array, queries: Array, k: int) -> dict[str, float]:
@@ -257,6 +266,7 @@ def memory_traffic(run: Run) -> Rows:
 
 ROWS: dict[str, Callable[[Run], Rows]] = {
     "drone": drone_camera,
+    "drone-tuned": tuned_drone_camera,
     "knn": knn,
     "anchors": anchors,
     "opf-training": opf_training,

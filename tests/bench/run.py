@@ -77,10 +77,11 @@ class Run:
         bands: int = workload.BANDS,
         labels: str = "train_random",
         settings: Sequence[str] = (),
+        tuned: bool = False,
     ) -> Drone:
         cube, known = (self.scene_folder / f"{name}.hdr" for name in ("cube", labels))
         settings = [*settings, *self.options.set]
-        return Drone(self.options.programs, cube, known, self.folder, settings, bands)
+        return Drone(self.options.programs, cube, known, self.folder, settings, bands, tuned)
 
     def time_kernel(self, kernel: str, two_cores: bool = False, **inputs: Array) -> Json:
         for name, values in inputs.items():
