@@ -81,12 +81,12 @@ TEST(Clusters, need_no_labels_and_one_or_the_other_must_be_given) {
 
 SWATHE_BACKEND_SUITE(TrainingReference);
 
-TEST_P(TrainingReference, tuned_indian_pines_scores_96_and_87) {
+TEST_P(TrainingReference, tuned_indian_pines_scores_98_and_91) {
   SWATHE_NEED_DATA();
   const Rig rig(GetParam());
   const std::string cube = data_path("indian_pines/cube.hdr");
   for (const auto& [split, least] :
-       {std::pair<std::string, double>{"random", 0.96}, {"disjoint", 0.87}}) {
+       {std::pair<std::string, double>{"random", 0.985}, {"disjoint", 0.91}}) {
     rig.train(cube, data_path("indian_pines/train_" + split + ".hdr"), {"--tune"});
     run(rig.sim(cube));
     EXPECT_GE(rig.accuracy(data_path("indian_pines/test_" + split + ".hdr")), least);

@@ -31,6 +31,17 @@ TEST(Samples, an_odd_count_ends_in_half_a_byte) {
   EXPECT_EQ(values, (std::vector<std::uint16_t>{0x213, 0x654, 0x879}));
 }
 
+TEST(Samples, packed_values_unpack_as_they_were) {
+  const std::vector<std::uint16_t> values{0x321, 0xFED, 0x987};
+  for (const SampleType type : {SampleType::mono12p, SampleType::mono12packed}) {
+    std::array<std::byte, 5> bytes{};
+    pack_values(type, values, bytes);
+    std::vector<std::uint16_t> unpacked(values.size());
+    unpack_values(type, bytes, unpacked);
+    EXPECT_EQ(unpacked, values);
+  }
+}
+
 TEST(Samples, a_headers_scaling_and_bad_bands_survive_a_copy_and_reach_the_sensor) {
   const CubeFile file = parse_envi_header(
       "ENVI\nsamples = 1\nlines = 1\nbands = 2\ndata type = 2\ninterleave = bil\nbbl = {1, 0}\n"
