@@ -51,6 +51,7 @@ class TrainCommand final : public Command {
         return tune(exec, scenes_, legend.size(), mission.train, tuning_budget(mission));
       });
       mission.train = tuning.trials[tuning.chosen].options;
+      mission.train.prune_tiers = true;
       report.add("tuning", describe_tuning(tuning));
     }
     const pipeline::Model model =

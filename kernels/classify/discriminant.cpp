@@ -1,6 +1,7 @@
 #include "kernels/classify/discriminant.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "kernels/algebra/dense.hpp"
@@ -56,9 +57,13 @@ Projection fit_discriminant(MatrixView<const float> samples, std::span<const std
   Matrix<double> within = scatter(samples, classes);
   // With one sample a class there is no spread within them, and this floor is all that is left.
   const double floor = mean_variance(total) > 0 ? 1e-6 * mean_variance(total) : 1;
-  const double diagonal = shrinkage * mean_variance(within) + floor;
-  for (double& value : within.flat()) value *= 1 - shrinkage;
-  for (std::size_t i = 0; i < within.rows(); ++i) within(i, i) += diagonal;
+  const double usual_variance = mean_variance(within);
+  for (std::size_t i = 0; i < within.rows(); ++i) {
+    // Few samples tell a feature's own variance only roughly, so the target lies between the two.
+    const double target = std::sqrt(usual_variance * within(i, i));
+    for (std::size_t j = 0; j < within.cols(); ++j) within(i, j) *= 1 - shrinkage;
+    within(i, i) += shrinkage * target + floor;
+  }
 
   const Matrix<double> whitening = inverse_cholesky(within);
   const EigenPairs axes = symmetric_eigen(transposed_product(whitening, product(total, whitening)));

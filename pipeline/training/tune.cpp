@@ -22,6 +22,13 @@ using Change = std::function<void(TrainOptions&)>;
 
 /// With so many trials some would win by luck, so a gain must exceed this many standard errors.
 constexpr double kClearGain = 2;
+/// Less context is also cheaper, and keeps small objects that no label may fall on.
+constexpr double kGainForLessContext = 0.5;
+
+struct Choice {
+  std::vector<Change> changes;
+  double least_gain = kClearGain;
+};
 
 Change spatial(const std::vector<std::size_t>& reaches, std::size_t score_reach) {
   return [=](TrainOptions& options) {
@@ -39,11 +46,11 @@ Change vote(std::size_t region_pixels) {
 }
 
 /// The choices, in the order that they are made.
-std::vector<std::vector<Change>> choices() {
-  return {{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)},
-          {classifier("opf"), classifier("knn"), classifier("dann")},
-          {vote(16), vote(64)},
-          {[](TrainOptions& options) { options.embedding = "landmark-isomap"; }}};
+std::vector<Choice> choices() {
+  return {{{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)}, kGainForLessContext},
+          {{classifier("opf"), classifier("knn"), classifier("dann")}},
+          {{vote(16), vote(64)}},
+          {{[](TrainOptions& options) { options.embedding = "landmark-isomap"; }}}};
 }
 
 /// The first lines of a scene, to time each trial on.
@@ -81,17 +88,16 @@ class Tuner {
         tile_(*scenes.front().open(), budget.tile_lines) {}
 
   Tuning search(TrainOptions given) {
-    given.prune_tiers = true;
     trial_of(given);
     std::size_t best = trial_of(with_context_chain(given));
     const auto steps = choices();
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const TrainOptions start = trials_[best].options;
-      for (const Change& change : steps[step]) {
+      for (const Change& change : steps[step].changes) {
         TrainOptions options = start;
         change(options);
         const std::size_t trial = trial_of(options);
-        if (is_better(trial, best)) best = trial;
+        if (is_better(trial, best, steps[step].least_gain)) best = trial;
       }
       exec_.report_progress("tuning",
                             static_cast<double>(step + 1) / static_cast<double>(steps.size()));
@@ -109,11 +115,11 @@ class Tuner {
 
  private:
   /// Over the budget, the search heads for whatever is cheaper.
-  bool is_better(std::size_t trial, std::size_t best) const {
+  bool is_better(std::size_t trial, std::size_t best, double least_gain = kClearGain) const {
     if (!trials_[trial].within_budget || !trials_[best].within_budget)
       return load(trials_[trial]) < load(trials_[best]);
     return trials_[trial].accuracy - trials_[best].accuracy >
-           kClearGain * validations_[trial].error_against(validations_[best]);
+           least_gain * validations_[trial].error_against(validations_[best]);
   }
 
   /// The largest share of any budget.

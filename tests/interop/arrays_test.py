@@ -147,6 +147,21 @@ def test_netcdf_coordinates_are_unpacked_and_indices_are_no_place() -> None:
         assert_reads(name, cube)
 
 
+def test_classic_netcdf_may_mark_its_values_as_unsigned() -> None:
+    from scipy.io import netcdf_file
+
+    rig.need("swathe-gdal")
+    cube = spectra() + 40000
+    cube[corner()] = 65535
+    with netcdf_file("a.nc", "w") as file:
+        for axis, size in zip(("y", "x", "band"), cube.shape, strict=True):
+            file.createDimension(axis, size)
+        variable = file.createVariable("v", "h", ("y", "x", "band"))
+        variable[:] = cube.view("i2")
+        variable._Unsigned, variable._FillValue = "true", np.int16(-1)
+    assert_reads("a.nc", cube, corner())
+
+
 def test_a_second_no_data_value_is_warned_of() -> None:
     stated = {"_FillValue": 999, "missing_value": 998}
     netcdf("a.nc", {"v": ("y x band", spectra(), stated)})

@@ -20,9 +20,12 @@ namespace {
 namespace fs = std::filesystem;
 using Variable = std::shared_ptr<GDALMDArray>;
 
+/// Without it GDAL hides coordinate variables, and the attributes for scale, units and no data.
+constexpr std::array<const char*, 2> kShowAll{"SHOW_ALL=YES", nullptr};
+
 Attributes attributes_of(const GDALIHasAttribute& owner) {
   Attributes attributes;
-  for (const auto& stored : owner.GetAttributes()) {
+  for (const auto& stored : owner.GetAttributes(kShowAll.data())) {
     if (stored->GetTotalElementsCount() > hal::kMostBands) continue;
     Attribute& attribute = attributes[stored->GetName()];
     if (stored->GetDataType().GetClass() == GEDTC_NUMERIC) {
@@ -33,6 +36,18 @@ Attributes attributes_of(const GDALIHasAttribute& owner) {
     }
   }
   return attributes;
+}
+
+/// Classic NetCDF has no unsigned 16-bit type, and marks such values with an attribute.
+void take_as_unsigned_if_marked(Array& array) {
+  const auto mark = array.attributes.find("_Unsigned");
+  if (array.type != hal::SampleType::int16 || mark == array.attributes.end() ||
+      hal::lower_case(mark->second.text) != "true")
+    return;
+  array.type = hal::SampleType::uint16;
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    for (double& value : array.attributes[name].numbers) value += value < 0 ? 65536 : 0;
+  }
 }
 
 class Product {
@@ -75,8 +90,7 @@ class Product {
                                        " groups, or groups over " +
                                        std::to_string(kMostGroupDepth) + " deep");
     }
-    const std::array<const char*, 2> options{"SHOW_ALL=YES", nullptr};
-    for (const std::string& name : group.GetMDArrayNames(options.data())) {
+    for (const std::string& name : group.GetMDArrayNames(kShowAll.data())) {
       if (const Variable variable = group.OpenMDArray(name)) add_variable(prefix + name, variable);
     }
     for (const std::string& name : group.GetGroupNames()) {
@@ -92,6 +106,7 @@ class Product {
     const auto type = read_type_of(variable->GetDataType().GetNumericDataType());
     if (!type) return;
     array.type = type->type;
+    take_as_unsigned_if_marked(array);
     for (const auto& dimension : variable->GetDimensions()) {
       array.shape.push_back(dimension->GetSize());
       array.axis_names.push_back(dimension->GetName());

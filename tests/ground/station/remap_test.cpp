@@ -42,10 +42,11 @@ TEST_F(Remapping, each_line_keeps_its_latest_labels_in_whatever_order_they_come)
 
 TEST_F(Remapping, a_file_appears_only_once_all_its_pieces_have_come) {
   using firmware::FilePiece;
-  const std::filesystem::path file = flight_folder(maps, 1) / "files/7.model";
-  say(1, FilePiece{7, FilePiece::Kind::model, 1, 2, "end"});
+  const ProductFolder flight(maps);
+  const std::filesystem::path file = maps / "files/7.model";
+  flight.add_file({7, FilePiece::Kind::model, 1, 2, "end"});
   EXPECT_FALSE(exists(file));
-  say(0, FilePiece{7, FilePiece::Kind::model, 0, 2, std::string(FilePiece::kBytes, 'm')});
+  flight.add_file({7, FilePiece::Kind::model, 0, 2, std::string(FilePiece::kBytes, 'm')});
   EXPECT_EQ(hal::InputFile(file).contents(1U << 20U), std::string(FilePiece::kBytes, 'm') + "end");
 }
 
