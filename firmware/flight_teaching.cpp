@@ -45,13 +45,15 @@ class RecordedScene {
   pipeline::SceneBlocks blocks_;
 };
 
-std::string describe_teaching(const pipeline::Teaching& teaching) {
+std::string describe_teaching(const pipeline::Teaching& teaching, std::size_t new_classes) {
   using pipeline::percent_text;
-  std::string text =
-      join_text(". Of ", teaching.labels_used, " labels, each held out in turn, it has ",
-                percent_text(teaching.accuracy_after), " right, where the last had ",
-                percent_text(teaching.accuracy_before), ". It changes ",
-                percent_text(teaching.changed_share), " of the map");
+  std::string text = join_text(
+      ". Of ", teaching.labels_used, " labels, each held out in turn, it has ",
+      percent_text(teaching.accuracy_after), " right, where the last had ",
+      percent_text(teaching.accuracy_before), ". It changes ", percent_text(teaching.changed_share),
+      " of the map, and ", percent_text(teaching.covered_share),
+      " resembles a labelled pixel. Old samples: ", teaching.old_samples,
+      ". New classes: ", new_classes);
   for (const std::string& warning : teaching.warnings) text += ". Warning: " + warning;
   return text;
 }
@@ -117,7 +119,8 @@ Outcome Flight::teach(const Command& command) {
         if (history.empty()) history.push_back(store.save(*model_));
         history.push_back(store.save(teaching.model));
         if (history.size() > kMostUndoSteps + 1) history.erase(history.begin());
-        const auto swap = [this, history, figures = describe_teaching(teaching)] {
+        const auto swap = [this, history,
+                           figures = describe_teaching(teaching, lesson.new_classes.size())] {
           Outcome outcome = fly_last_of(history);
           outcome.text += figures;
           return outcome;

@@ -1,6 +1,8 @@
 #include "firmware/capture/tile_filler.hpp"
 
 #include <algorithm>
+#include <array>
+#include <future>
 
 namespace swathe::firmware {
 
@@ -71,12 +73,29 @@ std::span<std::byte> TileFiller::place_of(std::uint64_t line) const {
   return slot_.bytes.subspan(index_of(line) * spare_.size(), spare_.size());
 }
 
+/// One core copies a wide halo more slowly than a GPU maps a tile, which only a replay would
+/// notice.
+void TileFiller::carry(std::span<const std::byte> from, std::span<std::byte> to) const {
+  constexpr std::size_t kThreads = 4;
+  constexpr std::size_t kLeastBytes = std::size_t{4} << 20U;
+  const std::size_t parts = may_wait_ && from.size() >= kLeastBytes ? kThreads : 1;
+  const auto copy_part = [&](std::size_t part) {
+    const std::size_t first = from.size() * part / parts;
+    std::ranges::copy(from.subspan(first, from.size() * (part + 1) / parts - first),
+                      to.subspan(first).begin());
+  };
+  std::array<std::future<void>, kThreads> others;
+  for (std::size_t part = 1; part < parts; ++part) others[part] = std::async(copy_part, part);
+  copy_part(0);
+  for (std::size_t part = 1; part < parts; ++part) others[part].get();
+}
+
 bool TileFiller::has_slot() {
   if (!slot_.lines.empty()) return true;
   slot_ = (may_wait_ ? ring_.acquire() : ring_.try_acquire()).value_or(pipeline::TileRing::Slot{});
   if (slot_.lines.empty() || !newest_kept_) return !slot_.lines.empty();
   std::ranges::copy(carried_lines_, slot_.lines.begin());
-  std::ranges::copy(carried_bytes_, slot_.bytes.begin());
+  carry(carried_bytes_, slot_.bytes);
   filled_ = carried_lines_.size();
   return true;
 }
@@ -97,7 +116,7 @@ void TileFiller::move_on(std::size_t tile_lines) {
   if (newest_kept_ && has_slot()) {
     mark_lost_up_to(format_.lines_with_halo());
     std::ranges::copy(slot_.lines.last(carried_lines_.size()), carried_lines_.begin());
-    std::ranges::copy(slot_.bytes.last(carried_bytes_.size()), carried_bytes_.begin());
+    carry(slot_.bytes.last(carried_bytes_.size()), carried_bytes_);
     // Only now, when measurements have come for the time after nearly every line.
     const std::span<hal::LineInfo> own = slot_.lines.subspan(format_.halo_lines, tile_lines);
     for (hal::LineInfo& line : own) {

@@ -37,6 +37,7 @@ class TileFiller {
  private:
   std::size_t index_of(std::uint64_t line) const { return line + format_.halo_lines - tile_start_; }
   std::span<std::byte> place_of(std::uint64_t line) const;
+  void carry(std::span<const std::byte> from, std::span<std::byte> to) const;
   bool has_slot();
   bool has_own_lines() const;
   void mark_lost_up_to(std::size_t index);

@@ -22,6 +22,7 @@ using kernels::Matrix;
 /// The scene is cut into so many kinds of pixel, to see how much of it the labels stand for.
 constexpr std::size_t kKindsOfPixel = 32;
 constexpr double kLeastCoveredShare = 0.5;
+constexpr double kLeastUsefulAccuracy = 0.5;
 /// Of the labels of known classes, at least this share must confirm the map.
 constexpr double kLeastConfirmedShare = 0.04;
 
@@ -190,6 +191,10 @@ class Teacher {
       result.warnings.push_back(
           join_text("the held-out labels score ", percent_text(result.accuracy_after),
                     " after teaching, and ", percent_text(result.accuracy_before), " before it"));
+    } else if (result.accuracy_after < kLeastUsefulAccuracy) {
+      result.warnings.push_back(
+          join_text("the held-out labels score only ", percent_text(result.accuracy_after),
+                    "; check that each class is beside its own pixel, or label more pixels"));
     }
   }
 

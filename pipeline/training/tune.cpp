@@ -22,8 +22,10 @@ using Change = std::function<void(TrainOptions&)>;
 
 /// With so many trials some would win by luck, so a gain must exceed this many standard errors.
 constexpr double kClearGain = 2;
-/// Less context is also cheaper, and keeps small objects that no label may fall on.
+/// Less context is also cheaper, and keeps small objects that no label may fall on. So it needs
+/// less of a gain, where there are enough labels to tell the standard error.
 constexpr double kGainForLessContext = 0.5;
+constexpr std::size_t kEnoughLabels = 400;
 
 struct Choice {
   std::vector<Change> changes;
@@ -46,8 +48,9 @@ Change vote(std::size_t region_pixels) {
 }
 
 /// The choices, in the order that they are made.
-std::vector<Choice> choices() {
-  return {{{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)}, kGainForLessContext},
+std::vector<Choice> choices(std::size_t labels) {
+  return {{{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)},
+           labels >= kEnoughLabels ? kGainForLessContext : kClearGain},
           {{classifier("opf"), classifier("knn"), classifier("dann")}},
           {{vote(16), vote(64)}},
           {{[](TrainOptions& options) { options.embedding = "landmark-isomap"; }}}};
@@ -90,7 +93,7 @@ class Tuner {
   Tuning search(TrainOptions given) {
     trial_of(given);
     std::size_t best = trial_of(with_context_chain(given));
-    const auto steps = choices();
+    const auto steps = choices(validations_.front().pixels);
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const TrainOptions start = trials_[best].options;
       for (const Change& change : steps[step].changes) {

@@ -162,6 +162,29 @@ def test_classic_netcdf_may_mark_its_values_as_unsigned() -> None:
     assert_reads("a.nc", cube, corner())
 
 
+def test_netcdfs_valid_range_and_default_fill_value_are_no_data() -> None:
+    from scipy.io import netcdf_file
+
+    rig.need("swathe-gdal")
+    for kind, bad, stated in (
+        ("i2", -32767, {}),
+        ("i2", 20000, {"valid_range": np.int16([0, 10000])}),
+        ("i2", 20000, {"valid_max": np.float32(1), "scale_factor": 1e-4}),
+        ("i2", -5, {"valid_min": np.int16(0), "_FillValue": np.int16(-9999)}),
+        ("f4", 999, {"valid_max": np.float32(500)}),
+    ):
+        cube = spectra(kind=kind)
+        cube[corner()] = bad
+        with netcdf_file("a.nc", "w") as file:
+            for axis, size in zip(("y", "x", "band"), cube.shape, strict=True):
+                file.createDimension(axis, size)
+            variable = file.createVariable("v", cube.dtype, ("y", "x", "band"))
+            variable[:] = cube
+            for name, value in stated.items():
+                setattr(variable, name, value)
+        assert_reads("a.nc", cube, corner())
+
+
 def test_a_second_no_data_value_is_warned_of() -> None:
     stated = {"_FillValue": 999, "missing_value": 998}
     netcdf("a.nc", {"v": ("y x band", spectra(), stated)})
@@ -247,7 +270,7 @@ def test_hdf5_arrays_of_every_type_keep_their_values() -> None:
     import h5py
 
     rig.need("swathe-gdal")
-    cube = spectra(kind="i2") - 50
+    cube = spectra(kind="i2") - 41  # Never -1, which unsigned is NetCDF's default fill value.
     for name in ("a.h5", "a.nc"):
         for kind in ("i1", "u1", ">i2", "u2", "i4", "u4", "i8", "f2", "f4", ">f8"):
             with h5py.File(name, "w") as file:

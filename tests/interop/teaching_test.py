@@ -99,6 +99,27 @@ def test_teaching_refuses_mere_corrections_and_warns_of_narrow_labels() -> None:
     assert "too little of the scene" in rig.log_of("swathe", *teach)
 
 
+def test_no_class_is_added_by_a_slip_and_shuffled_labels_are_warned_of() -> None:
+    truth = prepare_two_days(96)
+    teach = ("teach", "cube.hdr", "--model", "model", "--labels", "points.csv", "-o", "taught")
+    pixels = np.argwhere(truth > 0)[::71]
+    classes = truth[tuple(pixels.T)].tolist()
+
+    def label(classes: list[object]) -> None:
+        rows = [f"{y},{x},{name}" for (y, x), name in zip(pixels, classes, strict=True)]
+        Path("points.csv").write_text("\n".join(["line,sample,class", *rows]))
+
+    rig.swathe("convert", "truth.hdr", "-o", "named.hdr", "--class-names", ",".join("abcdefgh"))
+    rig.train("cube.hdr", "named.hdr")
+    for slip, refusal in (("Pond", "mixes names with numbers"), (111, "classes end at 8")):
+        label([slip, *classes[1:]])
+        assert refusal in rig.log_of("swathe", *teach, status=2)
+    label([9, *classes[1:]])
+    assert "no class 9, so it is added" in rig.log_of("swathe", *teach)
+    label(np.random.default_rng(1).permutation(classes).tolist())
+    assert "held-out labels score" in rig.log_of("swathe", *teach, "--force")
+
+
 def test_suggestions_keep_within_a_map_and_count_in_the_whole_cube() -> None:
     truth = prepare_two_days(96)
     rig.swathe("split", "truth.hdr", "--train", "few.hdr", "--test", "rest.hdr", "--share", 0.2)

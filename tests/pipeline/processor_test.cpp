@@ -151,8 +151,10 @@ TEST_P(Processing, a_tile_read_in_place_maps_as_an_uploaded_one_and_needs_no_cop
   const auto planned = [&](TileAccess access) {
     return Processor::plan(exec(), model, scene.format, map_alone(), {access}).memory.total_bytes();
   };
+  TileFormat format = scene.format;
+  format.halo_lines = Processor::plan(exec(), model, format, map_alone()).halo_lines;
   EXPECT_EQ(planned(TileAccess::uploaded) - planned(TileAccess::in_place),
-            exec().on_gpu() ? processor.depth() * scene.format.bytes() : 0);
+            exec().on_gpu() ? processor.depth() * format.bytes_with_halo() : 0);
 }
 
 /// Other processes move a GPU's free memory now and then, and a leak would every time.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -17,6 +18,17 @@ namespace swathe::ground {
 
 inline constexpr std::size_t kMostArrays = 4096;
 inline constexpr int kMostGroupDepth = 32;
+/// The first that an array has counts.
+inline constexpr std::array kNoDataAttributes{"_FillValue",
+                                              "missing_value",
+                                              "Data_Ignore_Value",
+                                              "data_ignore_value",
+                                              "fill_value",
+                                              "FillValue",
+                                              "nodata",
+                                              "no_data",
+                                              "NoData",
+                                              "nodatavals"};
 
 struct Attribute {
   std::vector<double> numbers = {};

@@ -96,9 +96,7 @@ void add_field(hal::CubeHeader& header, const std::string& key, const BandList& 
 
 std::optional<double> fill_value_of(const Array& array) {
   std::optional<double> fill;
-  for (const char* name :
-       {"_FillValue", "missing_value", "Data_Ignore_Value", "data_ignore_value", "fill_value",
-        "FillValue", "nodata", "no_data", "NoData", "nodatavals"}) {
+  for (const char* name : kNoDataAttributes) {
     for (const double value : numbers_of(array.attributes, name)) {
       if (!std::isfinite(value) || as_written(value) == as_written(fill.value_or(NAN))) continue;
       if (fill) {

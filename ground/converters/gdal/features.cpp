@@ -79,6 +79,10 @@ int choose_class_field(OGRFeatureDefn& fields, const LabelJob& job) {
               << '\n';
     return not_ids[0];
   }
+  if (names.empty()) {
+    hal::refuse_file(job.source_name,
+                     "has no fields to give the classes; a shapefile keeps them in its .dbf file");
+  }
   hal::refuse_file(job.source_name,
                    join_text("has no field ",
                              hal::in_quotes(job.class_field.empty() ? "class" : job.class_field),

@@ -7,6 +7,7 @@
 #include <gdal_priv.h>
 
 #include "ground/converters/arrays/hdf5.hpp"
+#include "ground/converters/gdal/conventions.hpp"
 #include "ground/converters/gdal/dataset.hpp"
 #include "ground/converters/gdal/grid_coordinates.hpp"
 #include "ground/converters/gdal/import.hpp"
@@ -38,18 +39,6 @@ Attributes attributes_of(const GDALIHasAttribute& owner) {
   return attributes;
 }
 
-/// Classic NetCDF has no unsigned 16-bit type, and marks such values with an attribute.
-void take_as_unsigned_if_marked(Array& array) {
-  const auto mark = array.attributes.find("_Unsigned");
-  if (array.type != hal::SampleType::int16 || mark == array.attributes.end() ||
-      hal::lower_case(mark->second.text) != "true")
-    return;
-  array.type = hal::SampleType::uint16;
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    for (double& value : array.attributes[name].numbers) value += value < 0 ? 65536 : 0;
-  }
-}
-
 class Product {
  public:
   explicit Product(const fs::path& path) : file_{path} {
@@ -60,6 +49,7 @@ class Product {
       if (dataset_) break;
       dataset_.reset(GDALOpenEx(local_name(path).c_str(), GDAL_OF_MULTIDIM_RASTER, drivers.data(),
                                 nullptr, nullptr));
+      is_netcdf_ = driver == std::string_view("netCDF");
     }
     const auto root = dataset_ ? GDALDataset::FromHandle(dataset_.get())->GetRootGroup() : nullptr;
     if (!root) {
@@ -106,7 +96,6 @@ class Product {
     const auto type = read_type_of(variable->GetDataType().GetNumericDataType());
     if (!type) return;
     array.type = type->type;
-    take_as_unsigned_if_marked(array);
     for (const auto& dimension : variable->GetDimensions()) {
       array.shape.push_back(dimension->GetSize());
       array.axis_names.push_back(dimension->GetName());
@@ -132,6 +121,7 @@ class Product {
                                    CPLGetLastErrorMsg());
       }
     };
+    follow_conventions(array, *variable, is_netcdf_);
     variables_[name] = variable;
     file_.add(std::move(array));
   }
@@ -176,6 +166,7 @@ class Product {
   }
 
   Dataset dataset_;
+  bool is_netcdf_ = false;
   ArrayFile file_;
   std::map<std::string, Variable> variables_;
   std::map<std::string, Variable> texts_;
