@@ -18,9 +18,10 @@ train:
   repair_bands: true          # One band that dies or saturates would otherwise ruin the whole map.
 
   # The chain that `swathe train --tune` starts from.
+  components: 16
   reaches: [2, 8]
   embedding: none
-  discriminants: 48
+  discriminants: 40
   classifier: kernel-ridge
   score_reach: 2
   region_pixels: 0

@@ -14,9 +14,10 @@ tile:
 
 # The chain that `swathe train --tune` starts from. Short tiles leave no seams in its map.
 train:
+  components: 16
   reaches: [2, 8]
   embedding: none
-  discriminants: 48
+  discriminants: 40
   classifier: kernel-ridge
   score_reach: 2
   region_pixels: 0

@@ -67,6 +67,7 @@ std::vector<Report> describe_tuning(const pipeline::Tuning& tuning) {
   std::vector<Report> rows;
   for (const pipeline::Trial& trial : tuning.trials) {
     rows.push_back(Report()
+                       .add("components", trial.options.components)
                        .add("reaches", trial.options.reaches)
                        .add("smoothing", trial.options.smoothing)
                        .add("embedding", trial.options.embedding)

@@ -33,11 +33,12 @@ TrainOptions resolved(TrainOptions options) {
 }
 
 TrainOptions with_context_chain(TrainOptions options) {
+  options.components = std::min<std::size_t>(options.components, 16);
   options.reaches = {2, 8};
   options.smoothing = 0;
   options.pooling = Pooling::none;
   options.embedding = "none";
-  options.discriminants = 48;
+  options.discriminants = 40;
   options.classifier = "kernel-ridge";
   options.score_reach = 2;
   options.region_pixels = 0;

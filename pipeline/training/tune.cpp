@@ -39,6 +39,13 @@ Change spatial(const std::vector<std::size_t>& reaches, std::size_t score_reach)
   };
 }
 
+Change components(std::size_t count) {
+  return [=](TrainOptions& options) {
+    options.discriminants = options.discriminants * count / options.components;
+    options.components = count;
+  };
+}
+
 Change classifier(const char* name) {
   return [=](TrainOptions& options) { options.classifier = name; };
 }
@@ -48,9 +55,10 @@ Change vote(std::size_t region_pixels) {
 }
 
 /// The choices, in the order that they are made.
-std::vector<Choice> choices(std::size_t labels) {
+std::vector<Choice> choices(const TrainOptions& given, std::size_t labels) {
   return {{{spatial({2, 8}, 0), spatial({1}, 0), spatial({}, 0)},
            labels >= kEnoughLabels ? kGainForLessContext : kClearGain},
+          {{components(given.components)}},
           {{classifier("opf"), classifier("knn"), classifier("dann")}},
           {{vote(16), vote(64)}},
           {{[](TrainOptions& options) { options.embedding = "landmark-isomap"; }}}};
@@ -93,7 +101,7 @@ class Tuner {
   Tuning search(TrainOptions given) {
     trial_of(given);
     std::size_t best = trial_of(with_context_chain(given));
-    const auto steps = choices(validations_.front().pixels);
+    const auto steps = choices(given, validations_.front().pixels);
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const TrainOptions start = trials_[best].options;
       for (const Change& change : steps[step].changes) {
@@ -153,9 +161,12 @@ class Tuner {
   /// Sets differ only in their first stage; the seed gives them the same pixels and folds.
   const TrainingSet& set_for(const TrainOptions& options) {
     const std::pair<std::string, std::size_t> key(options.whitening, options.components);
-    if (!sets_.contains(key))
-      sets_.emplace(
-          key, sample_scenes(exec_, scenes_, model_.legend.size(), with_context_chain(options)));
+    if (!sets_.contains(key)) {
+      // Its blocks need the context chain's margins, whichever trial comes first.
+      TrainOptions widest = with_context_chain(options);
+      widest.components = options.components;
+      sets_.emplace(key, sample_scenes(exec_, scenes_, model_.legend.size(), widest));
+    }
     return sets_.at(key);
   }
 

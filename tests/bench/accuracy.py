@@ -23,8 +23,8 @@ SCENE = data_folder() / "indian_pines"
 CUBE = SCENE / "cube.hdr"
 DRAWS = 10
 PLAIN = ["embedding=none", "region_pixels=0"]
-MEANS = [*PLAIN, "reaches=[2, 8]"]
-RIDGE = [*MEANS, "discriminants=48", "classifier=kernel-ridge"]
+MEANS = [*PLAIN, "components=16", "reaches=[2, 8]"]
+RIDGE = [*MEANS, "discriminants=40", "classifier=kernel-ridge"]
 CHAINS = {
     "PCA, OPF": [*PLAIN, "whitening=pca"],
     "MNF, OPF": PLAIN,

@@ -40,7 +40,7 @@ def flight(run: Run, drone: Drone, lines: int, samples: int, shares: list[int]) 
     pixel_flops = 2 * (bands * 20 + 2048 * 20 + 128 * 16 + labelled * 16)
     if drone.tuned:
         # Whitening, the discriminants, and the kernel ridge's centres and classes.
-        pixel_flops = 2 * (bands * 20 + 60 * 48 + 512 * (48 + 16))
+        pixel_flops = 2 * (bands * 16 + 48 * 40 + 512 * (40 + 16))
     work = "The drone camera, " + ("tuned" if drone.tuned else "whole pipeline")
     for share in shares:
         report, classes = drone.fly(cube, *flags, "--set", f"compute.multiprocessors={share}")

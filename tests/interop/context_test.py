@@ -6,9 +6,10 @@ import numpy as np
 import rig
 
 CONTEXT = (
+    "train.components=16",
     "train.reaches=[2, 8]",
     "train.embedding=none",
-    "train.discriminants=48",
+    "train.discriminants=40",
     "train.classifier=kernel-ridge",
     "train.score_reach=2",
     "train.region_pixels=0",
