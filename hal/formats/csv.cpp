@@ -276,14 +276,25 @@ void CsvReader::read_below_heading() {
 /// If each cell is the unit of its column, as one of the column's headings would end.
 bool CsvReader::take_as_units() {
   std::vector<std::string> headings = headings_;
+  bool has_unit = false;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (!has(column)) continue;
-    headings[column] = name_of(headings[column].append(text(column)), columns_);
-    const bool is_known = std::ranges::count(columns_[column].headings, headings[column]) > 0;
-    if (!is_known && columns_[column].required) return false;
-    if (!is_known) headings[column] = headings_[column];
+    const auto& known = columns_[column].headings;
+    const auto with_unit = [&](std::string_view heading) {
+      return name_of(std::string(heading).append(text(column)), columns_);
+    };
+    // The heading may state it too, and alt_m above m is not in millimetres.
+    if (std::ranges::any_of(known, [&](std::string_view bare) {
+          return bare != headings[column] && with_unit(bare) == headings[column];
+        })) {
+      has_unit = true;
+    } else if (std::ranges::count(known, with_unit(headings[column])) > 0) {
+      headings[column] = with_unit(headings[column]);
+    } else if (columns_[column].required) {
+      return false;
+    }
   }
-  if (headings == headings_) return false;
+  if (!has_unit && headings == headings_) return false;
   headings_ = headings;
   units_row_ = cells_;
   return true;

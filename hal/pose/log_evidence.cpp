@@ -92,8 +92,8 @@ Evidence::Evidence(Table& table, Column clock, bool require_fix) {
     time_has_unit = clock == kLine || table.has_unit(clock);
     digits.add(time);
     if (attitude) add_attitude(table, time, *attitude);
-    constexpr double kUnstated = -1;
-    const double fix_type = require_fix ? table.fix_type().value_or(kUnstated) : kUnstated;
+    constexpr double kNoFixType = -1;
+    const double fix_type = require_fix ? table.fix_type().value_or(kNoFixType) : kNoFixType;
     best_fix_type = std::max(best_fix_type, fix_type);
     if (position && fix_type != 0 && ((*position)[0] != 0 || (*position)[1] != 0))
       add_position(time, *position);

@@ -111,10 +111,10 @@ hal::CoordinateSystem coordinate_system_of(const OGRSpatialReference& reference)
   if (reference.IsEmpty()) return {};
   OGRSpatialReference flat = reference;
   if (flat.IsCompound() != 0) flat.StripVertical();
-  const hal::CoordinateSystem esri = as_envi_driver_writes(flat);
+  hal::CoordinateSystem esri = as_envi_driver_writes(flat);
   if (means_the_same(esri, flat)) return esri;
   const std::string name = esri.projection.substr(0, esri.projection.find(','));
-  const hal::CoordinateSystem ogc{wkt_in("FORMAT=WKT1", flat), name};
+  hal::CoordinateSystem ogc{wkt_in("FORMAT=WKT1", flat), name};
   if (!ogc.wkt.empty() && means_the_same(ogc, flat)) return ogc;
   return {wkt_in("FORMAT=WKT2_2018", flat)};
 }

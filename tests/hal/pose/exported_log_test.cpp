@@ -187,6 +187,13 @@ TEST_F(ExportedLogTest, mavlink_fields_keep_their_own_units) {
   EXPECT_TRUE(refused(plain_table(seconds_of, counts_of), {"alt_mm"}));
 }
 
+TEST_F(ExportedLogTest, a_row_of_units_may_repeat_the_headings_but_not_contradict_them) {
+  const std::string headings = "time_s,lat,lon,alt_m,roll_deg,pitch_deg,yaw_deg\n";
+  const Row row = [](const Moment& m) { return commas(m.t, place_of(m), degrees_of(m)); };
+  EXPECT_TRUE(follows(open(table_of(headings + "s,deg,deg,m,deg,deg,deg", row))));
+  EXPECT_TRUE(refused(table_of(headings + "s,deg,deg,ft,deg,deg,deg", row), {"must be a number"}));
+}
+
 TEST_F(ExportedLogTest, headwall_goes_by_its_utc_column_and_not_by_its_counter) {
   EXPECT_TRUE(follows(open(
       table_of("Roll\tPitch\tYaw\tLat\tLon\tAlt\tTimestamp\tGps_UTC_Date&Time\tStatus\tHeading",
