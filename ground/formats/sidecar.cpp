@@ -40,7 +40,7 @@ std::optional<fs::path> sidecar_of(const fs::path& image) {
 std::optional<fs::path> tiff_of_sidecar(const fs::path& header) {
   if (!describes_tiff(header)) return std::nullopt;
   for (const char* extension : {".tif", ".tiff", ".TIF", ".TIFF", ""}) {
-    const fs::path image = fs::path(header).replace_extension().concat(extension);
+    fs::path image = fs::path(header).replace_extension().concat(extension);
     std::error_code missing;
     if (fs::is_regular_file(image, missing)) return image;
   }

@@ -158,7 +158,7 @@ constexpr std::array<Datum, 3> kDatums{
 
 /// The system's name in the form "wgs84utmzone33n", or "wgs84" for degrees.
 std::string common_name(const CoordinateSystem& system) {
-  const std::string named = plain_name(system.wkt);
+  std::string named = plain_name(system.wkt);
   if (!system.wkt.empty() && named != "unnamed" && named != "unknown") return named;
   const std::string projection = plain_name('"' + system.projection);
   const auto items = split(projection, ",");
