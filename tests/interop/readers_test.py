@@ -20,10 +20,13 @@ def test_no_file_leads_to_another_file_or_to_the_network() -> None:
     pipe = str(Path("pipe").resolve())
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"/vsicurl/http://127.0.0.1:{server.getsockname()[1]}/a.tif"
+        image("a.tif", cube)
         for target in (pipe, address):
-            tiff = image("a.tif", cube)
-            tiff.SetMetadataItem("OVERVIEW_FILE", target, "OVERVIEWS")
-            del tiff
+            # Written by hand, since this process's GDAL would follow it.
+            Path("a.tif.aux.xml").write_text(
+                '<PAMDataset><Metadata domain="OVERVIEWS">'
+                f'<MDI key="OVERVIEW_FILE">{target}</MDI></Metadata></PAMDataset>'
+            )
             files = {path: path.read_bytes() for path in Path().glob("a.tif*")}
             assert_reads("a.tif", cube)
             assert files == {path: path.read_bytes() for path in Path().glob("a.tif*")}
