@@ -49,6 +49,8 @@ struct Part {
   }
 };
 
+constexpr double kUsualShare = 0.1;
+
 class SplitCommand final : public Command {
  public:
   void declare(Options& options) override {
@@ -58,7 +60,7 @@ class SplitCommand final : public Command {
         .required();
     options.path("--train", train_, "The ENVI header to write the training pixels to").required();
     options.path("--test", test_, "The ENVI header to write the others to").required();
-    options.number("--share", share_, 0, 1, "Of each class, for training (default: 0.1)");
+    options.number("--share", share_, 0, 1, "Of each class, for training");
     options.count("--count", count_, 1, 1'000'000'000,
                   "Instead of a share: so many of each class, and at most half of it");
     options.path("--like", like_, "The cube whose pixels the labels are laid on");
@@ -68,7 +70,7 @@ class SplitCommand final : public Command {
   }
 
   void run() override {
-    kernels::require(count_ == 0 || share_ < 0, "give either --share or --count");
+    kernels::require(count_ == 0 || share_ == kUsualShare, "give either --share or --count");
     Files files;
     LabelReader labels(label_input_.open_like(files, labels_, like_));
     const std::vector<std::size_t> counts = labels.count();
@@ -108,8 +110,7 @@ class SplitCommand final : public Command {
  private:
   std::size_t to_draw(std::size_t size) const {
     if (count_ > 0) return std::min(count_, size / 2);
-    const double share = share_ < 0 ? 0.1 : share_;
-    const auto rounded = static_cast<std::size_t>(std::llround(share * static_cast<double>(size)));
+    const auto rounded = static_cast<std::size_t>(std::llround(share_ * static_cast<double>(size)));
     // Both sides get a pixel of any class that has two.
     return size < 2 ? size : std::clamp<std::size_t>(rounded, 1, size - 1);
   }
@@ -119,7 +120,7 @@ class SplitCommand final : public Command {
   LabelInput label_input_;
   std::filesystem::path train_;
   std::filesystem::path test_;
-  double share_ = -1;
+  double share_ = kUsualShare;
   std::size_t count_ = 0;
   std::size_t seed_ = 1;
   bool json_ = false;
