@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
 import rig
@@ -215,6 +216,8 @@ def test_teaching_outlasts_a_restart_and_can_be_undone() -> None:
 
 
 def test_a_flight_without_room_to_teach_flies_and_says_so() -> None:
+    if rig.is_sanitized():
+        raise SkipTest("under AddressSanitizer the check and the flight plan different memory")
     prepare_two_days(4096)
     settings = ["sensor.replay=day2.hdr", "sensor.line_rate_hz=40", "recording.dir=raw"]
     with rig.started("swathed", "mission.yaml", "--check", "--json", *rig.sets(*settings)) as check:
