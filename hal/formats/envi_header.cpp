@@ -189,7 +189,9 @@ void take_wavelengths(EnviFields& fields, CubeFile& cube) {
 void add_wavelengths_in_names(CubeHeader& header) {
   const auto field = header.other_fields.find("band names");
   if (!header.wavelengths_nm.empty() || field == header.other_fields.end()) return;
-  std::string_view list = field->second;
+  // As a copy will have them, or that could find wavelengths where this finds none.
+  const std::string text = printable(field->second);
+  std::string_view list = text;
   if (list.starts_with('{') && list.ends_with('}')) list = list.substr(1, list.size() - 2);
   const auto names = split(list, ",");
   if (names.size() == header.format.bands) header.wavelengths_nm = wavelengths_in_names(names);

@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include "hal/formats/envi_header.hpp"
+
 namespace swathe::hal {
 namespace {
 
@@ -31,6 +33,13 @@ TEST(BandNames, numbers_that_are_no_wavelengths_give_none) {
                                                        {"450 nm", "550 nm", "NDVI"}}) {
     EXPECT_TRUE(wavelengths_in_names(names).empty()) << names[0];
   }
+}
+
+TEST(BandNames, a_control_character_counts_as_a_space) {
+  const CubeFile file = parse_envi_header(
+      "ENVI\nsamples = 1\nlines = 1\nbands = 2\ndata type = 1\ninterleave = bsq\n"
+      "band names = {450\031nm, 550 nm}\n");
+  EXPECT_EQ(file.header.wavelengths_nm, (std::vector<double>{450, 550}));
 }
 
 TEST(BandNames, a_high_band_number_begins_no_range) {
