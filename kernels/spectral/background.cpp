@@ -54,20 +54,26 @@ void fade_background(Executor& exec, double kept, MatrixView<double> moments) {
 
 void add_to_background(Executor& exec, MatrixView<const float> spectra,
                        std::span<const std::uint8_t> mask, MatrixView<double> moments) {
+  background::add_weighed(exec, spectra, mask, {}, moments);
+}
+
+void background::add_weighed(Executor& exec, MatrixView<const float> spectra,
+                             std::span<const std::uint8_t> mask, Weighing weighing,
+                             MatrixView<double> moments) {
   require_moments(moments, spectra.cols);
   require(mask.size() == spectra.rows, "the mask needs an entry for each pixel");
   const Borrowed<Panels> panels(exec.scratch(), spectra.cols);
   const std::size_t across = divide_up(moments.cols, kPanelColumns);
   for (std::size_t first = 0; first < spectra.rows; first += kRunPixels) {
     const std::size_t pixels = std::min(kRunPixels, spectra.rows - first);
-    for_each(
-        exec, across * pixels,
-        background::PanelStep{spectra.slice(first, pixels), &mask[first], panels->values.data});
+    for_each(exec, across * pixels,
+             PanelStep{spectra.slice(first, pixels), &mask[first], panels->values.data, weighing});
+    if (weighing.weights != nullptr) weighing.weights += pixels;
     const auto add = [&](const auto& step) { for_each(exec, step.items(), step); };
     if (exec.on_gpu()) {
-      add(background::SmallPatchStep{panels->values.data, pixels, moments});
+      add(SmallPatchStep{panels->values.data, pixels, moments, weighing});
     } else {
-      add(background::LargePatchStep{panels->values.data, pixels, moments});
+      add(LargePatchStep{panels->values.data, pixels, moments, weighing});
     }
   }
 }

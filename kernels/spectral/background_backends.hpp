@@ -17,21 +17,32 @@ struct FadeStep {
   SWATHE_HOST_DEVICE void operator()(std::size_t item) const { moments[item] *= kept; }
 };
 
+/// How much each pixel counts. Either pointer may be null, for pixels that all count fully.
+struct Weighing {
+  const float* weights = nullptr;
+  const std::uint8_t* is_wanted = nullptr;  ///< One flag. While it is 0, nothing is done.
+
+  SWATHE_HOST_DEVICE bool skips() const { return is_wanted != nullptr && *is_wanted == 0; }
+};
+
 /// Writes (spectrum, 1) and then zeros, or only zeros for a masked pixel, a panel's row at a time.
 /// Each panel holds kPanelColumns columns of every pixel, so that a patch reads in sequence.
 struct PanelStep {
   MatrixView<const float> spectra;
   const std::uint8_t* mask;
   double* panels;
+  Weighing weighing = {};
 
   SWATHE_HOST_DEVICE void operator()(std::size_t item) const {
+    if (weighing.skips()) return;
     const std::size_t pixel = item % spectra.rows;
+    const float root = weighing.weights == nullptr ? 1 : std::sqrt(weighing.weights[pixel]);
     const std::size_t first = item / spectra.rows * kPanelColumns;
     for (std::size_t i = 0; i < kPanelColumns; ++i) {
       const std::size_t band = first + i;
       const float beyond = band == spectra.cols ? 1.0F : 0.0F;
       const float value = band < spectra.cols ? spectra(pixel, band) : beyond;
-      panels[item * kPanelColumns + i] = mask[pixel] == 0 ? 0 : value;
+      panels[item * kPanelColumns + i] = mask[pixel] == 0 ? 0 : double{root} * value;
     }
   }
 };
@@ -42,6 +53,7 @@ struct PatchStep {
   const double* panels;
   std::size_t pixels;
   MatrixView<double> moments;
+  Weighing weighing = {};
 
   std::size_t items() const {
     return divide_up(moments.rows, kPatchRows) * divide_up(moments.cols, kPatchColumns);
@@ -55,7 +67,7 @@ struct PatchStep {
     const std::size_t across = divide_up(moments.cols, kPatchColumns);
     const std::size_t top = item / across * kPatchRows;
     const std::size_t left = item % across * kPatchColumns;
-    if (left >= top + kPatchRows) return;
+    if (left >= top + kPatchRows || weighing.skips()) return;
     const double* a = column(top);
     const double* b = column(left);
     double sums[kPatchRows][kPatchColumns] = {};  // NOLINT(*-avoid-c-arrays): also device code.
@@ -153,6 +165,10 @@ SWATHE_HOST_DEVICE void whiten(const Team& team, const Whitening& job) {
         });
   }
 }
+
+/// add_to_background, with weights.
+void add_weighed(Executor& exec, MatrixView<const float> spectra,
+                 std::span<const std::uint8_t> mask, Weighing weighing, MatrixView<double> moments);
 
 void run_whitening(OnCpu, Executor& exec, const Whitening& job);
 void run_whitening(OnCuda, Executor& exec, const Whitening& job);

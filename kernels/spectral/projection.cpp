@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/spectral/float_line.hpp"
 #include "kernels/spectral/prepare.hpp"
 
 namespace swathe::kernels {
@@ -18,12 +19,9 @@ Matrix<float> project(Executor& exec, const Projection& projection,
   for (std::size_t first = 0; first < pixels.rows; first += kPixelsPerStep) {
     const std::size_t count = std::min(kPixelsPerStep, pixels.rows - first);
     const auto shared = exec.share(pixels.slice(first, count));
-    const RawLines raw{.bytes = reinterpret_cast<const std::byte*>(shared.data()),
-                       .lines = 1,
-                       .samples = count,
-                       .bands = pixels.cols};
     const MatrixView<float> out = step.view().slice(0, count);
-    prepare(exec, raw, {}, {mean.flat(), weights.view()}, out, mask.flat().first(count));
+    prepare(exec, as_raw_line(shared.view()), {}, {mean.flat(), weights.view()}, out,
+            mask.flat().first(count));
     exec.copy(out.flat(), components.row(first));
     exec.wait();
   }

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/spectral/background_backends.hpp"
+
+namespace swathe::kernels::background {
+
+/// Says whether a background knows too little to judge new pixels by.
+struct YouthStep {
+  Whitening background;
+  std::uint8_t* is_young;
+
+  SWATHE_HOST_DEVICE void operator()(std::size_t /*only*/) const {
+    constexpr double kLeastPixelsPerBand = 4;
+    *is_young = 1;
+    if (!(background.count() > kLeastPixelsPerBand * static_cast<double>(background.bands())))
+      return;
+    for (std::size_t b = 0; b < background.bands() && *is_young != 0; ++b) {
+      const double rounding = 1e-10 * background.moments(b, b) / background.count();
+      if (background.covariance(b, b) > rounding) *is_young = 0;
+    }
+  }
+};
+
+/// Decides how much each new pixel counts.
+struct AdmissionStep {
+  const float* rx_scores;
+  MatrixView<const float> projections;  ///< Onto each target, in standard deviations.
+  float bands;                          ///< Also an ordinary pixel's score.
+  const std::uint8_t* is_young;
+  float* weights;
+
+  SWATHE_HOST_DEVICE void operator()(std::size_t pixel) const {
+    const float score = rx_scores[pixel];
+    if (resembles_a_target(pixel)) {
+      weights[pixel] = 0;
+    } else if (*is_young != 0) {
+      // The pixel was judged among the other new ones. There, garbage that makes up a share s of
+      // them scores only bands / s, so the limit must be low and hard.
+      weights[pixel] = score > 2.5F * (bands + 4) ? 0 : 1;
+    } else {
+      weights[pixel] = score > 4 * bands ? 4 * bands / score : 1;  // Huber's weight.
+    }
+  }
+
+  /// By Student's t, which the pixel's brightness does not change.
+  SWATHE_HOST_DEVICE bool resembles_a_target(std::size_t pixel) const {
+    constexpr float kLeastSquaredT = 6 * 6;
+    for (std::size_t target = 0; target < projections.cols; ++target) {
+      const float along = projections(pixel, target);
+      const float squared = along * along;
+      if (along > 0 && squared * (bands - 1) > kLeastSquaredT * (rx_scores[pixel] - squared))
+        return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace swathe::kernels::background
