@@ -337,6 +337,23 @@ void CsvReader::find_decimal_mark() {
   move_to(first);
 }
 
+std::vector<std::string> CsvReader::add_other_columns() {
+  std::vector<bool> is_named(heading_row_.size());
+  for (const std::optional<std::size_t>& place : places_) {
+    if (place && *place < is_named.size()) is_named[*place] = true;
+  }
+  std::vector<std::string> added;
+  for (std::size_t place = 0; place < heading_row_.size(); ++place) {
+    if (is_named[place] || heading_row_[place].empty()) continue;
+    added.push_back(heading_row_[place]);
+    columns_.push_back({{in_quotes(added.back())}});
+    headings_.push_back(added.back());
+    places_.emplace_back(place);
+  }
+  find_decimal_mark();
+  return added;
+}
+
 bool CsvReader::next() {
   while (read_row()) {
     if (unclosed_quote_) refuse("a quote is never closed");

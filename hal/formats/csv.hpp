@@ -42,6 +42,10 @@ class CsvReader {
   /// A remark in parentheses below the headings, in lower case. Empty if there is none.
   const std::string& note() const { return note_; }
 
+  /// Makes a further column of each heading that names none so far, and gives those headings as
+  /// they are written. Call it before `next`.
+  std::vector<std::string> add_other_columns();
+
   /// Moves to the next row that holds anything. False at the end.
   bool next();
 

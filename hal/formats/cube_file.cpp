@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostHeaderBytes = std::size_t{4} << 20U;
 constexpr std::uint64_t kBestGzipRatio = 1032;
-constexpr std::array<std::string_view, 12> kDataExtensions{
-    "", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin", ".envi", ".cube", ".hyspex", ".gz"};
+constexpr std::array<std::string_view, 13> kDataExtensions{
+    "",     ".img",  ".dat",  ".raw",    ".bil", ".bip", ".bsq",
+    ".bin", ".envi", ".cube", ".hyspex", ".sli", ".gz"};
 
 std::string extension_of(const fs::path& path) {
   return lower_case(path.extension().string());

@@ -74,6 +74,7 @@ struct CubeFile {
   std::size_t recorded_tile_lines = 0;
   /// Those with no data in any pixel, from 0, once someone has read the values to find them.
   std::vector<std::size_t> empty_bands = {};
+  bool is_spectral_library = false;  ///< Each line is then one spectrum.
 };
 
 /// The field of an ENVI header that marks a flight's recording.

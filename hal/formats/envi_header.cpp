@@ -103,6 +103,7 @@ void read_as_library(EnviFields& fields, CubeFile& cube) {
   require_within_limits(cube.header);
   cube.storage.interleave = Interleave::bip;
   fields.take("band names");  // It names the library, and not its bands.
+  cube.is_spectral_library = true;
   cube.warnings.push_back("it is a spectral library, and is read as " +
                           std::to_string(cube.header.lines) + " lines of one spectrum each");
 }

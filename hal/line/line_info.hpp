@@ -55,6 +55,7 @@ struct SensorInfo {
   std::optional<Place> place = {};  ///< Only where `map_info` cannot hold it, and is empty.
   /// The exposure and gain where they are known, as `camera_settings` names them.
   std::map<std::string, double> camera_settings = {};
+  std::vector<double> fwhm_nm = {};  ///< The bands' widths. Empty where unknown.
 };
 
 }  // namespace swathe::hal

@@ -25,7 +25,8 @@ SensorInfo describe_cube(const CubeHeader& header) {
                   .bad_bands = header.good_bands,
                   .projection_info = stated.projection_info,
                   .geometry = {.part = stated.part},
-                  .place = stated.place};
+                  .place = stated.place,
+                  .fwhm_nm = header.fwhm_nm};
   info.bad_bands.flip();
   info.camera_settings = camera_settings(header);
   if (header.gains.empty() && header.offsets.empty() && !header.reflectance_scale) return info;
