@@ -82,6 +82,28 @@ std::optional<std::string> one_line(const Setting& setting) {
   return text;
 }
 
+/// A comma within brackets or before a digit belongs to its item, as in "cube.hdr:12,30".
+std::vector<std::string> list_items(const Setting& setting) {
+  std::vector<std::string> items;
+  std::ptrdiff_t open_brackets = 0;
+  for (const std::string_view part : hal::split(setting.text, ",")) {
+    if (!items.empty() && (open_brackets > 0 || hal::parse_count(part))) {
+      items.back().append(",").append(part);
+    } else if (!part.empty()) {
+      items.emplace_back(part);
+    }
+    open_brackets += std::ranges::count(part, '(') - std::ranges::count(part, ')');
+  }
+  return items;
+}
+
+template <class Item>
+std::string joined(const std::vector<Item>& items) {
+  std::string text;
+  for (const Item& item : items) text.append(text.empty() ? "" : ", ").append(item);
+  return text;
+}
+
 }  // namespace
 
 Settings::Settings(const std::optional<fs::path>& file, std::span<const std::string> overrides) {
@@ -180,6 +202,32 @@ void Settings::path(std::string_view key, fs::path& value) {
            value = resolved(name, setting.folder);
            return !name.empty();
          });
+}
+
+void Settings::texts(std::string_view key, std::vector<std::string>& values) {
+  custom(key, joined(values), "a list of texts", [&](const Setting& setting) {
+    values = list_items(setting);
+    return setting.text == hal::printable(setting.text);
+  });
+}
+
+void Settings::paths(std::string_view key, std::vector<fs::path>& values) {
+  custom(key, joined(values), "a list of paths", [&](const Setting& setting) {
+    values.clear();
+    for (const std::string& item :
+         setting.is_list ? list_items(setting) : std::vector{setting.text})
+      values.push_back(resolved(item, setting.folder));
+    return setting.text == hal::printable(setting.text);
+  });
+}
+
+std::vector<std::string> Settings::keys_under(std::string_view section) const {
+  const std::string prefix = std::string(section) + ".";
+  std::vector<std::string> keys;
+  for (const auto& [key, setting] : given_) {
+    if (key.starts_with(prefix)) keys.push_back(key.substr(prefix.size()));
+  }
+  return keys;
 }
 
 void Settings::place(std::string_view key, std::string& value) {

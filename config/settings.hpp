@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/yaml_file.hpp"
 #include "hal/text/enum_setting.hpp"
@@ -44,10 +45,13 @@ class Settings : public pipeline::OptionReader {
     choice_among(key, value, setting_names(Enum{}));
   }
   void choice_among(std::string_view key, std::string& value,
-                    std::span<const std::string_view> names);
+                    std::span<const std::string_view> names) override;
   void text(std::string_view key, std::string& value) override;
   /// Makes the path absolute. A relative default starts at the file's folder too.
   void path(std::string_view key, std::filesystem::path& value) override;
+  void texts(std::string_view key, std::vector<std::string>& values) override;
+  void paths(std::string_view key, std::vector<std::filesystem::path>& values) override;
+  std::vector<std::string> keys_under(std::string_view section) const override;
 
   /// A path, unless it is "-" or begins like tcp://.
   void place(std::string_view key, std::string& value);

@@ -82,6 +82,7 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       start_(hardware.clock.now()) {
   offer_commands();
   offer_teaching();
+  offer_targets();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
   const bool costs_matter =

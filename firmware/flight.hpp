@@ -127,6 +127,10 @@ class Flight {
   Commander::Outcome send_model();
   Commander::Outcome remap(const Command& command);
 
+  // In flight_targets.cpp.
+  void offer_targets();
+  std::string describe_mission_targets() const;
+
   // In flight_health.cpp.
   Health health() const;
   std::vector<OutboxEntry> review_parts(std::vector<hal::Condition> of_downlink);

@@ -64,6 +64,8 @@ constexpr EventKind kEventKinds[] = {
     {"drift_over", "unfamiliar"},
     {"band_fault", "dead saturated"},
     {"band_back", "recovered"},
+    {"targets", "limit"},
+    {"indices", "left_out not_reflectance"},
 };
 
 }  // namespace

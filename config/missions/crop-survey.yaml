@@ -7,11 +7,17 @@
 
 vehicle: crop-survey
 
+products:
+  indices:
+    ndvi: {optional: true}    # A camera without bands near 670 and 800 nm still sends its map.
+
 # Normalisation only works on values that are 0 in the dark. Unless the cubes are radiance or
-# reflectance already, give the camera's dark frame or its level here.
+# reflectance already, give the camera's dark frame or its level here. A true NDVI also needs the
+# white frame.
 calibration:
   dark:
   dark_level:
+  white:
 
 train:
   normalisation: brightness   # Haze and the sun's height then change nothing that scales all bands.

@@ -106,9 +106,17 @@ products:
   drift_alarm: 0.1            # The share that raises an event. In training it was 0.01.
   confidence: false           # How familiar each pixel is.
   alerts: false               # Anomalous pixels, with their spectra.
+  alert_method: rx            # Or knn, for ground of several kinds.
   alerts_per_minute: 60
   alert_threshold: 2          # The least score, as a multiple of an ordinary pixel's.
-  background_lines: 4096      # How far back the alerts' background reaches.
+  background_lines: 4096      # How far back the background of alerts and targets reaches.
+  targets:                    # Spectra to find, such as [tarp.csv, "minerals.sli:Alunite GDS84"].
+  target_method: ace          # Or matched-filter, or angle.
+  false_alarms_per_megapixel: 1
+  detections_per_minute: 120
+  indices:                    # Such as [ndvi, red-edge].
+  index_precision: 0          # The step that values are rounded to. 0: each index's own.
+  index_bin: 1                # Sends the mean of each square of so many pixels a side.
   preview: false              # A code for each pixel: an approximate cube and a colour picture.
   regions: false              # RHSEG's regions with their mean spectra,
   region_pixels: 256          # one for about this many pixels.

@@ -13,6 +13,7 @@ budget:
 
 products:
   alerts: true
+  alert_method: knn           # Terrain has several materials, and RX takes it for one.
   alerts_per_minute: 30       # About as many as one person can look at.
   background_lines: 2048      # Short, so that what is ordinary follows the terrain.
 

@@ -63,4 +63,16 @@ kernels::Matrix<float> decode_floats(std::string_view bytes, std::size_t lines,
   return values;
 }
 
+kernels::Matrix<float> decode_floats(const RasterTile& tile) {
+  const kernels::Matrix<float> binned =
+      decode_floats(tile.values, kernels::divide_up(tile.lines, tile.bin),
+                    kernels::divide_up(tile.samples, tile.bin));
+  kernels::Matrix<float> values(tile.lines, tile.samples);
+  for (std::size_t line = 0; line < tile.lines; ++line) {
+    for (std::size_t sample = 0; sample < tile.samples; ++sample)
+      values(line, sample) = binned(line / tile.bin, sample / tile.bin);
+  }
+  return values;
+}
+
 }  // namespace swathe::firmware

@@ -46,11 +46,15 @@ struct RasterInfo {
 };
 
 struct RasterTile {
+  static constexpr std::size_t kMostBin = 64;
+
   RasterInfo info;
   std::uint64_t first_line = 0;
   std::size_t lines = 0;
   std::size_t samples = 0;
   std::string values = {};  ///< From encode_labels or encode_floats.
+  /// Floats only. Each value stands for a square of so many pixels a side, cut at the tile's edges.
+  std::size_t bin = 1;
 };
 
 struct Detection {
@@ -66,6 +70,7 @@ struct Detection {
   UnixTime time{};
   std::optional<Alert::Place> place = {};
   std::vector<Property> properties = {};
+  std::vector<float> spectrum = {};  ///< As the sensor gave it.
 };
 
 /// Throws std::invalid_argument unless a product may have this name, which becomes that of its
@@ -79,5 +84,7 @@ std::string encode_floats(kernels::MatrixView<const float> values, double scale)
 /// Throws std::invalid_argument if the bytes do not fit a raster of this size.
 kernels::Matrix<float> decode_floats(std::string_view bytes, std::size_t lines,
                                      std::size_t samples);
+/// A value for each of the tile's pixels, whatever its binning.
+kernels::Matrix<float> decode_floats(const RasterTile& tile);
 
 }  // namespace swathe::firmware

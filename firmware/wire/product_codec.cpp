@@ -58,6 +58,8 @@ void check(const LayerTile& tile) {
 
 void check(const RasterTile& tile) {
   check_raster_info(tile.info);
+  require(tile.bin >= 1 && tile.bin <= RasterTile::kMostBin, "the raster is binned by ", tile.bin,
+          "; the limit is ", RasterTile::kMostBin);
   check_extent(tile);
 }
 
@@ -65,6 +67,7 @@ void check(const Detection& detection) {
   constexpr std::size_t kMostProperties = 64;
   check_product_name(detection.name);
   check_finding(detection, "the detection");
+  check_bands(detection.spectrum);
   require(detection.properties.size() <= kMostProperties, "the detection has ",
           detection.properties.size(), " properties; the limit is ", kMostProperties);
 }
@@ -171,6 +174,7 @@ void write(const RasterTile& tile, wire::Message& out) {
   proto.set_lines(tile.lines);
   proto.set_samples(tile.samples);
   proto.set_values(tile.values);
+  if (tile.bin > 1) proto.set_bin(tile.bin);
 }
 
 RasterTile read(const wire::RasterTile& proto) {
@@ -179,13 +183,15 @@ RasterTile read(const wire::RasterTile& proto) {
     info.legend.push_back({entry.name(), unpacked_rgb(entry.rgb())});
   for (const wire::RasterTile::RampStop& stop : proto.ramp())
     info.ramp.push_back({stop.value(), unpacked_rgb(stop.rgb())});
-  return {std::move(info), proto.first_line(), proto.lines(), proto.samples(), proto.values()};
+  return {std::move(info), proto.first_line(), proto.lines(),
+          proto.samples(), proto.values(),     std::max(proto.bin(), 1U)};
 }
 
 void write(const Detection& detection, wire::Message& out) {
   wire::Detection& proto = *out.mutable_detection();
   write_finding(detection, proto);
   proto.set_name(detection.name);
+  proto.mutable_spectrum()->Add(detection.spectrum.begin(), detection.spectrum.end());
   for (const auto& [name, value] : detection.properties) {
     wire::Detection::Property& property = *proto.add_properties();
     property.set_name(name);
@@ -206,6 +212,7 @@ Detection read(const wire::Detection& proto) {
     if (property.value_case() == wire::Detection::Property::kText)
       detection.properties.back().value = property.text();
   }
+  detection.spectrum.assign(proto.spectrum().begin(), proto.spectrum().end());
   return detection;
 }
 

@@ -14,6 +14,14 @@ hal::CubeFile Files::input_cube(const fs::path& path) {
   return accept(open_cube(path));
 }
 
+hal::CubeFile Files::input_spectra(const fs::path& path) {
+  hal::CubeFile file = open_cube(path);
+  std::erase_if(file.warnings, [](const std::string& text) {
+    return text.starts_with("it is a spectral library");
+  });
+  return accept(std::move(file));
+}
+
 hal::CubeFile Files::accept(hal::CubeFile cube) {
   for (const std::string& warning : cube.warnings) warn(cube.header_path.string() + ": " + warning);
   input(cube.header_path);

@@ -15,6 +15,8 @@ class Files {
  public:
   /// Inspects a cube or map, and passes on its warnings.
   hal::CubeFile input_cube(const std::filesystem::path& path);
+  /// Likewise, but a spectral library is no surprise.
+  hal::CubeFile input_spectra(const std::filesystem::path& path);
   /// Likewise for one that was opened in another way.
   hal::CubeFile accept(hal::CubeFile cube);
   void input(const std::filesystem::path& path);

@@ -4,6 +4,7 @@
 #include "config/mission.hpp"
 #include "firmware/wire/pixel_request.hpp"
 #include "firmware/wire/recording_request.hpp"
+#include "firmware/wire/target_request.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
@@ -12,7 +13,9 @@
 #include "ground/station/command_queue.hpp"
 #include "ground/station/log_recovery.hpp"
 #include "ground/station/map_folder.hpp"
+#include "ground/station/more_like.hpp"
 #include "ground/station/product.hpp"
+#include "hal/spectra/spectrum_source.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -41,13 +44,21 @@ enum class Action {
   undo,
   fetch,
   remap,
+  targets,
+  add_target,
+  more_like,
+  remove_target,
   result
 };
 const Choices<Action> kActions{
-    {"status", Action::status}, {"start", Action::start},     {"stop", Action::stop},
-    {"budget", Action::budget}, {"tier", Action::tier},       {"model", Action::model},
-    {"pixels", Action::pixels}, {"suggest", Action::suggest}, {"teach", Action::teach},
-    {"undo", Action::undo},     {"fetch", Action::fetch},     {"remap", Action::remap},
+    {"status", Action::status},       {"start", Action::start},
+    {"stop", Action::stop},           {"budget", Action::budget},
+    {"tier", Action::tier},           {"model", Action::model},
+    {"pixels", Action::pixels},       {"suggest", Action::suggest},
+    {"teach", Action::teach},         {"undo", Action::undo},
+    {"fetch", Action::fetch},         {"remap", Action::remap},
+    {"targets", Action::targets},     {"add-target", Action::add_target},
+    {"more-like", Action::more_like}, {"remove-target", Action::remove_target},
     {"result", Action::result}};
 
 bool is_pending(State state) {
@@ -64,10 +75,13 @@ class CommandCommand final : public Command {
     options.text("ARGUMENT", argument_,
                  "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
                  "pixels LINE,SAMPLE,LINES,SAMPLES; for suggest a count; for teach a file of "
-                 "labels; for result an id");
+                 "labels; for add-target FILE[:NAME]; for more-like an alert's LINE,SAMPLE; for "
+                 "remove-target a name; for result an id");
+    options.text("--name", name_, "For add-target and more-like: what detections will be called");
     options.text("--max-error", max_error_,
                  "For pixels: in the stored values' units (default: 0, exact)");
-    options.text("--flight", flight_, "For pixels, suggest and teach: an earlier flight's id");
+    options.text("--flight", flight_,
+                 "For pixels, suggest, teach and more-like: an earlier flight's id");
     options.text("--lines", lines_, "For suggest and remap: FIRST,COUNT (default: all so far)");
     options.flag("--force", force_, "For teach: even if nearly every label contradicts the map");
     options.path("--like", like_, "For teach: the flight's map, to lay polygons or points on");
@@ -111,11 +125,13 @@ class CommandCommand final : public Command {
 
   void check_options() {
     using enum Action;
-    const bool takes_argument = !is_one_of({status, start, stop, undo, fetch, remap});
+    const bool takes_argument = !is_one_of({status, start, stop, undo, fetch, remap, targets});
     require(takes_argument != argument_.empty(), word_for(action_, kActions),
             takes_argument ? " needs an" : " takes no", " argument; see --help");
-    require(is_one_of({pixels, suggest, teach}) || flight_.empty(),
-            "--flight belongs to pixels, suggest and teach");
+    require(is_one_of({pixels, suggest, teach, more_like}) || flight_.empty(),
+            "--flight belongs to pixels, suggest, teach and more-like");
+    require(is_one_of({add_target, more_like}) || name_.empty(),
+            "--name belongs to add-target and more-like");
     require(action_ == pixels || max_error_.empty(), "--max-error belongs to pixels");
     require(is_one_of({suggest, remap}) || lines_.empty(), "--lines belongs to suggest and remap");
     require(action_ == teach || (!force_ && like_.empty()), "--force and --like belong to teach");
@@ -127,6 +143,8 @@ class CommandCommand final : public Command {
   /// Refuses here what the vehicle would refuse hours later.
   firmware::Command command() {
     config::load_mission({}, std::vector{"vehicle=" + vehicle_});
+    if (action_ == Action::add_target) return add_target();
+    if (action_ == Action::more_like) return more_like();
     firmware::Command command{word_for(action_, kActions)};
     if (action_ == Action::model) {
       pipeline::load_model(argument_);
@@ -148,22 +166,41 @@ class CommandCommand final : public Command {
     return command;
   }
 
-  /// In the labels of the vehicle's latest flight.
-  std::string encoded_lesson() {
+  firmware::Command add_target() {
+    hal::Spectrum target =
+        hal::SpectrumSource(argument_).read(1, std::bind_front(&Files::input_spectra, &files_))[0];
+    if (!name_.empty()) target.name = name_;
+    return firmware::add_target_command(target);
+  }
+
+  firmware::Command more_like() const {
+    const std::optional<hal::Crop> pixel = hal::parse_crop(argument_ + ",1,1");
+    require(pixel.has_value(), "more-like needs an alert's LINE,SAMPLE, not ",
+            hal::in_quotes(argument_));
+    const fs::path flight = flight_.empty() ? latest_flight().first : folder_ / "flights" / flight_;
+    return more_like_command(flight, pixel.value().line, pixel.value().sample, name_);
+  }
+
+  /// Of the vehicle: its folder and its manifest.
+  std::pair<fs::path, firmware::Manifest> latest_flight() const {
     const std::vector<std::uint64_t> flights = flights_in(folder_);
     for (const std::uint64_t flight : flights | std::views::reverse) {
       const fs::path folder = flight_folder(folder_, flight);
       const std::optional<firmware::Packet> packet = saved_manifest(folder);
-      if (!packet || packet->envelope.vehicle != vehicle_) continue;
-      const auto legend =
-          std::get<firmware::Manifest>(firmware::decode_message(packet->payload)).legend;
-      std::vector<std::string> names(legend.size());
-      std::ranges::transform(legend, names.begin(), &firmware::Manifest::Class::name);
-      LabelReader labels(label_input_.open_like(files_, argument_, like_));
-      return encode_lesson(read_lesson(labels, legend, folder), names);
+      if (packet && packet->envelope.vehicle == vehicle_)
+        return {folder, std::get<firmware::Manifest>(firmware::decode_message(packet->payload))};
     }
     hal::refuse_file(folder_, "has no flight of " + hal::in_quotes(vehicle_) +
-                                  " yet, so its classes are not known");
+                                  " yet, so its classes and alerts are not known");
+  }
+
+  /// In the labels of the vehicle's latest flight.
+  std::string encoded_lesson() {
+    const auto [folder, manifest] = latest_flight();
+    std::vector<std::string> names(manifest.legend.size());
+    std::ranges::transform(manifest.legend, names.begin(), &firmware::Manifest::Class::name);
+    LabelReader labels(label_input_.open_like(files_, argument_, like_));
+    return encode_lesson(read_lesson(labels, manifest.legend, folder), names);
   }
 
   std::optional<fs::path> requested_file(std::uint64_t id) const {
@@ -212,6 +249,7 @@ class CommandCommand final : public Command {
   std::string max_error_;
   std::string flight_;
   std::string lines_;
+  std::string name_;
   bool force_ = false;
   std::filesystem::path like_;
   LabelInput label_input_;

@@ -31,6 +31,7 @@ std::unique_ptr<Command> classify_command();
 std::unique_ptr<Command> quantize_command();
 std::unique_ptr<Command> rebuild_command();
 std::unique_ptr<Command> detect_command();
+std::unique_ptr<Command> index_command();
 
 struct CommandEntry {
   const char* name;
@@ -63,7 +64,8 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"classify", "Label every pixel from examples: OPF, DANN or kNN", classify_command},
     {"quantize", "Replace each spectrum by one from a small codebook", quantize_command},
     {"rebuild", "Turn a map of codes or regions back into an approximate cube", rebuild_command},
-    {"detect", "Score how anomalous each pixel is, by RX", detect_command},
+    {"detect", "Score how anomalous each pixel is, or how like a known spectrum", detect_command},
+    {"index", "Work out NDVI, or any arithmetic on a cube's bands", index_command},
 });
 
 }  // namespace swathe::ground

@@ -8,6 +8,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/maps/labels.hpp"
 #include "hal/formats/samples.hpp"
+#include "hal/spectra/library.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::ground {
@@ -49,8 +50,25 @@ void add_classes(Report& report, const hal::CubeHeader& header,
       .add("classes", classes);
 }
 
-Report describe_cube(const std::filesystem::path& path) {
-  hal::CubeReader reader(Files().input_cube(path));
+Report describe_library(const hal::SpectralLibrary& library) {
+  std::vector<Report> spectra;
+  for (std::size_t i = 0; i < library.names.size(); ++i) {
+    const hal::Spectrum spectrum = library.spectrum(i);
+    spectra.push_back(Report()
+                          .add("number", i + 1)
+                          .add("name", spectrum.name)
+                          .add("values", std::ranges::count_if(spectrum.values, kernels::is_usable))
+                          .add("reflectance", spectrum.looks_like_reflectance()));
+  }
+  return Report()
+      .add("kind", "library")
+      .add("format", library.format)
+      .add("wavelengths_nm", library.wavelengths_nm)
+      .add("spectra", spectra);
+}
+
+Report describe_cube(const hal::CubeFile& cube) {
+  hal::CubeReader reader(cube);
   const hal::CubeFile& file = reader.file();
   const hal::CubeHeader& header = file.header;
   reader.require_readable();
@@ -100,7 +118,10 @@ void print_mission(const std::filesystem::path& path, bool json) {
 class InfoCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.path("FILE", file_, "A cube, a label map, a model, or a mission (.yaml)").required();
+    options
+        .path("FILE", file_,
+              "A cube, a label map, a spectral library, a model, or a mission (.yaml)")
+        .required();
     options.json(json_);
   }
 
@@ -110,8 +131,13 @@ class InfoCommand final : public Command {
       describe_model(pipeline::load_model(file_)).print(json_);
     } else if (extension == ".yaml" || extension == ".yml") {
       print_mission(file_, json_);
+    } else if (hal::is_text_library(file_)) {
+      describe_library(hal::read_text_library(file_)).print(json_);
     } else {
-      describe_cube(file_).print(json_);
+      const hal::CubeFile file = Files().input_spectra(file_);
+      (file.is_spectral_library ? describe_library(hal::read_envi_library(file))
+                                : describe_cube(file))
+          .print(json_);
     }
   }
 

@@ -24,6 +24,9 @@ Finding feature_of(const Finding& record) {
   Finding properties;
   for (const char* key : {"line", "sample", "score", "unix_s"}) properties[key] = record.at(key);
   if (record.contains("pixels")) properties["pixels"] = record.at("pixels");
+  // An alert's is in alerts.jsonl.
+  if (record.at("product") == "detection" && !record.value("spectrum", Finding()).empty())
+    properties["spectrum"] = record.at("spectrum");
   const Finding own = record.value("properties", Finding::object());
   for (const auto& property : own.items()) {
     std::string key = property.key();
@@ -54,7 +57,7 @@ void add_coordinates(std::vector<Finding>& records, const hal::Place& place) {
 void write_geojson(const FlightLog& log, std::string_view prefix,
                    const std::optional<hal::Place>& place, const std::filesystem::path& path) {
   // Few enough to hold in memory, and enough to pay for starting GDAL.
-  constexpr std::size_t kBatchRecords = 8192;
+  constexpr std::size_t kBatchRecords = 2048;
   hal::OutputFile file(path);
   file.write(R"({"type":"FeatureCollection","features":[)");
   const char* separator = "\n";
@@ -68,7 +71,6 @@ void write_geojson(const FlightLog& log, std::string_view prefix,
   log.for_each(prefix, [&](const std::string& line) {
     Finding record = Finding::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object()) return;
-    record.erase("spectrum");
     batch.push_back(std::move(record));
     if (batch.size() == kBatchRecords) write_batch();
   });

@@ -92,8 +92,7 @@ Description describe(const firmware::RasterTile& tile) {
   const Layer layer = layer_of(tile);
   Description description =
       layer.has_floats()
-          ? describe_lines(layer, tile,
-                           firmware::decode_floats(tile.values, tile.lines, tile.samples))
+          ? describe_lines(layer, tile, firmware::decode_floats(tile))
           : describe_lines(layer, tile,
                            firmware::decode_labels(tile.values, tile.lines, tile.samples));
   description.kind = "raster";
@@ -241,7 +240,10 @@ Description describe(const firmware::Detection& detection) {
   for (const auto& [key, value] : detection.properties)
     properties.add(key, std::visit([](const auto& held) { return Report::Value(held); }, value));
   return {"detection",
-          finding_fields(detection).add("properties", properties),
+          finding_fields(detection)
+              .add("properties", properties)
+              .add("spectrum",
+                   std::vector<double>(detection.spectrum.begin(), detection.spectrum.end())),
           {},
           [name = detection.name](const ProductFolder& folder) { folder.expect_detections(name); },
           detection.name};

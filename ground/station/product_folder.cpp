@@ -251,7 +251,7 @@ void ProductFolder::describe(std::size_t lines, std::size_t samples,
     write_geojson(log, R"({"product":"detection","name":")" + name + '"', place,
                   file(name, ".geojson"));
   }
-  if (place && fs::exists(file(FlightLog::kAlerts)))
+  if (fs::exists(file(FlightLog::kAlerts)))
     write_geojson(log, FlightLog::kAlertRecord, place, file(kAlertPoints));
 }
 

@@ -1,28 +1,19 @@
-#include <algorithm>
-
-#include "hal/formats/samples.hpp"
 #include "pipeline/products/anomalies.hpp"
 #include "pipeline/products/built_in.hpp"
+#include "pipeline/products/pixel_groups.hpp"
+#include "pipeline/spectra/channels.hpp"
 
 namespace swathe::pipeline {
 namespace {
 
-std::vector<float> raw_spectrum(const Tile& tile, std::size_t line, std::size_t sample) {
-  const hal::LineFormat& format = tile.format.line;
-  std::vector<float> values(format.values());
-  hal::decode_line(format, tile.bytes.subspan(line * format.line_bytes(), format.line_bytes()), {},
-                   values);
-  const auto spectrum = std::span(values).subspan(sample * format.bands, format.bands);
-  // A band that was repaired may hold anything.
-  std::ranges::replace_if(spectrum, [](float value) { return !kernels::is_usable(value); }, 0.0F);
-  return {spectrum.begin(), spectrum.end()};
-}
-
 /// Groups of anomalous pixels, each with its spectrum.
 class AlertsProduct final : public ProductModule {
  public:
+  enum class Method { rx, knn };
+
   static void read_options(OptionReader& mission, ProductOptions& options) {
     mission.flag("products.alerts", options.alerts);
+    mission.choice("products.alert_method", options.of<Method>(), {"rx", "knn"});
     mission.count("products.alerts_per_minute", options.alerts_per_minute, 1, 10000);
     mission.number("products.alert_threshold", options.alert_threshold, 0, 1e9);
     mission.count("products.background_lines", options.background_lines, 1, 1000000000);
@@ -30,21 +21,27 @@ class AlertsProduct final : public ProductModule {
   static bool is_on(const ProductOptions& options) { return options.alerts; }
 
   AlertsProduct(const ProductContext& context, Request& request)
-      : threshold_(context.options.alert_threshold),
+      : method_(context.options.of<Method>()),
+        threshold_(context.options.alert_threshold),
         geometry_(context.sensor.geometry),
         limiter_(context.options.alerts_per_minute),
-        scores_(request.fetch_if_present<float>(channels::kAnomaly)),
-        background_(request.fetch_if_present<double>(channels::kBackground, std::nullopt)) {}
+        scores_(request.fetch_if_present<float>(
+            method_ == Method::rx ? channels::kAnomaly : channels::kNeighborAnomaly)),
+        background_(request.fetch_if_present<double>(channels::kBackground, std::nullopt)) {
+    if (method_ == Method::knn) request.stages.push_back({"neighbor-anomaly"});
+  }
 
   std::size_t coding_bytes(const TileFormat& format) const override { return 5 * format.pixels(); }
 
   void encode(const MappedTile& mapped, ProductMessages& out) override {
     const TileOutputs& outputs = mapped.outputs;
     if (outputs[scores_].size() == 0) return;
-    // A background's own pixels score its number of bands, on average.
-    const double least_score = threshold_ * static_cast<double>(outputs[background_].rows - 1);
-    for (const AnomalyGroup& group :
-         find_anomalies(outputs[scores_], class_labels(outputs), static_cast<float>(least_score))) {
+    // By RX, a background's own pixels score its number of bands, on average.
+    const double unit =
+        method_ == Method::rx ? static_cast<double>(outputs[background_].rows - 1) : 1;
+    for (AnomalyGroup group : find_anomalies(outputs[scores_], class_labels(outputs),
+                                             static_cast<float>(threshold_ * unit))) {
+      group.score = static_cast<float>(group.score / unit);
       if (mapped.now && !limiter_.admit(group.score, *mapped.now)) break;
       out.send(anomaly_alert(mapped.tile, group, geometry_, mapped.clock_zero),
                firmware::Priority::alert);
@@ -52,6 +49,7 @@ class AlertsProduct final : public ProductModule {
   }
 
  private:
+  Method method_;
   double threshold_;
   hal::Geometry geometry_;
   AlertLimiter limiter_;

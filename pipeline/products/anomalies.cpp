@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <tuple>
 
+#include "pipeline/products/pixel_groups.hpp"
+
 namespace swathe::pipeline {
 namespace {
 
@@ -22,25 +24,6 @@ std::vector<std::uint32_t> top_pixels(std::span<const float> scores,
   pixels.resize(count);
   std::ranges::sort(pixels, {}, rank);
   return pixels;
-}
-
-/// Clears the group around `seed`, and gives its size.
-std::size_t take_group(std::uint32_t seed, kernels::MatrixView<std::uint8_t> ungrouped) {
-  std::vector<std::size_t> members{seed};
-  ungrouped.data[seed] = 0;
-  for (std::size_t next = 0; next < members.size(); ++next) {
-    const std::size_t line = members[next] / ungrouped.cols;
-    const std::size_t sample = members[next] % ungrouped.cols;
-    for (std::size_t around = 0; around < 9; ++around) {
-      // One before the first wraps around, to beyond the last.
-      const std::size_t l = line + around / 3 - 1;
-      const std::size_t s = sample + around % 3 - 1;
-      if (l >= ungrouped.rows || s >= ungrouped.cols || ungrouped(l, s) == 0) continue;
-      ungrouped(l, s) = 0;
-      members.push_back(l * ungrouped.cols + s);
-    }
-  }
-  return members.size();
 }
 
 }  // namespace

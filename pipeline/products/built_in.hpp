@@ -10,6 +10,8 @@ ProductType class_map_product();
 ProductType band_fault_product();
 ProductType drift_product();
 ProductType alerts_product();
+ProductType targets_product();
+ProductType indices_product();
 ProductType confidence_product();
 ProductType preview_product();
 ProductType regions_product();

@@ -17,7 +17,8 @@ using Place = firmware::Alert::Place;
 
 std::vector<ProductType>& registered_products() {
   static std::vector<ProductType> types{
-      class_map_product(),  band_fault_product(), drift_product(),  alerts_product(),
+      class_map_product(),  band_fault_product(), drift_product(),
+      alerts_product(),     targets_product(),    indices_product(),
       confidence_product(), preview_product(),    regions_product()};
   return types;
 }

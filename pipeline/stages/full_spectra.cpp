@@ -1,13 +1,10 @@
-// The stages that look at a tile's full spectra. Each makes a product, and none changes the map.
+// The stages that sum up a tile's full spectra. Each makes a product, and none changes the map.
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/classify/labels.hpp"
 #include "kernels/segment/region_spectra.hpp"
 #include "kernels/segment/rhseg.hpp"
-#include "kernels/spectral/anomaly.hpp"
-#include "kernels/spectral/background.hpp"
 #include "pipeline/model/conditioning.hpp"
 #include "pipeline/model/preview_codebook.hpp"
 #include "pipeline/stages/raw_input.hpp"
@@ -22,65 +19,6 @@ using kernels::divide_up;
 using kernels::Executor;
 using kernels::MatrixView;
 using kernels::require;
-
-/// Calls `use(first_line, lines)` for all of the tile, a few lines at a time.
-template <class Use>
-void visit_spectra(Executor& exec, TileView tile, const kernels::Conditioning& conditioning,
-                   const SpectraWorkspace& buffer, const Use& use) {
-  const std::size_t most = SpectraWorkspace::lines_of(tile.samples());
-  for (std::size_t line = 0; line < tile.lines(); line += most)
-    use(line,
-        buffer.read(exec, tile.raw(), conditioning, line, std::min(most, tile.lines() - line)));
-}
-
-/// RX against the running background, which some of the tile's own lines join first.
-class Anomaly {
- public:
-  Anomaly(Planner& plan, const FittedStage& /*fitted*/)
-      : raw_(plan),
-        background_lines_(static_cast<double>(plan.products().background_lines)),
-        background_(plan.state<double>(channels::kBackground, raw_.bins() + 1, raw_.bins() + 1)),
-        mean_(plan.temporary<float>(Shape::fixed(raw_.bins(), 1))),
-        weights_(plan.temporary<float>(Shape::fixed(raw_.bins(), raw_.bins()))),
-        scores_(plan.write<float>(channels::kAnomaly, Shape::pixels())) {
-    plan.need_scratch(
-        raw_.buffer_bytes(plan, std::max(kernels::background_scratch_bytes(raw_.bins()),
-                                         rx_scratch_bytes(plan.exec(), raw_.bins()))));
-  }
-
-  void run(Executor& exec, TileView tile) const {
-    const Borrowed<SpectraWorkspace> buffer(exec.scratch(), tile.lines(), tile.samples(),
-                                            raw_.bins());
-    // Brightness is part of what makes a target stand out, and the background follows the light.
-    kernels::Conditioning conditioning = raw_.conditioning(tile);
-    conditioning.normalisation = kernels::Normalisation::none;
-    join_background(exec, tile, conditioning, *buffer);
-    whiten_background(exec, tile[background_], tile[mean_].flat(), tile[weights_]);
-    visit_spectra(exec, tile, conditioning, *buffer,
-                  [&](std::size_t line, const SpectraWorkspace::Lines& lines) {
-                    score_rx(exec, {tile[mean_].flat(), tile[weights_]}, lines.spectra,
-                             tile[scores_].slice(line * tile.samples(), lines.spectra.rows).flat());
-                  });
-  }
-
- private:
-  void join_background(Executor& exec, TileView tile, const kernels::Conditioning& conditioning,
-                       const SpectraWorkspace& buffer) const {
-    const double share = static_cast<double>(tile.lines()) / background_lines_;
-    fade_background(exec, std::exp(-share), tile[background_]);
-    const std::size_t step = divide_up(tile.lines(), SpectraWorkspace::lines_of(tile.samples()));
-    const auto lines =
-        buffer.read(exec, tile.raw(), conditioning, 0, divide_up(tile.lines(), step), step);
-    add_to_background(exec, lines.spectra, lines.mask, tile[background_]);
-  }
-
-  RawInput raw_;
-  double background_lines_;
-  Output<double> background_;
-  Output<float> mean_;
-  Output<float> weights_;
-  Output<float> scores_;
-};
 
 /// Each pixel's nearest code. Whitened space would spend codes on what the eye hardly sees, so this
 /// has plain principal components of its own.
@@ -196,8 +134,7 @@ class RegionSpectra {
 }  // namespace
 
 StageTypes full_spectra_stages() {
-  return {{"anomaly", StageType::of<Anomaly>()},
-          {std::string(kPreviewStage), StageType::of<Preview>()},
+  return {{std::string(kPreviewStage), StageType::of<Preview>()},
           {"region-spectra", StageType::of<RegionSpectra>()}};
 }
 

@@ -38,6 +38,17 @@ class SpectraWorkspace {
   std::span<std::uint8_t> mask_;
 };
 
+/// Calls `use(first_line, lines)` for all of the tile, a few lines at a time.
+template <class Use>
+void visit_spectra(kernels::Executor& exec, TileView tile,
+                   const kernels::Conditioning& conditioning, const SpectraWorkspace& buffer,
+                   const Use& use) {
+  const std::size_t most = SpectraWorkspace::lines_of(tile.samples());
+  for (std::size_t line = 0; line < tile.lines(); line += most)
+    use(line,
+        buffer.read(exec, tile.raw(), conditioning, line, std::min(most, tile.lines() - line)));
+}
+
 /// For a stage that reads the raw lines again, conditioned as the first stage conditioned them.
 class RawInput {
  public:

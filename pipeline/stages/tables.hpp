@@ -9,6 +9,8 @@ namespace swathe::pipeline {
 StageTypes prepare_stage();
 StageTypes familiarity_stages();
 StageTypes full_spectra_stages();
+StageTypes detector_stages();
+StageTypes index_stage();
 StageTypes embedding_stages();
 StageTypes classifier_stages();
 StageTypes spatial_stages();

@@ -3,6 +3,7 @@
 #include "firmware/wire/message.hpp"
 #include "firmware/wire/pixel_request.hpp"
 #include "firmware/wire/recording_request.hpp"
+#include "firmware/wire/target_request.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace swathe::fuzz {
@@ -17,6 +18,8 @@ void parse(std::string_view input) {
   } else if (command->name == "suggest" || command->name == "teach" || command->name == "remap") {
     firmware::parse_recording_request(*command);
     firmware::decode_lesson(command->data, {});
+  } else if (command->name == "add-target") {
+    firmware::parse_added_target(*command);
   } else if (config::Budget budget; !command->arguments.empty()) {
     config::change_limit(budget, command->arguments.front());
   }
@@ -26,6 +29,7 @@ std::vector<std::string> seeds() {
   using firmware::Command;
   return {encode_message(Command{"status"}),
           encode_message(Command{"model", {}, "SWATHMDL"}),
+          encode_message(firmware::add_target_command({"tarp", {400, 500}, {0.1F, 0.2F}})),
           encode_message(Command{"budget", {"power_w=8.5"}}),
           encode_message(Command{"suggest", {"60", "lines=5,100"}}),
           encode_message(
