@@ -112,7 +112,7 @@ template <int kBands>
     for (std::int32_t band = 0; band < bands; ++band, ++site.value, ++number) {
       const Prediction<kBands> prediction(header, site, band, &centrals_[band],
                                           weights_[band].values);
-      if (*number > prediction.largest_number()) refuse_as_damaged(readers_.front());
+      if (!prediction.allows(*number)) refuse_as_damaged(readers_.front());
       *number = static_cast<std::uint32_t>(prediction.complete(prediction.index_of(*number)) +
                                            header.middle());
     }

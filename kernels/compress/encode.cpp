@@ -76,7 +76,7 @@ Encoder::Memory::Memory(BumpAllocator& allocator, const Executor& exec, const He
   const std::size_t most_bits =
       lines * header.samples * header.bands * (header.unary_limit + header.bits);
   bands = allocator.take<BandState>(row_length(header));
-  last_line = allocator.take<std::int32_t>(header.samples, row_length(header));
+  values = allocator.take<std::int32_t>((lines + 1) * header.samples, row_length(header));
   input = allocator.take<std::byte>(exec.on_gpu() ? lines * line_bytes(header, layout) : 0);
   words = allocator.take<std::uint32_t>(most_bits / 32 + 2);
 }
@@ -91,7 +91,7 @@ Encoder::Encoder(Executor& exec, const Header& header, const Layout& layout)
   const std::vector bands(memory_.bands.rows,
                           BandState{Weights(header), first_accumulator(header)});
   exec.copy(std::span(bands), memory_.bands.data);
-  exec.zero(memory_.last_line.flat());
+  exec.zero(memory_.values.slice(0, header.samples).flat());
   exec.wait();
 }
 
@@ -128,7 +128,6 @@ void Encoder::code_step(std::span<const std::byte> lines, std::string& stream) {
   const std::size_t count = lines.size() / line_bytes(header_, layout_);
   const Borrowed<Workspace<Word>> work(exec_.scratch(), header_, count);
   if (exec_.on_gpu()) exec_.copy(lines, memory_.input.data);
-  exec_.copy(memory_.last_line.flat(), work->values.data);
   exec_.zero(work->centrals.slice(0, 1).flat());
 
   const Step<Word> step{header_,
@@ -136,6 +135,7 @@ void Encoder::code_step(std::span<const std::byte> lines, std::string& stream) {
                         exec_.on_gpu() ? memory_.input.data : lines.data(),
                         static_cast<std::uint32_t>(lines_done_),
                         static_cast<std::uint32_t>(count),
+                        memory_.values,
                         *work,
                         memory_.bands.data};
   const Packing<Word> packing{Runs(header_, count), work->codewords, work->starts.data,
@@ -145,7 +145,7 @@ void Encoder::code_step(std::span<const std::byte> lines, std::string& stream) {
     make_codewords(on, exec_, step);
     pack(on, exec_, packing, first_bit);
   });
-  exec_.copy(work->values.slice(step.pixels(), header_.samples).flat(), memory_.last_line.data);
+  exec_.copy(memory_.values.slice(step.pixels(), header_.samples).flat(), memory_.values.data);
   std::uint64_t end_bit = 0;
   exec_.copy(work->starts.flat().last(1), &end_bit);
   exec_.wait();

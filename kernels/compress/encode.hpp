@@ -30,16 +30,16 @@ class Encoder {
 
   Encoder(Executor& exec, const Header& header, const Layout& layout);
 
-  /// Codes the next whole lines, and appends to `stream` the bytes that are complete. The header
-  /// comes with the first line, and the padding with the last. Throws std::invalid_argument for a
-  /// value that the header's bits cannot hold.
+  /// Codes the next whole lines, which are aligned to their values, and appends to `stream` the
+  /// bytes that are complete. The header comes with the first line, and the padding with the last.
+  /// Throws std::invalid_argument for a value that the header's bits cannot hold.
   void add(std::span<const std::byte> lines, std::string& stream);
 
  private:
   struct Memory {
     MatrixView<BandState> bands;
-    MatrixView<std::int32_t> last_line;
-    MatrixView<std::byte> input;  ///< Only on a GPU.
+    MatrixView<std::int32_t> values;  ///< Of a step, after the last line of the step before.
+    MatrixView<std::byte> input;      ///< Only on a GPU.
     MatrixView<std::uint32_t> words;
 
     Memory(BumpAllocator& allocator, const Executor& exec, const Header& header,

@@ -28,14 +28,12 @@ inline std::size_t row_length(const Header& header) {
 /// stream is coded in lanes, and otherwise 64.
 template <class Word>
 struct Workspace {
-  MatrixView<std::int32_t> values;  ///< Begins with the line above.
-  MatrixView<Word> centrals;        ///< Central differences. Begins with a row of zeros.
+  MatrixView<Word> centrals;  ///< Central differences. Begins with a row of zeros.
   MatrixView<Word> codewords;
   MatrixView<std::uint64_t> starts;
 
   Workspace(BumpAllocator& allocator, const Header& header, std::size_t lines)
-      : values(allocator.take<std::int32_t>((lines + 1) * header.samples, row_length(header))),
-        centrals(allocator.take<Word>(lines * header.samples + 1, row_length(header))),
+      : centrals(allocator.take<Word>(lines * header.samples + 1, row_length(header))),
         codewords(allocator.take<Word>(lines * header.samples, row_length(header))),
         starts(allocator.take<std::uint64_t>(Runs(header, lines).count() + 1)) {}
 };
@@ -51,6 +49,7 @@ struct Step {
   const std::byte* input;
   std::uint32_t first_line;
   std::uint32_t lines;
+  MatrixView<std::int32_t> values;  ///< A row for each pixel, beginning with the line above.
   Workspace<Word> work;
   BandState* bands;
 
@@ -62,7 +61,7 @@ struct Step {
 
   SWATHE_HOST_DEVICE std::uint32_t samples() const { return header.samples; }
   SWATHE_HOST_DEVICE std::uint32_t pixels() const { return lines * samples(); }
-  SWATHE_HOST_DEVICE std::uint32_t columns() const { return work.values.cols; }
+  SWATHE_HOST_DEVICE std::uint32_t columns() const { return values.cols; }
   SWATHE_HOST_DEVICE std::uint32_t strips_in_line() const {
     return divide_up(samples(), kStripSamples);
   }
@@ -76,12 +75,19 @@ struct Step {
     return first_line * samples() + pixel;
   }
   SWATHE_HOST_DEVICE Site site(std::uint32_t line, std::uint32_t sample, std::uint32_t band) const {
-    return {&work.values(std::size_t{line + 1} * samples() + sample, band),
+    return {&values(std::size_t{line + 1} * samples() + sample, band),
             static_cast<std::int32_t>(columns()), static_cast<std::int32_t>(samples() * columns()),
             first_line + line, sample};
   }
   SWATHE_HOST_DEVICE Word* central(std::uint32_t pixel, std::uint32_t band) const {
     return &work.centrals(std::size_t{pixel} + 1, band);
+  }
+
+  template <class Stored>
+  SWATHE_HOST_DEVICE const Stored* stored(std::size_t line, std::size_t sample,
+                                          std::size_t band) const {
+    return reinterpret_cast<const Stored*>(input) + line * header.samples * header.bands +
+           (layout.has_pixel_rows ? sample * header.bands + band : band * header.samples + sample);
   }
 
   /// Fills one column of a strip of `values` from the input.
@@ -101,9 +107,7 @@ struct Step {
       return;
     }
     const std::size_t in_step = layout.has_pixel_rows ? header.bands : 1;
-    const Stored* __restrict__ in =
-        reinterpret_cast<const Stored*>(input) + strip.line * header.samples * header.bands +
-        band * (layout.has_pixel_rows ? 1 : header.samples) + strip.first * in_step;
+    const Stored* __restrict__ in = stored<Stored>(strip.line, strip.first, band);
     // Flipping the sign bit turns a signed value into one that is unsigned, about that middle.
     const std::uint32_t sign = header.is_signed ? 1U << (8 * sizeof(Stored) - 1) : 0;
     const auto middle = static_cast<std::uint32_t>(header.middle()) + sign;

@@ -49,52 +49,111 @@ struct VectorState {
 // The functions below take their step by value: no store can then change it, so its fields stay in
 // registers.
 
+constexpr std::uint32_t kSquareSide = 8;
+using Shorts = std::uint16_t __attribute__((vector_size(kSquareSide * sizeof(std::uint16_t))));
+using Square = std::array<Shorts, kSquareSide>;
+
+Square transposed(Square rows) {
+  for (std::uint32_t step = 1; step < kSquareSide; step *= 2) {
+    const Square before = rows;
+    for (std::size_t i = 0; i < kSquareSide / 2; ++i) {
+      const Shorts a = before[i];
+      const Shorts b = before[i + kSquareSide / 2];
+      rows[2 * i] = Shorts{a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+      rows[2 * i + 1] = Shorts{a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+    }
+  }
+  return rows;
+}
+
+/// Step::widen for eight samples of eight bands, of 16 bits.
 template <class Word>
-void widen_strip(const Step<Word> step, std::uint32_t index) {
+void widen_square(const Step<Word>& step, std::uint32_t line, std::uint32_t sample,
+                  std::uint32_t band) {
+  using Widened = std::int32_t __attribute__((vector_size(kSquareSide * sizeof(std::int32_t))));
+  const bool has_pixel_rows = step.layout.has_pixel_rows;
+  const std::size_t in_step = has_pixel_rows ? step.header.bands : step.header.samples;
+  const std::uint16_t* in = step.template stored<std::uint16_t>(line, sample, band);
+  Square rows;
+  for (std::size_t i = 0; i < kSquareSide; ++i)
+    std::memcpy(&rows[i], in + i * in_step, sizeof rows[i]);
+  if (!has_pixel_rows) rows = transposed(rows);
+
+  const std::int32_t sign = step.header.is_signed ? 0x8000 : 0;
+  const auto middle = static_cast<std::int32_t>(step.header.middle()) + sign;
+  std::int32_t* out = step.site(line, sample, band).value;
+  for (std::size_t i = 0; i < kSquareSide; ++i) {
+    const Widened values = (__builtin_convertvector(rows[i], Widened) ^ sign) - middle;
+    std::memcpy(out + i * step.columns(), &values, sizeof values);
+  }
+}
+
+template <class Word>
+[[gnu::flatten]] void widen_strip(const Step<Word> step, std::uint32_t index) {
   const auto strip = step.strip(index);
-  for (std::uint32_t band = 0; band < step.columns(); ++band) step.widen(strip, band);
+  const bool has_squares =
+      step.layout.value_bytes == 2 && (strip.end - strip.first) % kSquareSide == 0;
+  std::uint32_t band = 0;
+  for (; has_squares && band + kSquareSide <= step.header.bands; band += kSquareSide) {
+    for (std::uint32_t sample = strip.first; sample < strip.end; sample += kSquareSide)
+      widen_square(step, strip.line, sample, band);
+  }
+  for (; band < step.columns(); ++band) step.widen(strip, band);
 }
 
 [[gnu::flatten]] void subtract_local_sums(const LaneStep step, std::uint32_t index) {
   const auto [line, first, end] = step.strip(index);
   for (std::uint32_t sample = first; sample < end; ++sample) {
-    for (std::uint32_t band = 0; band < step.columns(); band += kLanes) {
-      VectorLanes::store(
-          step.central(line * step.samples() + sample, band),
-          central_difference<VectorLanes>(step.header, step.site(line, sample, band)));
-    }
+    Site site = step.site(line, sample, 0);
+    std::int32_t* central = step.central(line * step.samples() + sample, 0);
+    for (std::uint32_t band = 0; band < step.columns(); band += kLanes, site.value += kLanes)
+      VectorLanes::store(central + band, central_difference<VectorLanes>(step.header, site));
   }
 }
 
-/// A group's vectors take turns at each pixel, so one's arithmetic fills the other's waits.
+using GroupState = std::array<VectorState, kBandGroup / kLanes>;
+
+/// A group's vectors take turns at each pixel, so that one's arithmetic fills the other's waits.
+void code_pixel(const Header& header, Site site, const std::int32_t* central,
+                std::int32_t* codewords, GroupState& states) {
+  const std::uint32_t time = site.time(header);
+  const int exponent = rate_exponent(header, time);
+  for (std::size_t i = 0; i < states.size(); ++i, site.value += kLanes) {
+    const auto input = lane_input<VectorLanes>(header, site, central + i * kLanes);
+    const simd::Ints doubled = predict_and_learn(header, input, exponent, states[i].weights);
+    VectorLanes::store(
+        codewords + i * kLanes,
+        code_exactly<VectorLanes>(header, input.value, doubled, time, states[i].accumulator));
+  }
+}
+
 [[gnu::flatten]] void code_group(const LaneStep step, std::uint32_t first_band) {
-  constexpr std::uint32_t kPixelsAhead = 16;
-  const Header& header = step.header;
-  std::array<VectorState, kBandGroup / kLanes> states{};
+  constexpr std::size_t kPixelsAhead = 16;
+  const std::size_t columns = step.columns();
+  GroupState states{};
   for (std::size_t i = 0; i < states.size(); ++i)
     states[i].load(step.bands + first_band + i * kLanes);
 
-  for (std::uint32_t line = 0, pixel = 0; line < step.lines; ++line) {
-    for (std::uint32_t sample = 0; sample < step.samples(); ++sample, ++pixel) {
-      const std::uint32_t ahead = std::min(pixel + kPixelsAhead, step.pixels() - 1);
-      __builtin_prefetch(&step.work.values(ahead, first_band));
-      __builtin_prefetch(&step.work.values(ahead + step.samples(), first_band));
-      __builtin_prefetch(step.central(ahead, first_band) - 1);
-      __builtin_prefetch(step.central(ahead, first_band));
-      __builtin_prefetch(&step.work.codewords(ahead, first_band), 1);
-
-      const std::uint32_t time = step.time(pixel);
-      const int exponent = rate_exponent(header, time);
-      std::uint32_t band = first_band;
-      for (VectorState& state : states) {
-        const auto input = lane_input<VectorLanes>(header, step.site(line, sample, band),
-                                                   step.central(pixel, band));
-        const simd::Ints doubled = predict_and_learn(header, input, exponent, state.weights);
-        VectorLanes::store(
-            &step.work.codewords(pixel, band),
-            code_exactly<VectorLanes>(header, input.value, doubled, time, state.accumulator));
-        band += kLanes;
+  const std::int32_t* central = step.central(0, first_band);
+  std::int32_t* codewords = &step.work.codewords(0, first_band);
+  for (std::uint32_t line = 0; line < step.lines; ++line) {
+    Site site = step.site(line, 0, first_band);
+    for (; site.sample < step.samples(); ++site.sample) {
+      // The same call twice, so that the compiler makes a version without the edges' cases.
+      if (site.line > 0 && site.sample > 0 && site.sample + kPixelsAhead < step.samples())
+          [[likely]] {
+        __builtin_prefetch(site.value + kPixelsAhead * columns - site.line_step);
+        __builtin_prefetch(site.value + kPixelsAhead * columns);
+        __builtin_prefetch(central + kPixelsAhead * columns - 1);
+        __builtin_prefetch(central + kPixelsAhead * columns);
+        __builtin_prefetch(codewords + kPixelsAhead * columns, 1);
+        code_pixel(step.header, site, central, codewords, states);
+      } else {
+        code_pixel(step.header, site, central, codewords, states);
       }
+      site.value += columns;
+      central += columns;
+      codewords += columns;
     }
   }
   for (std::size_t i = 0; i < states.size(); ++i)
@@ -103,11 +162,23 @@ void widen_strip(const Step<Word> step, std::uint32_t index) {
 
 constexpr std::uint32_t kTilePixels = 128;
 
+/// Pixels lie too far apart for the processor to foresee.
+void prefetch_group(const WavefrontStep& step, std::uint32_t pixel, std::uint32_t first_band) {
+  __builtin_prefetch(&step.values(pixel, first_band));
+  __builtin_prefetch(&step.values(pixel + step.samples(), first_band), 1);
+  __builtin_prefetch(step.central(pixel, first_band) - 1);
+  for (const std::size_t band : {std::size_t{first_band}, first_band + kBandGroup / 2}) {
+    __builtin_prefetch(step.central(pixel, band), 1);
+    __builtin_prefetch(&step.work.codewords(pixel, band), 1);
+  }
+}
+
 template <int kBands>
 [[gnu::flatten]] void code_tile(const WavefrontStep step, std::uint32_t tile, std::uint32_t group) {
   const std::uint32_t end_pixel = std::min((tile + 1) * kTilePixels, step.pixels());
   const std::size_t end_band = std::min((group + 1) * kBandGroup, step.header.bands);
   for (std::uint32_t pixel = tile * kTilePixels; pixel < end_pixel; ++pixel) {
+    prefetch_group(step, std::min(pixel + 2, step.pixels() - 1), group * kBandGroup);
     for (std::uint32_t band = group * kBandGroup; band < end_band; ++band)
       step.code_in_turn<kBands>(pixel, band, step.bands[band]);
   }

@@ -9,6 +9,8 @@ namespace swathe::kernels::ccsds123 {
 namespace {
 
 constexpr std::string_view kNotAHeader = "it is damaged, or is not a CCSDS 123.0-B-2 stream: ";
+constexpr std::string_view kUncovered =
+    ", which Swathe does not decode; or it is not a CCSDS 123.0-B-2 stream";
 
 class FieldWriter {
  public:
@@ -50,7 +52,7 @@ class FieldReader {
     require(take(width) == 0, kNotAHeader, "a reserved bit of byte ", byte, " is set");
   }
   void uncovered(int width, std::string_view option) {
-    require(take(width) == 0, "its header asks for ", option, ", which Swathe does not decode");
+    require(take(width) == 0, "its header asks for ", option, kUncovered);
   }
 
   std::size_t bytes_read() const { return bits_ / 8; }
@@ -132,6 +134,7 @@ void limit_fields(auto& io, ErrorLimit& limit) {
 void representative_fields(auto& io, Header& header) {
   io.reserved(5);
   io.field(header.representative_bits, 3);
+  require(header.representative_bits > 0, kNotAHeader, "its representatives have no resolution");
   for (int* value : {&header.damping, &header.offset}) {
     io.reserved(1);
     io.uncovered(2, "damping or offsets that vary by band");
@@ -147,7 +150,7 @@ void coder_fields(auto& io, Header& header) {
   io.count(header.first_count_log2, 3);
   io.field(header.accumulator_constant, 4);
   require(header.accumulator_constant != kHasTable,
-          "its header asks for a table of initial accumulators, which Swathe does not decode");
+          "its header asks for a table of initial accumulators", kUncovered);
   io.uncovered(1, "a table of initial accumulators");
 }
 

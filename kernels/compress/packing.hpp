@@ -44,11 +44,12 @@ class Runs {
       use(static_cast<std::uint32_t>(codeword >> kLengthBits),
           static_cast<std::uint32_t>(codeword) & ((1U << kLengthBits) - 1));
     };
-    if (bands == 1) {
-      for (std::uint32_t pixel = 0; pixel < pixels; ++pixel) unpack(row[pixel * codewords.cols]);
-      return;
+    std::uint32_t pixel = 0;
+    constexpr std::uint32_t kUnrolled = 8;
+    for (; bands == 1 && pixel + kUnrolled <= pixels; pixel += kUnrolled) {
+      for (std::uint32_t i = 0; i < kUnrolled; ++i, row += codewords.cols) unpack(*row);
     }
-    for (std::uint32_t pixel = 0; pixel < pixels; ++pixel, row += codewords.cols) {
+    for (; pixel < pixels; ++pixel, row += codewords.cols) {
       for (std::uint32_t band = 0; band < bands; ++band) unpack(row[band]);
     }
   }
@@ -127,8 +128,12 @@ struct Packing {
       ++next;
     };
     runs.visit(run, codewords, [&put](std::uint32_t value, std::uint32_t length) {
-      if (length > 32) put(0, length - 32);
-      put(value, lesser(length, 32U));
+      if (length <= 32) [[likely]] {
+        put(value, length);
+      } else {
+        put(0, length - 32);
+        put(value, 32);
+      }
     });
     merge(*next, big_endian(static_cast<std::uint32_t>(held << (32 - held_bits))));
   }

@@ -167,8 +167,7 @@ class Prediction {
         precise_(predict(header, context_, weights)),
         doubled_(precise_ >> (header.weight_bits + 1) & (site.is_first() ? ~1 : ~0)),
         limit_(error_limit()),
-        room_below_(bins(half() + predicted())),
-        room_above_(bins(half() - 1 - predicted())) {}
+        room_(bins(lesser(below(), above()))) {}
 
   /// The quantiser's index for a value.
   SWATHE_HOST_DEVICE Int quantize(Int value) const {
@@ -177,13 +176,15 @@ class Prediction {
     return error < 0 ? -size : size;
   }
 
-  SWATHE_HOST_DEVICE Int number_of(Int index) const { return fold(index, room(), doubled_); }
+  SWATHE_HOST_DEVICE Int number_of(Int index) const { return fold(index, room_, doubled_); }
 
-  /// No value of the samples' range gives a larger number.
-  SWATHE_HOST_DEVICE Int largest_number() const { return room_below_ + room_above_; }
+  /// Whether a value of the samples' range can have this number.
+  SWATHE_HOST_DEVICE bool allows(Int number) const {
+    return number <= 2 * room_ || number <= room_ + bins(greater(below(), above()));
+  }
 
   SWATHE_HOST_DEVICE Int index_of(Int number) const {
-    if (number > 2 * room()) return room_below_ < room_above_ ? number - room() : room() - number;
+    if (number > 2 * room_) return below() < above() ? number - room_ : room_ - number;
     const Int is_negative = (number ^ doubled_) & 1;
     return ((number + 1) >> 1) * (1 - 2 * is_negative);
   }
@@ -202,7 +203,8 @@ class Prediction {
  private:
   SWATHE_HOST_DEVICE Int half() const { return half_range<WideLane>(header_); }
   SWATHE_HOST_DEVICE Int predicted() const { return doubled_ >> 1; }
-  SWATHE_HOST_DEVICE Int room() const { return lesser(room_below_, room_above_); }
+  SWATHE_HOST_DEVICE Int below() const { return half() + predicted(); }
+  SWATHE_HOST_DEVICE Int above() const { return half() - 1 - predicted(); }
   SWATHE_HOST_DEVICE Int bins(Int distance) const {
     return limit_ == 0 ? distance : (distance + limit_) / (2 * limit_ + 1);
   }
@@ -234,8 +236,7 @@ class Prediction {
   Int precise_;
   Int doubled_;
   Int limit_;
-  Int room_below_;
-  Int room_above_;
+  Int room_;
 };
 
 /// A band's weights.

@@ -248,7 +248,7 @@ TEST(Ccsds123Decoder, refuses_every_truncation_and_anything_after_the_end) {
 /// With no checksum, damage can give another valid stream. It must then be exactly that.
 TEST(Ccsds123Decoder, a_mutated_stream_is_refused_or_is_what_its_values_encode_to) {
   const char* wanted = std::getenv("SWATHE_MUTATIONS");
-  const std::size_t trials = wanted == nullptr ? 2000 : std::stoul(wanted);
+  const std::size_t trials = wanted == nullptr ? 20000 : std::stoul(wanted);
   Executor exec({.backend = Backend::cpu, .threads = 1});
   Random random(5);
   std::string original;
