@@ -18,6 +18,13 @@ double parse_max_error(std::string_view text) {
 
 }  // namespace
 
+PixelCoding parse_pixel_coding(std::string_view name) {
+  if (name == "ccsds123") return PixelCoding::ccsds123;
+  kernels::require(name == "swathe", "the coding is ", hal::in_quotes(name),
+                   "; it must be swathe or ccsds123");
+  return PixelCoding::swathe;
+}
+
 PixelRequest parse_pixel_request(const Command& command) {
   const std::string window = command.arguments.empty() ? "" : command.arguments.front();
   const std::optional<hal::Crop> crop = hal::parse_crop(window);
@@ -28,6 +35,8 @@ PixelRequest parse_pixel_request(const Command& command) {
     const std::string_view value = option.substr(option.find('=') + 1);
     if (option.starts_with("max_error=")) {
       request.max_error = parse_max_error(value);
+    } else if (option.starts_with("coding=")) {
+      request.coding = parse_pixel_coding(value);
     } else {
       kernels::require(option.starts_with("flight="), "pixels has no option ",
                        hal::in_quotes(option));

@@ -88,6 +88,7 @@ void check(const PixelPiece& piece) {
           " of a window that has ", piece.all_lines);
   require(piece.missing_lines.size() <= kMostListEntries, "the piece misses more than ",
           kMostListEntries, " lines");
+  require(piece.cube.empty() || piece.ccsds123.empty(), "the piece has its pixels in two codings");
 }
 
 void check(const FilePiece& piece) {
@@ -217,12 +218,14 @@ void write(const PixelPiece& piece, wire::Message& out) {
   proto.set_cube(piece.cube);
   proto.set_header(piece.header);
   proto.mutable_missing_lines()->Add(piece.missing_lines.begin(), piece.missing_lines.end());
+  proto.set_ccsds123(piece.ccsds123);
 }
 
 PixelPiece read(const wire::PixelPiece& proto) {
   return {proto.request(),    proto.all_lines(),
           proto.first_line(), proto.cube(),
-          proto.header(),     {proto.missing_lines().begin(), proto.missing_lines().end()}};
+          proto.header(),     {proto.missing_lines().begin(), proto.missing_lines().end()},
+          proto.ccsds123()};
 }
 
 void write(const FilePiece& piece, wire::Message& out) {

@@ -50,6 +50,7 @@ struct PixelPiece {
   std::string cube = {};  ///< From encode_cube.
   std::string header = {};
   std::vector<std::uint32_t> missing_lines = {};
+  std::string ccsds123 = {};  ///< Instead of `cube`: a whole CCSDS 123.0-B-2 stream.
 };
 
 struct FilePiece {

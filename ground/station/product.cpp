@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "firmware/wire/ccsds123_codec.hpp"
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
 #include "firmware/wire/limits.hpp"
@@ -248,7 +249,7 @@ Description describe(const firmware::Detection& detection) {
 }
 
 Description describe(const firmware::PixelPiece& piece) {
-  const auto cube = std::make_shared<firmware::DecodedCube>(firmware::decode_cube(piece.cube));
+  const auto cube = std::make_shared<firmware::DecodedCube>(firmware::decode_pixels(piece));
   require(cube->lines <= piece.all_lines - piece.first_line, "the piece runs beyond its window");
   require(piece.all_lines <= firmware::kMostRequestBytes / cube->format.line_bytes(),
           "the window is larger than ", firmware::kMostRequestBytes, " bytes");
@@ -258,7 +259,8 @@ Description describe(const firmware::PixelPiece& piece) {
               .add("first_line", piece.first_line)
               .add("lines", cube->lines)
               .add("all_lines", piece.all_lines)
-              .add("coded_bytes", piece.cube.size())
+              .add("coding", piece.ccsds123.empty() ? "swathe" : "ccsds123")
+              .add("coded_bytes", piece.cube.size() + piece.ccsds123.size())
               .add("missing_lines", piece.missing_lines),
           {},
           [piece, cube](const ProductFolder& folder) { folder.add_pixels(piece, *cube); }};

@@ -63,6 +63,13 @@ bool completes(const fs::path& arrivals, std::uint64_t first, std::size_t count,
          hal::InputFile(arrivals).beginning(all).find('\0') == std::string::npos;
 }
 
+/// Names of equal length, which sort in the order of the lines.
+std::string stream_name(std::uint64_t first_line) {
+  constexpr std::size_t kDigits = 10;
+  const std::string padded = std::string(kDigits, '0') + std::to_string(first_line);
+  return padded.substr(padded.size() - kDigits) + ".ccsds";
+}
+
 bool begins_with_ours(const fs::path& path, std::string_view sign) {
   constexpr std::size_t kSignBytes = 256;
   return fs::is_regular_file(path) &&
@@ -165,6 +172,8 @@ void ProductFolder::add_pixels(const firmware::PixelPiece& piece,
   const ProductFolder windows(folder_ / "pixels");
   const std::string name = std::to_string(piece.request);
   if (fs::exists(windows.file(name, ".hdr"))) return;
+  if (!piece.ccsds123.empty())
+    hal::write_file(windows.file(name) / stream_name(piece.first_line), piece.ccsds123);
   const hal::GrowingFile data(windows.file(name, ".img"));
   data.write(piece.first_line * cube.format.line_bytes(), cube.bytes);
   data.sync();

@@ -89,7 +89,8 @@ class ProductFolder {
                           kernels::MatrixView<const float> spectra) const;
   /// Throws std::invalid_argument for a name too many.
   void expect_detections(const std::string& name) const;
-  /// The window's header, pixels/REQUEST.hdr, appears once every line has come.
+  /// The window's header, pixels/REQUEST.hdr, appears once every line has come. A piece in
+  /// CCSDS 123 is also kept as it came, in pixels/REQUEST/FIRST_LINE.ccsds.
   void add_pixels(const firmware::PixelPiece& piece, const firmware::DecodedCube& cube) const;
   /// Likewise for files/REQUEST.csv or files/REQUEST.model.
   void add_file(const firmware::FilePiece& piece) const;
