@@ -23,6 +23,8 @@ std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> feed_command();
 std::unique_ptr<Command> geotiff_command();
 std::unique_ptr<Command> split_command();
+std::unique_ptr<Command> compress_command();
+std::unique_ptr<Command> decompress_command();
 std::unique_ptr<Command> scene_command();
 std::unique_ptr<Command> knn_command();
 std::unique_ptr<Command> embed_command();
@@ -56,6 +58,8 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"geotiff", "Write a map as a GeoTIFF, placed by its poses or its map info", geotiff_command},
     {"feed", "Play a cube into a running swathed, with poses and faults", feed_command},
     {"split", "Divide a label map into training and test pixels", split_command},
+    {"compress", "Code a cube as a CCSDS 123.0-B-2 stream", compress_command},
+    {"decompress", "Decode a CCSDS 123.0-B-2 stream", decompress_command},
     {"scene", "Generate a cube with known truth", scene_command},
     {"knn", "Find each pixel's nearest neighbours", knn_command},
     {"embed", "Reduce the bands: PCA, MNF, Isomap, LLE or Laplacian eigenmaps", embed_command},
