@@ -73,6 +73,9 @@ Receiver::Batch Receiver::take_batch() {
     batch.push_back({{std::move(incoming->peer), link_.last_key()}, std::move(incoming->message)});
   }
   count_unknown_keys();
+  for (std::string& warning : link_.take_warnings()) troubles_.warn(std::move(warning));
+  pending_packets_ = batch.size();
+  counts_.unstored += pending_packets_;
   return batch;
 }
 
@@ -95,6 +98,7 @@ std::vector<StoredMessage> Receiver::receive(const Batch& batch) {
     archive_.transaction(store_batch);
     if (archive_.file_state() != hal::FileState::in_place) throw Archive::Displaced();
   }
+  counts_.unstored -= std::exchange(pending_packets_, 0);
   count(stored);
 
   // Commands go first, since a vehicle that has ended leaves once all is acknowledged.

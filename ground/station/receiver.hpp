@@ -29,6 +29,7 @@ struct StationCounts {
   std::uint64_t unknown_keys = 0;  ///< Connections, which never got as far as a packet.
   /// When the last new product was stored. Health and events are not products.
   std::optional<std::chrono::nanoseconds> last_arrival = {};
+  std::uint64_t unstored = 0;  ///< Packets that came while the archive could not take them.
 };
 
 /// A station's side of the protocol: joins fragments, stores messages, acknowledges them, and sends
@@ -78,6 +79,7 @@ class Receiver {
   std::map<std::uint64_t, bool> has_codebook_;
   std::set<std::uint64_t> flights_with_reused_numbers_;
   StationCounts counts_;
+  std::size_t pending_packets_ = 0;  ///< Of the last batch, until it is stored.
 };
 
 }  // namespace swathe::ground

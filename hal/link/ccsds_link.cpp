@@ -11,14 +11,11 @@
 
 #include "hal/link/endpoint.hpp"
 #include "hal/link/sleeper.hpp"
+#include "hal/link/space_packet.hpp"
 
 namespace swathe::hal {
 namespace {
 
-constexpr std::size_t kHeaderBytes = 6;
-constexpr unsigned kUnsegmented = 0xC000;
-constexpr unsigned kCountMask = 0x3FFF;
-constexpr unsigned kApidMask = 0x07FF;
 constexpr std::chrono::milliseconds kRetry{20};
 
 class UdpSocket {
@@ -71,15 +68,10 @@ class Transmitter final : public VehicleLink {
       : socket_(options.endpoint, false), apid_(options.apid) {}
 
   std::uint64_t connection() override { return 1; }
-  std::size_t framing_bytes() const override { return kHeaderBytes; }
+  std::size_t framing_bytes() const override { return SpacePacketHeader::kBytes; }
 
   bool send(std::string_view message) override {
-    std::string packet;
-    for (const std::size_t word :
-         {std::size_t{apid_}, kUnsegmented | (count_ & kCountMask), message.size() - 1}) {
-      packet += {static_cast<char>(word >> 8U), static_cast<char>(word)};
-    }
-    packet += message;
+    const std::string packet = space_packet(apid_, count_, message);
     refused_ = sendto(socket_.descriptor(), packet.data(), packet.size(), 0, socket_.address(),
                       socket_.address_bytes()) < 0;
     if (!refused_) ++count_;
@@ -117,33 +109,38 @@ class Receiver final : public StationLink {
 
   std::optional<Incoming> receive() override {
     for (;;) {
-      const ssize_t received = recv(socket_.descriptor(), buffer_.data(), buffer_.size(), 0);
-      if (received < 0) return {};
-      const auto bytes = static_cast<std::size_t>(received);
-      // An empty message lets the station count the damage.
-      if (bytes <= kHeaderBytes || word(2) != bytes - kHeaderBytes - 1) return Incoming{};
-      if ((word(0) & kApidMask) != apid_) continue;
-      return Incoming{{}, {buffer_.begin() + kHeaderBytes, buffer_.begin() + received}};
+      if (unread_.empty()) {
+        const ssize_t received = recv(socket_.descriptor(), buffer_.data(), buffer_.size(), 0);
+        if (received < 0) return {};
+        unread_ = {buffer_.data(), static_cast<std::size_t>(received)};
+      }
+      const std::optional<SpacePacketHeader> header = SpacePacketHeader::at(unread_);
+      if (!header || header->packet_bytes > unread_.size()) {
+        // An empty message lets the station count the damage.
+        unread_ = {};
+        return Incoming{};
+      }
+      const std::string_view packet = unread_.substr(0, header->packet_bytes);
+      unread_.remove_prefix(packet.size());
+      if (header->is_telemetry_of(apid_))
+        return Incoming{{}, std::string(packet.substr(SpacePacketHeader::kBytes))};
     }
   }
   void reply(std::string_view /*peer*/, std::string_view /*message*/) override {}
   bool can_reply() const override { return false; }
 
   void wait(std::chrono::nanoseconds timeout) override {
-    sleeper_.sleep(timeout, {{.descriptor = socket_.descriptor()}});
+    if (unread_.empty()) sleeper_.sleep(timeout, {{.descriptor = socket_.descriptor()}});
   }
   void wake() override { sleeper_.wake(); }
 
  private:
-  std::size_t word(std::size_t index) const {
-    return std::size_t{buffer_[2 * index]} << 8U | buffer_[2 * index + 1];
-  }
-
   UdpSocket socket_;
   Sleeper sleeper_;
   std::string endpoint_;
   std::uint16_t apid_;
-  std::array<std::uint8_t, 65536> buffer_{};
+  std::array<char, 65536> buffer_{};
+  std::string_view unread_;  ///< Of the last datagram.
 };
 
 }  // namespace

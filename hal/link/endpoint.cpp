@@ -23,7 +23,8 @@ Endpoint parse_endpoint(const std::string& text, bool listening) {
   const bool is_tcp = text.starts_with("tcp://");
   const std::size_t colon = text.rfind(':');
   if (!(is_tcp || text.starts_with("udp://")) || colon <= kHostAt) {
-    refuse_endpoint(text, "is not tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH");
+    refuse_endpoint(text, std::string("is not tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH") +
+                              (listening ? ", nor file://PATH for recorded packets" : ""));
   }
   Endpoint endpoint{is_tcp ? Endpoint::Transport::tcp : Endpoint::Transport::udp,
                     text.substr(kHostAt, colon - kHostAt)};

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace swathe::hal {
 
@@ -66,6 +67,11 @@ class StationLink {
     reply(peer, message);
     return true;
   }
+
+  /// Whether `receive` has given all that it ever will, as at the end of a file.
+  virtual bool has_ended() const { return false; }
+  /// What it has passed over since the last call, where a person should know.
+  virtual std::vector<std::string> take_warnings() { return {}; }
 };
 
 }  // namespace swathe::hal

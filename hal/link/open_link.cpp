@@ -4,12 +4,14 @@
 
 #include "hal/link/ccsds_link.hpp"
 #include "hal/link/endpoint.hpp"
+#include "hal/link/packet_file.hpp"
 #include "hal/link/zeromq_link.hpp"
 
 namespace swathe::hal {
 namespace {
 
 constexpr std::array<std::string_view, 4> kModeNames{"auto", "acknowledged", "pub", "ccsds"};
+constexpr std::string_view kFileScheme = "file://";
 
 /// Returns whether the link is ZeroMQ's. `advice` says how this end gets keys, or does without.
 bool check(const LinkOptions& options, bool listening, const std::string& advice) {
@@ -46,7 +48,9 @@ std::optional<LinkMode> parse_link_mode(std::string_view name) {
 
 LinkMode mode_for(LinkMode mode, std::string_view endpoint) {
   if (mode != LinkMode::automatic) return mode;
-  return endpoint.starts_with("udp://") ? LinkMode::ccsds : LinkMode::acknowledged;
+  return endpoint.starts_with("udp://") || endpoint.starts_with(kFileScheme)
+             ? LinkMode::ccsds
+             : LinkMode::acknowledged;
 }
 
 std::unique_ptr<VehicleLink> connect_link(const LinkOptions& options) {
@@ -56,6 +60,11 @@ std::unique_ptr<VehicleLink> connect_link(const LinkOptions& options) {
 }
 
 std::unique_ptr<StationLink> listen_link(const LinkOptions& options) {
+  if (const std::string& text = options.endpoint; text.starts_with(kFileScheme)) {
+    if (mode_for(options.mode, text) != LinkMode::ccsds || options.keys || !options.peers.empty())
+      refuse_endpoint(text, "is a file of Space Packets, so it takes no other mode and no keys");
+    return open_packet_file(text.substr(kFileScheme.size()), options);
+  }
   return check(options, true, "give --key and --allow, or --insecure") ? listen_zeromq(options)
                                                                        : listen_ccsds(options);
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@
 namespace swathe::hal {
 
 enum class LinkMode {
-  automatic,     ///< ccsds for a UDP endpoint, and acknowledged for any other.
+  automatic,     ///< ccsds for UDP or a file, and acknowledged for any other.
   acknowledged,  ///< ZeroMQ's DEALER to ROUTER.
   pub,           ///< ZeroMQ's PUB to SUB.
   ccsds,         ///< Space Packets over UDP.
@@ -36,12 +37,15 @@ struct LinkOptions {
   std::vector<PublicKey> peers = {};
   bool insecure = false;  ///< Allows an endpoint beyond this machine without keys.
   std::uint16_t apid = kDefaultApid;
+  /// Tells a whole message from other bytes, since a Space Packet has no checksum of its own. Only
+  /// a file of recorded packets needs it, to find its place again after damage.
+  std::function<bool(std::string_view message)> is_intact = {};
 };
 
 /// Connects in the background, and again whenever the connection drops. Both throw
 /// std::invalid_argument for options that cannot work or are not safe.
 std::unique_ptr<VehicleLink> connect_link(const LinkOptions& options);
-/// The port `*` picks a free one.
+/// The port `*` picks a free one. The endpoint file://PATH reads recorded Space Packets.
 std::unique_ptr<StationLink> listen_link(const LinkOptions& options);
 
 }  // namespace swathe::hal
