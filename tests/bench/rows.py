@@ -11,7 +11,7 @@ import peers
 import references
 import traffic
 import workload
-from drone_camera import Drone, Json
+from drone_camera import Drone, Json, run_for_json
 from machine import MIB
 from peers import NEIGHBORS
 from run import Result, Run
@@ -196,6 +196,37 @@ def dann(run: Run) -> Rows:
     yield row
 
 
+def ccsds123(run: Run, max_error: int = 0) -> Rows:
+    """Right means that the stream decodes, and has the bytes that one CPU thread writes."""
+    lines, swathe = 256, run.options.programs / "swathe"
+    header = run.folder / "lines.hdr"
+    workload.write_cube(header, workload.resample(run.scene), lines, workload.SAMPLES, seed=2)
+    cube = workload.read_envi(header)
+    expected, answer = run.folder / "expected.ccsds", run.folder / "answer.ccsds"
+    flags = ["--backend", "cpu", "--threads", "1", "--max-error", str(max_error), "--json"]
+    ratio = run_for_json(swathe, "compress", header, "-o", expected, *flags)["ratio"]
+    inputs = {"samples": cube.transpose(0, 2, 1), "labels": np.array([workload.BANDS, max_error])}
+    work = "CCSDS 123, " + (f"within {max_error}" if max_error else "lossless")
+    for share in [8, 0] if run.on_gpu else [0]:
+        timing = run.time_kernel("ccsds123", False, share, **inputs)
+        run_for_json(swathe, "decompress", answer, "-o", run.folder / "decoded.hdr", "--json")
+        decoded = workload.read_envi(run.folder / "decoded.hdr")
+        error = np.abs(decoded.astype(np.int32) - cube).max()
+        is_right = bool(error <= max_error) and answer.read_bytes() == expected.read_bytes()
+        yield Result(
+            work + (f", {share} multiprocessors" if share else ""),
+            timing["seconds"],
+            4 * 6 * cube.size,  # Six weights, each applied and then moved.
+            cube.nbytes,
+            f"{ratio:.2f} times smaller",
+            is_right,
+            lines=lines,
+            multiprocessors=share or None,
+            cost=f"{cube.size / timing['seconds'] / 1e6:,.0f} Msample/s",
+            details=timing,
+        )
+
+
 def growth(run: Run) -> Rows:
     """A flight, and then each of its sizes ten times as large; OPF's training likewise."""
     lines, samples = run.options.lines or (1280 if run.on_gpu else 256), workload.SAMPLES
@@ -278,6 +309,8 @@ ROWS: dict[str, Callable[[Run], Rows]] = {
     "laplacian": functools.partial(embedding, "laplacian", "Laplacian eigenmaps", 1e-3),
     "codes": codes,
     "dann": dann,
+    "ccsds123": ccsds123,
+    "ccsds123-near": functools.partial(ccsds123, max_error=4),
     "growth": growth,
     "tiers": tiers,
     "traffic": memory_traffic,

@@ -83,15 +83,17 @@ class Run:
         settings = [*settings, *self.options.set]
         return Drone(self.options.programs, cube, known, self.folder, settings, bands, tuned)
 
-    def time_kernel(self, kernel: str, two_cores: bool = False, **inputs: Array) -> Json:
+    def time_kernel(
+        self, kernel: str, two_cores: bool = False, multiprocessors: int = 0, **inputs: Array
+    ) -> Json:
         for name, values in inputs.items():
             matrix = np.asarray(values, np.float32).reshape(len(values), -1)
             with (self.folder / name).open("wb") as file:
                 np.array(matrix.shape, np.uint64).tofile(file)
                 matrix.tofile(file)
         backend, threads = ("cpu", 2) if two_cores else (self.options.backend, self.threads)
-        arguments = (kernel, backend, str(threads), str(self.options.seconds), self.folder)
-        return run_for_json(self.options.programs / "time_kernel", *arguments)
+        arguments = map(str, (kernel, backend, threads, multiprocessors, self.options.seconds))
+        return run_for_json(self.options.programs / "time_kernel", *arguments, self.folder)
 
     def answer(self, name: str = "answer") -> Array:
         shape = np.fromfile(self.folder / name, np.uint64, 2)

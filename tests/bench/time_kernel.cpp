@@ -4,6 +4,7 @@
 // `answer` there. Each file is a matrix: rows and columns as 64-bit integers, then 32-bit floats.
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -16,6 +17,7 @@
 
 #include "kernels/classify/dann.hpp"
 #include "kernels/classify/opf.hpp"
+#include "kernels/compress/encode.hpp"
 #include "kernels/manifold/embed.hpp"
 #include "kernels/neighbors/knn.hpp"
 #include "kernels/quantize/quantize.hpp"
@@ -69,6 +71,10 @@ class Trial {
     file.write(reinterpret_cast<const char*>(floats.data()),
                std::ssize(std::as_bytes(std::span(floats))));
     file.close();
+  }
+
+  void write_bytes(const std::string& name, const std::string& bytes) const {
+    std::ofstream(folder_ / name, std::ios::binary) << bytes;
   }
 
   /// Repeats `work` until the budget is spent. A GPU's first run also loads code, so it gets two.
@@ -193,6 +199,28 @@ void time_dann(Trial& trial) {
   trial.write("answer", answer, queries.rows());
 }
 
+/// `samples` has a row for each line, in BIL, and `labels` has the bands and the maximum error. The
+/// lines start in host memory, as a camera's tiles do, and the stream ends there.
+void time_ccsds123(Trial& trial) {
+  Executor& exec = trial.exec();
+  const Matrix<float> values = trial.read("samples");
+  const std::vector<Label> settings = trial.read_labels();
+  const ccsds123::Header header{
+      .samples = values.cols() / settings.at(0),
+      .lines = values.rows(),
+      .bands = settings.at(0),
+      .absolute = {static_cast<int>(std::bit_width(settings.at(1))), settings.at(1)}};
+  const auto lines = exec.allocate_pinned<std::uint16_t>(values.rows(), values.cols());
+  std::ranges::copy(values.flat(), lines.data());
+  trial.note_scratch(ccsds123::Encoder::memory_bytes(exec, header, {}));
+  std::string stream;
+  trial.time([&] {
+    stream.clear();
+    ccsds123::Encoder(exec, header, {}).add(std::as_bytes(lines.flat()), stream);
+  });
+  trial.write_bytes("answer.ccsds", stream);
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
@@ -207,15 +235,19 @@ int main(int count, char** words) try {
       {"lle", time_embedding<GraphMethod::lle>},
       {"laplacian", time_embedding<GraphMethod::laplacian>},
       {"codes", time_codes},
-      {"dann", time_dann}};
+      {"dann", time_dann},
+      {"ccsds123", time_ccsds123}};
   const std::vector<std::string> arguments(words + 1, words + count);
-  if (arguments.size() != 5 || !kernels.contains(arguments[0]) ||
+  if (arguments.size() != 6 || !kernels.contains(arguments[0]) ||
       (arguments[1] != "cpu" && arguments[1] != "cuda")) {
-    throw std::invalid_argument("usage: time_kernel KERNEL cpu|cuda THREADS SECONDS FOLDER");
+    throw std::invalid_argument(
+        "usage: time_kernel KERNEL cpu|cuda THREADS MULTIPROCESSORS SECONDS FOLDER");
   }
   const Backend backend = arguments[1] == "cpu" ? Backend::cpu : Backend::cuda;
-  Trial trial({.backend = backend, .threads = std::stoul(arguments[2])}, arguments[4],
-              std::stod(arguments[3]));
+  Trial trial({.backend = backend,
+               .threads = std::stoul(arguments[2]),
+               .multiprocessors = std::stoul(arguments[3])},
+              arguments[5], std::stod(arguments[4]));
   kernels.at(arguments[0])(trial);
   trial.print();
   return 0;
