@@ -60,13 +60,17 @@ std::string seal(const Packet& packet) {
   return bytes;
 }
 
+bool has_right_checksum(std::string_view bytes) {
+  return bytes.size() > kChecksumBytes &&
+         bytes.ends_with(checksum_bytes(bytes.substr(0, bytes.size() - kChecksumBytes)));
+}
+
 Packet unseal(std::string_view bytes, std::size_t most_bytes) {
   check_size(bytes.size(), most_bytes);
   expect(bytes.size() > kChecksumBytes, Fault::damaged, "the packet is damaged: it has ",
          bytes.size(), " bytes");
   const std::string_view body = bytes.substr(0, bytes.size() - kChecksumBytes);
-  expect(bytes.substr(body.size()) == checksum_bytes(body), Fault::damaged,
-         "the packet is damaged: its checksum is wrong");
+  expect(has_right_checksum(bytes), Fault::damaged, "the packet is damaged: its checksum is wrong");
   const auto version = static_cast<std::uint8_t>(body.front());
   expect(version == kProtocolVersion, Fault::other_version, "the packet has protocol version ",
          version, "; this program speaks version ", kProtocolVersion);

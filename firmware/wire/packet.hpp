@@ -60,6 +60,9 @@ std::string seal(const Packet& packet);
 /// Throws std::invalid_argument for a packet that is damaged, too large or of another version.
 Packet unseal(std::string_view bytes, std::size_t most_bytes = kMostPacketBytes);
 
+/// Whether sealed bytes are undamaged, whatever their version.
+bool has_right_checksum(std::string_view bytes);
+
 /// CRC-32, as zlib computes it.
 std::uint32_t checksum(std::string_view bytes);
 

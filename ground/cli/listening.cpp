@@ -1,6 +1,7 @@
 #include "ground/cli/listening.hpp"
 
 #include "firmware/wire/limits.hpp"
+#include "firmware/wire/packet.hpp"
 
 namespace swathe::ground {
 
@@ -8,7 +9,8 @@ void ListenArguments::declare(Options& options) {
   using hal::LinkMode;
   options
       .text("--listen", endpoint_,
-            "tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH; port * picks a free one")
+            "tcp://HOST:PORT, udp://HOST:PORT or ipc://PATH; port * picks a free one. "
+            "file://PATH reads recorded Space Packets, and ends with them")
       .required()
       .value_name = "ENDPOINT";
   Choices<LinkMode> modes;
@@ -31,7 +33,8 @@ std::unique_ptr<hal::StationLink> ListenArguments::open() const {
        .keys = key_.empty() ? std::nullopt : std::optional(hal::load_secret_key(key_)),
        .peers = hal::load_public_keys(allowed_),
        .insecure = insecure_,
-       .apid = static_cast<std::uint16_t>(apid_)});
+       .apid = static_cast<std::uint16_t>(apid_),
+       .is_intact = firmware::has_right_checksum});
 }
 
 }  // namespace swathe::ground

@@ -82,6 +82,7 @@ class CommandCommand final : public Command {
                  "For pixels: in the stored values' units (default: 0, exact)");
     options.text("--flight", flight_,
                  "For pixels, suggest, teach and more-like: an earlier flight's id");
+    options.text("--coding", coding_, "For pixels: swathe (the default) or ccsds123");
     options.text("--lines", lines_, "For suggest and remap: FIRST,COUNT (default: all so far)");
     options.flag("--force", force_, "For teach: even if nearly every label contradicts the map");
     options.path("--like", like_, "For teach: the flight's map, to lay polygons or points on");
@@ -133,6 +134,7 @@ class CommandCommand final : public Command {
     require(is_one_of({add_target, more_like}) || name_.empty(),
             "--name belongs to add-target and more-like");
     require(action_ == pixels || max_error_.empty(), "--max-error belongs to pixels");
+    require(action_ == pixels || coding_.empty(), "--coding belongs to pixels");
     require(is_one_of({suggest, remap}) || lines_.empty(), "--lines belongs to suggest and remap");
     require(action_ == teach || (!force_ && like_.empty()), "--force and --like belong to teach");
     require(is_one_of({suggest, fetch, result}) || output_.empty(),
@@ -155,6 +157,7 @@ class CommandCommand final : public Command {
       command.arguments.push_back(argument_);
     }
     if (!max_error_.empty()) command.arguments.push_back("max_error=" + max_error_);
+    if (!coding_.empty()) command.arguments.push_back("coding=" + coding_);
     if (!flight_.empty()) command.arguments.push_back("flight=" + flight_);
     if (!lines_.empty()) command.arguments.push_back("lines=" + lines_);
     if (force_) command.arguments.emplace_back("force");
@@ -247,6 +250,7 @@ class CommandCommand final : public Command {
   Action action_ = Action::status;
   std::string argument_;
   std::string max_error_;
+  std::string coding_;
   std::string flight_;
   std::string lines_;
   std::string name_;

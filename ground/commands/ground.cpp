@@ -106,6 +106,11 @@ class GroundCommand final : public Command {
         .add("gaps", report_gaps(station))
         .add("troubles", trouble_reports)
         .print(json_);
+    if (link->has_ended() && counts.unstored > 0) {
+      throw std::runtime_error(join_text(counts.unstored, " packets could not be stored in ",
+                                         folder_.string(),
+                                         "; read the file again once the folder can be written"));
+    }
     if (station.has_unpublished()) {
       throw std::runtime_error("some maps in " + folder_.string() +
                                " could not be brought up to date; start the station again once "

@@ -215,7 +215,7 @@ std::chrono::nanoseconds Station::poll_interval() const {
 void serve(Station& station, hal::StationLink& link, const std::stop_token& stop,
            const std::function<void(const FlightRecord&)>& on_published) {
   const std::stop_callback wake_on_stop(stop, [&link] { link.wake(); });
-  while (!stop.stop_requested()) {
+  while (!stop.stop_requested() && !link.has_ended()) {
     std::ranges::for_each(station.publish_in_background(), on_published);
     link.wait(station.poll_interval());
     station.receive();

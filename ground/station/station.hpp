@@ -97,8 +97,9 @@ class Station {
   std::chrono::nanoseconds restore_due_{};
 };
 
-/// Runs a station until `stop` is requested, sleeping while nothing arrives. Maps are published as
-/// flights complete, every few seconds meanwhile, and at the end; `on_published` is told of each.
+/// Runs a station until `stop` is requested or the link has ended, sleeping while nothing arrives.
+/// Maps are published as flights complete, every few seconds meanwhile, and at the end;
+/// `on_published` is told of each.
 void serve(Station& station, hal::StationLink& link, const std::stop_token& stop,
            const std::function<void(const FlightRecord&)>& on_published);
 

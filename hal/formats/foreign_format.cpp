@@ -57,6 +57,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"\x89HDF", ".h5 .hdf5 .he5 .hdf", for_ground(ForeignFormat::Kind::hdf5, "an HDF5 file")},
     {"\x89HDF", ".nc .nc4 .cdf", kNetcdf},
     {"CDF", ".nc .nc3 .cdf", kNetcdf},
+    {"", ".ccsds", unreadable("a CCSDS 123 stream", "decode it with swathe decompress")},
     {"PK\3\4", ".zip", archive("a zip archive")},
     {"PK\3\4", ".npz", for_ground(ForeignFormat::Kind::npz, "a NumPy .npz archive")},
     {"", ".tar .tgz .7z .rar .bz2 .xz .zst", archive("an archive")},

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "firmware/wire/ccsds123_codec.hpp"
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/fixes.hpp"
 #include "firmware/wire/fragments.hpp"
@@ -42,7 +43,9 @@ std::vector<std::string> seeds() {
       LayerTile{LayerTile::Layer::regions, 0, 3, 4, labels, 2, spectra},
       Codebook{3, {450, 550, 650}, spectra},
       Alert{1, 2, 3, 4, {}, {1, 2, 3}, Alert::Place{47, 8}},
-      PixelPiece{1, 2, 0, cube, "ENVI", {0}}};
+      PixelPiece{1, 2, 0, cube, "ENVI", {0}},
+      PixelPiece{
+          1, 2, 0, "", "ENVI", {0}, encode_ccsds123({3, 2}, std::as_bytes(std::span(values)))}};
   std::vector<std::string> packets;
   for (const Message& message : messages) {
     packets.push_back(seal({{"kite", 1, 2}, encode_message(message)}));
