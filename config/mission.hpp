@@ -29,7 +29,25 @@ namespace swathe::config {
 struct LiveOptions {
   std::string genicam = {};
   std::string stream = {};
-  std::size_t lines = 0;  ///< The flight ends after this many. 0: when the sensor does.
+  std::size_t lines = 0;      ///< The flight ends after this many. 0: when the sensor does.
+  bool is_simulated = false;  ///< The stream's exposure can then be set, as a replay's can.
+};
+
+/// What Swathe is to the autopilot at `pose.mavlink`, besides a listener.
+struct AutopilotOptions {
+  bool camera = false;
+  std::size_t camera_id = 1;  ///< MAVLink has components for six cameras.
+  bool messages = false;      ///< For the pilot.
+};
+
+/// When to capture, going by what the autopilot says. All that are set must hold.
+struct CaptureRules {
+  bool only_armed = false;
+  std::filesystem::path boundary = {};
+  double boundary_margin_m = 10;
+  std::optional<double> least_altitude_m = {};  ///< Above home.
+
+  bool any() const { return only_armed || !boundary.empty() || least_altitude_m; }
 };
 
 struct LinkOptions {
@@ -85,6 +103,8 @@ struct Mission {
   pipeline::ProductOptions products = {.drift = true};
   pipeline::CalibrationOptions calibration = {};
   pipeline::TrainOptions train = {};
+  AutopilotOptions autopilot = {};
+  CaptureRules capture = {};
 };
 
 /// The defaults, changed by the file and then by each KEY=VALUE. Paths come out absolute; the

@@ -23,6 +23,7 @@ void read_live(Settings& settings, LiveOptions& live) {
   settings.text("sensor.genicam", live.genicam);
   settings.place("sensor.stream", live.stream);
   settings.count("sensor.lines", live.lines, 0, INT32_MAX);
+  settings.flag("sensor.simulated", live.is_simulated);
 }
 
 void read_recording(Settings& settings, hal::RecordingOptions& recording) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "firmware/capture/line_account.hpp"
+#include "firmware/commands/exposure_setter.hpp"
 #include "firmware/health/calendar.hpp"
 #include "firmware/health/health_events.hpp"
 #include "firmware/health/monitored_sensor.hpp"
@@ -69,6 +70,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
       monitored_sensor_(std::make_unique<MonitoredSensor>(hardware.sensor, hardware.clock, model)),
       sensor_(*monitored_sensor_, hardware.clock),
+      exposure_setter_(
+          std::make_unique<ExposureSetter>(hardware.sensor, options_.camera_is_simulated, model)),
       calendar_(std::make_unique<Calendar>(hardware.clock, hardware.pose)),
       health_events_(std::make_unique<HealthEvents>()),
       outbox_(options_.storage_dir, options_.downlink.quota_bytes),

@@ -27,6 +27,7 @@ namespace swathe::firmware {
 struct CaptureReport;
 class Backlog;
 class Calendar;
+class ExposureSetter;
 class HealthEvents;
 class LineAccount;
 class MonitoredSensor;
@@ -113,6 +114,7 @@ class Flight {
   std::filesystem::path recording_of(std::optional<std::uint64_t> flight) const;
   std::uint64_t outbox_room_bytes() const;
   Commander::Outcome send_pixels(const Command& command);
+  Commander::Outcome set_exposure(const Command& command);
   Commander::Outcome fly_upload(const Command& command);
   std::string change_model(pipeline::Model model, bool has_same_stages);
 
@@ -143,6 +145,7 @@ class Flight {
   std::size_t planned_bytes_ = plan_.memory.total_bytes();  ///< With the model being flown.
   std::unique_ptr<MonitoredSensor> monitored_sensor_;
   GatedSensor sensor_;
+  std::unique_ptr<ExposureSetter> exposure_setter_;
   std::unique_ptr<Calendar> calendar_;
   std::unique_ptr<HealthEvents> health_events_;
   std::unique_ptr<LineAccount> account_;  ///< From the take-off, like the recorder.

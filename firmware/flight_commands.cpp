@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "config/tier.hpp"
+#include "firmware/commands/exposure_setter.hpp"
 #include "firmware/commands/pixel_sender.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/processing/self_test.hpp"
+#include "firmware/wire/control_arguments.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 #include "pipeline/model/model_id_text.hpp"
@@ -64,6 +66,15 @@ Outcome Flight::send_pixels(const Command& command) {
                                               std::min(kMostRequestBytes, outbox_room_bytes())))};
 }
 
+Outcome Flight::set_exposure(const Command& command) {
+  const auto set = [this,
+                    exposure_us = parse_exposure_us(command)](const std::stop_token& /*stop*/) {
+    return Outcome{exposure_setter_->set(exposure_us), "exposure"};
+  };
+  // A camera that has just dropped out takes seconds to say so, and the link must not wait.
+  return has_taken_off_ ? Outcome{.text = "", .then_in_background = set} : set({});
+}
+
 void Flight::offer_commands() {
   using Lane = Commander::Lane;
   commander_.on("pixels", {.run = std::bind_front(&Flight::send_pixels, this), .lane = Lane::bulk});
@@ -84,6 +95,8 @@ void Flight::offer_commands() {
   commander_.on("start", {.run = switch_capture, .lane = Lane::urgent});
   commander_.on("stop", {.run = switch_capture, .lane = Lane::urgent});
   commander_.on("budget", {.run = change_budget, .lane = Lane::urgent});
+  commander_.on("exposure",
+                {.run = std::bind_front(&Flight::set_exposure, this), .lane = Lane::urgent});
 
   const auto pin_tier = [this](const Command& command) {
     const std::optional<std::size_t> tier = config::find_tier(only_argument(command), *model_);
@@ -116,6 +129,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
     products_.value().require_compatible(*next);
   }
   const auto pinned = same_tier(controls_.settings().pinned_tier, *model_, *next);
+  exposure_setter_->admit(*next);
 
   try {
     // The old stages go first, so that the budget need not hold both.
@@ -135,6 +149,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
   }
   later_model_ = std::move(next);
   model_ = later_model_.get();
+  exposure_setter_->adopt(*model_);
   planned_bytes_ = next_plan.memory.total_bytes();
   if (!has_taken_off_) products_.emplace(product_context(*model_));
   controls_.pin_tier(pinned);

@@ -7,6 +7,7 @@
 #include "firmware/flight.hpp"
 #include "firmware/health/calendar.hpp"
 #include "firmware/health/health_events.hpp"
+#include "firmware/health/monitored_sensor.hpp"
 #include "hal/process/memory_meter.hpp"
 #include "kernels/core/require.hpp"
 
@@ -50,7 +51,8 @@ Health Flight::health() const {
                 .lines_mapped = lines.lines_processed(),
                 .lines_waiting = lines_seen - lines.lines + lines.lines_deferred,
                 .lines_paused = lines.lines_paused,
-                .losses = losses_of(lines)};
+                .losses = losses_of(lines),
+                .exposure = observing_ ? monitored_sensor_->exposure() : std::nullopt};
   if (observing_ && status.power_source != hal::EnergySource::absent)
     health.power_w = status.power_w;
   return health;
@@ -75,6 +77,11 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
   for (const auto& [open, line] : sensor_.take_switches()) {
     moment.line = std::max(first_line_, line);
     events.push_back(health_events_->pause(!open, moment));
+  }
+  if (const auto change = monitored_sensor_->take_exposure_change()) {
+    moment.line = change->first_line;
+    events.push_back(health_events_->exposure(change->relative_exposure,
+                                              monitored_sensor_->usual_exposure_us(), moment));
   }
   return events;
 }

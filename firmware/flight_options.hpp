@@ -35,6 +35,7 @@ struct FlightOptions {
   std::size_t least_halo_lines = 0;
   /// What the budget leaves for the flight's plan, and for teaching.
   std::size_t memory_bytes = SIZE_MAX;
+  bool camera_is_simulated = false;
 };
 
 }  // namespace swathe::firmware

@@ -17,6 +17,7 @@ constexpr EventKind kEventKinds[] = {
     {"camera_good"},
     {"camera_degraded", "losing_lines refused_frames old_frames restarted disconnected settings"},
     {"camera_failed", "silent refused_frames disconnected settings"},
+    {"exposure", "changed"},
     {"exposure_good"},
     {"exposure_degraded", "overexposed"},
     {"exposure_failed", "overexposed no_data"},

@@ -8,6 +8,7 @@ sensor:
   replay:                     # The recorded cube to play. A flight needs this or one of the next two.
   genicam:                    # A camera's IPv4 address, or usb:GUID.
   stream:                     # A ZeroMQ endpoint to listen at, a pipe, or - for standard input.
+  simulated: false            # true: the command exposure scales a stream's values, as it does a replay's.
   lines: 0                    # A live flight ends after this many; 0: when the sensor does.
   line_rate_hz: 0             # 0: as fast as the pipeline takes lines, losing none.
   crop:                       # [LINE, SAMPLE, LINES, SAMPLES], to play only a window.

@@ -155,6 +155,7 @@ void Recorder::write_up_to(hal::RecordingWriter& writer, std::uint64_t end) {
     points.push_back({true, date.count(), pose_ != nullptr ? pose_->pose_of(line) : line.pose});
   }
   const std::size_t line_bytes = sensor_.format.line_bytes();
+  writer.note_exposures(std::span(lines_).subspan(first, points.size()));
   writer.write(lines_[first].sequence, points,
                std::span(bytes_).subspan(first * line_bytes, points.size() * line_bytes));
   const std::scoped_lock lock(mutex_);

@@ -1,11 +1,11 @@
 #include "firmware/health/exposure.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include "hal/formats/samples.hpp"
+#include "hal/sensor/full_scale.hpp"
 #include "kernels/core/require.hpp"
 #include "pipeline/model/conditioning.hpp"
 
@@ -25,19 +25,6 @@ constexpr double kFailedShare = 0.5;
 /// A scene can hold any share of no data, but not only that.
 constexpr double kBlindShare = 0.95;
 
-/// Whether a converter of 8 to 16 bits ends at this value, in the word's low bits or its high ones.
-bool is_full_scale(float value) {
-  constexpr std::array kFullScales{255.F,   1023.F,  4095.F,  16383.F, 32767.F,
-                                   65472.F, 65520.F, 65532.F, 65535.F};
-  return std::ranges::count(kFullScales, value) > 0;
-}
-
-kernels::Conditioning conditioning_in(const pipeline::Model& model, const hal::LineFormat& format) {
-  const pipeline::FittedStage& first = model.tiers.front().stages.front();
-  if (first.name != pipeline::kPrepareStage) return {};
-  return pipeline::conditioning_of(first, format.samples, format.bands);
-}
-
 }  // namespace
 
 ExposureMonitor::ExposureMonitor(const hal::SensorInfo& sensor, const pipeline::Model& model)
@@ -46,7 +33,8 @@ ExposureMonitor::ExposureMonitor(const hal::SensorInfo& sensor, const pipeline::
       is_live_(sensor.source.empty()),
       pixels_(format_.values()),
       line_step_(std::max<std::size_t>(format_.values() / kValuesLookedAt, 1)) {
-  const kernels::Conditioning conditioning = conditioning_in(model, format_);
+  const kernels::Conditioning conditioning =
+      pipeline::conditioning_of(model, format_.samples, format_.bands);
   if (std::isfinite(conditioning.saturation)) saturation_ = conditioning.saturation;
   if (!conditioning.levels.empty()) repairable_bands_ = kernels::kLongestRepair;
   for (std::size_t band = 0; band < format_.bands; ++band) {
@@ -65,7 +53,27 @@ void ExposureMonitor::see_line(std::span<const std::byte> bytes, std::chrono::na
   const Shares shares = measure(bytes);
   mean_.saturated += weight * (shares.saturated - mean_.saturated);
   mean_.empty += weight * (shares.empty - mean_.empty);
+  for (std::size_t step = 0; step < kSteps; ++step)
+    mean_.histogram[step] += weight * (shares.histogram[step] - mean_.histogram[step]);
+  publish();
   if (looks_ * format_.samples >= kLeastPixelsJudged) judge();
+}
+
+void ExposureMonitor::publish() {
+  const std::scoped_lock lock(mutex_);
+  published_mean_ = mean_;
+  published_full_scale_ = full_scale_;
+}
+
+std::optional<Exposure> ExposureMonitor::exposure() const {
+  const std::scoped_lock lock(mutex_);
+  if (published_full_scale_ <= 0) return {};
+  Exposure exposure{
+      .full_scale = published_full_scale_,
+      .saturated_share = static_cast<float>(std::min(published_mean_.saturated, 1.0))};
+  for (const double share : published_mean_.histogram)
+    exposure.histogram.push_back(static_cast<std::uint32_t>(std::lround(1000 * share)));
+  return exposure;
 }
 
 ExposureMonitor::Shares ExposureMonitor::measure(std::span<const std::byte> bytes) {
@@ -73,16 +81,22 @@ ExposureMonitor::Shares ExposureMonitor::measure(std::span<const std::byte> byte
   const auto spectrum_at = [this](std::size_t sample) {
     return std::span(pixels_).subspan(sample * format_.bands, format_.bands);
   };
-  std::optional<float> ceiling = saturation_;
-  if (!ceiling) {
-    float highest = 0;
-    for (std::size_t sample = 0; sample < format_.samples; ++sample) {
-      for (const std::size_t band : bands_) highest = std::max(highest, spectrum_at(sample)[band]);
+  float highest = 0;
+  for (std::size_t sample = 0; sample < format_.samples; ++sample) {
+    for (const std::size_t band : bands_) {
+      if (kernels::is_usable(spectrum_at(sample)[band]))
+        highest = std::max(highest, spectrum_at(sample)[band]);
     }
-    if (is_full_scale(highest)) ceiling = highest;
   }
+  std::optional<float> ceiling = saturation_;
+  if (!ceiling && hal::is_full_scale(highest)) ceiling = highest;
+  highest_ = std::max(highest_, highest);
+  // A converter of 10 bits shows only where it saturates.
+  const bool has_hit_its_end = ceiling == highest_ && ceiling > 255;
+  full_scale_ = saturation_.value_or(
+      has_hit_its_end ? highest_ : hal::likely_full_scale(format_.type, highest_));
 
-  Shares shares;
+  Shares shares{.histogram = histogram()};
   const double pixel_share = 1 / static_cast<double>(format_.samples);
   for (std::size_t sample = 0; sample < format_.samples; ++sample) {
     const std::span<const float> spectrum = spectrum_at(sample);
@@ -97,6 +111,23 @@ ExposureMonitor::Shares ExposureMonitor::measure(std::span<const std::byte> byte
     if (std::ranges::all_of(bands_, is_empty)) shares.empty += pixel_share;
   }
   return shares;
+}
+
+ExposureMonitor::Histogram ExposureMonitor::histogram() const {
+  Histogram steps{};
+  if (full_scale_ <= 0) return steps;
+  const float steps_per_count = kSteps / full_scale_;
+  double count = 0;
+  for (std::size_t first = 0; first < pixels_.size(); first += format_.bands) {
+    for (const std::size_t band : bands_) {
+      const float value = pixels_[first + band];
+      if (!kernels::is_usable(value)) continue;
+      ++steps[static_cast<std::size_t>(std::clamp<float>(value * steps_per_count, 0, kSteps - 1))];
+      ++count;
+    }
+  }
+  for (double& step : steps) step /= std::max(count, 1.0);
+  return steps;
 }
 
 void ExposureMonitor::judge() {

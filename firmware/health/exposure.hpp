@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "firmware/wire/control.hpp"
 #include "hal/condition/condition.hpp"
 #include "pipeline/model/model.hpp"
 
@@ -27,16 +30,28 @@ class ExposureMonitor {
   /// `see_line` calls it once it has seen enough.
   void judge();
 
+  /// Forgets the lines so far, since those to come have another exposure.
+  void start_anew() { looks_ = 0; }
+
+  /// Of the recent lines, if there were any. Any thread may ask.
+  std::optional<Exposure> exposure() const;
+
   /// Of the part "exposure". Any thread may ask.
   hal::Condition condition() const { return condition_.get(); }
 
  private:
+  static constexpr std::size_t kSteps = 32;
+  using Histogram = std::array<double, kSteps>;
+
   struct Shares {
     double saturated = 0;
     double empty = 0;
+    Histogram histogram = {};
   };
 
   Shares measure(std::span<const std::byte> bytes);
+  Histogram histogram() const;
+  void publish();
 
   hal::LineFormat format_;
   std::optional<double> no_data_;
@@ -50,7 +65,13 @@ class ExposureMonitor {
   std::uint64_t looks_ = 0;
   std::uint64_t lines_since_look_ = 0;
   std::chrono::nanoseconds last_look_{};
+  float highest_ = 0;
+  float full_scale_ = 0;
   Shares mean_;
+
+  mutable std::mutex mutex_;
+  Shares published_mean_;
+  float published_full_scale_ = 0;
   hal::SharedCondition condition_{"exposure"};
 };
 

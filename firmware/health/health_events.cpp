@@ -1,5 +1,6 @@
 #include "firmware/health/health_events.hpp"
 
+#include <cmath>
 #include <set>
 #include <string>
 #include <utility>
@@ -36,6 +37,14 @@ OutboxEntry HealthEvents::pause(bool is_paused, const Moment& moment) {
   return announce({is_paused ? "paused" : "resumed", "command", moment.tier,
                    is_paused ? "capture is paused until the command start" : "capture has resumed"},
                   moment);
+}
+
+OutboxEntry HealthEvents::exposure(float relative, std::optional<double> usual_us,
+                                   const Moment& moment) {
+  const std::string text = kernels::join_text("from line ", moment.line, " on, the exposure is ",
+                                              std::llround(relative * usual_us.value_or(100)),
+                                              usual_us ? " us" : "% of the usual one");
+  return announce({"exposure", "changed", moment.tier, text}, moment);
 }
 
 OutboxEntry HealthEvents::announce(const pipeline::FlightEvent& event, const Moment& moment) {

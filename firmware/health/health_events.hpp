@@ -9,8 +9,8 @@
 
 namespace swathe::firmware {
 
-/// Makes events of changes in the parts' conditions and of pauses. It is the downlink thread's,
-/// which goes on whatever holds up the others.
+/// Makes events of changes in the parts' conditions, of pauses and of exposures. It is the downlink
+/// thread's, which goes on whatever holds up the others.
 class HealthEvents {
  public:
   struct Moment {
@@ -23,6 +23,7 @@ class HealthEvents {
   /// Logs what has changed since the last call, and returns its events.
   std::vector<OutboxEntry> update(const std::vector<hal::Condition>& reports, const Moment& moment);
   OutboxEntry pause(bool is_paused, const Moment& moment);
+  OutboxEntry exposure(float relative, std::optional<double> usual_us, const Moment& moment);
   std::vector<hal::Condition> parts() const { return tracker_.parts(); }
 
   /// For the run's report. Any thread may take them.

@@ -1,6 +1,8 @@
 #include "firmware/health/monitored_sensor.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "kernels/core/require.hpp"
 
@@ -33,7 +35,11 @@ hal::ReadStatus MonitoredSensor::read(std::span<std::byte> bytes, hal::LineInfo&
   silence_ = {};
   if (status == hal::ReadStatus::line) {
     note_line(line);
-    if (line.valid) exposure_.see_line(bytes, line.time);
+    if (line.valid) {
+      if (line.relative_exposure != relative_exposure_) exposure_.start_anew();
+      exposure_.see_line(bytes, line.time);
+      note_exposure(line);
+    }
   }
   return status;
 }
@@ -60,6 +66,25 @@ void MonitoredSensor::note_line(const hal::LineInfo& line) {
                                      " lines were missing or damaged"));
   }
   if (recent_lines_ >= kJudgedLines) recent_lines_ = recent_lost_ = 0;
+}
+
+void MonitoredSensor::note_exposure(const hal::LineInfo& line) {
+  if (relative_exposure_.exchange(line.relative_exposure) == line.relative_exposure) return;
+  const std::scoped_lock lock(change_mutex_);
+  change_ = {line.sequence, line.relative_exposure};
+}
+
+std::optional<MonitoredSensor::ExposureChange> MonitoredSensor::take_exposure_change() {
+  const std::scoped_lock lock(change_mutex_);
+  return std::exchange(change_, {});
+}
+
+std::optional<Exposure> MonitoredSensor::exposure() const {
+  std::optional<Exposure> exposure = exposure_.exposure();
+  const std::optional<double> usual_us = usual_exposure_us();
+  if (exposure && usual_us)
+    exposure->exposure_us = static_cast<float>(std::round(*usual_us * relative_exposure_));
+  return exposure;
 }
 
 std::vector<hal::Condition> MonitoredSensor::conditions() const {

@@ -44,6 +44,7 @@ std::optional<std::pair<std::string, std::string>> apply_command(const Command& 
   const std::string argument = command.arguments.empty() ? "" : command.arguments.front();
   const std::string words = hal::printable(command.name + " " + argument);
   if (command.name == "stop" || command.name == "start") return {{"capture", command.name}};
+  if (command.name == "exposure") return {{"exposure", words}};
   if (command.name == "budget") {
     auto [limits, key] = changed_limits(governor.limits, argument, meters);
     governor.limits = limits;

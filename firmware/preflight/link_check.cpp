@@ -9,7 +9,7 @@ namespace swathe::firmware {
 namespace {
 
 /// With every part good, and its packet around it.
-constexpr double kHealthBytes = 280;
+constexpr double kHealthBytes = 330;
 /// What the outbox counts against its quota for each message, besides its bytes.
 constexpr double kOutboxRowBytes = 96;
 /// Scenes differ, and lost packets are sent again.

@@ -26,6 +26,10 @@ constexpr std::array<char, 4> kMagic{'S', 'W', 'D', 'T'};
 
 // A file is a Header, a Line for each line, and the raw bytes, both with the halo. It never leaves
 // the vehicle, so it has the machine's byte order. Version 1 had zeros for the halo and for pauses.
+// Version 3 ends with a float for each line, its relative exposure. A tile that has no need of them
+// is still written as version 2, which earlier releases can read.
+constexpr std::uint32_t kVersionWithoutExposures = 2;
+
 struct Header {
   std::array<char, 4> magic = kMagic;
   std::uint32_t version = DeferredStore::kFormatVersion;
@@ -74,9 +78,23 @@ std::uint32_t checksum_of(std::span<T> values) {
   return checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
+std::uint32_t checksum_of(const std::vector<Line>& lines, const std::vector<float>& exposures) {
+  return checksum_of(std::span(lines)) ^
+         (exposures.empty() ? 0 : checksum_of(std::span(exposures)));
+}
+
+/// Empty if all are 1.
+std::vector<float> exposures_of(std::span<const hal::LineInfo> lines) {
+  std::vector<float> exposures(lines.size());
+  std::ranges::transform(lines, exposures.begin(), &hal::LineInfo::relative_exposure);
+  if (std::ranges::count(exposures, 1.0F) == std::ssize(exposures)) exposures.clear();
+  return exposures;
+}
+
 std::size_t file_bytes(const pipeline::TileFormat& format) {
-  const std::size_t bytes =
-      sizeof(Header) + format.lines_with_halo() * sizeof(Line) + format.bytes_with_halo();
+  const std::size_t bytes = sizeof(Header) +
+                            format.lines_with_halo() * (sizeof(Line) + sizeof(float)) +
+                            format.bytes_with_halo();
   return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
 }
 
@@ -97,7 +115,8 @@ bool write_parts(const fs::path& path, std::initializer_list<std::span<const std
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "wbe"), close);
   if (!file) return false;
   for (const std::span<const std::byte> part : parts) {
-    if (std::fwrite(part.data(), 1, part.size(), file.get()) != part.size()) return false;
+    if (!part.empty() && std::fwrite(part.data(), 1, part.size(), file.get()) != part.size())
+      return false;
   }
   if (std::fflush(file.get()) != 0) return false;
   // Starts the write to the disk. Waiting for it would hold up the next tile, and lose lines.
@@ -205,14 +224,17 @@ bool DeferredStore::write(const DeferredTile& name, const pipeline::Tile& tile,
   const pipeline::Tile whole = tile.widened(tile.halo_lines);
   std::vector<Line> lines;
   for (const hal::LineInfo& line : whole.lines) lines.push_back(to_stored(line, clock_zero));
-  const Header header{.lines_checksum = checksum_of(std::span(lines)),
+  const std::vector<float> exposures = exposures_of(whole.lines);
+  const Header header{.version = exposures.empty() ? kVersionWithoutExposures : kFormatVersion,
+                      .lines_checksum = checksum_of(lines, exposures),
                       .bytes_checksum = checksum_of(whole.bytes),
                       .lines = static_cast<std::uint32_t>(tile.lines.size()),
                       .halo_lines = static_cast<std::uint32_t>(tile.halo_lines)};
   std::error_code shows_in_the_write;
   hal::make_folders(folder_, shows_in_the_write);
-  const bool written = write_parts(
-      path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)), whole.bytes});
+  const bool written =
+      write_parts(path_of(name), {as_bytes(std::span(&header, 1)), as_bytes(std::span(lines)),
+                                  whole.bytes, as_bytes(std::span(exposures))});
   if (written) return true;
   const std::error_code cause(errno, std::generic_category());
   fault_.raise(hal::PartState::degraded,
@@ -245,14 +267,19 @@ std::optional<pipeline::Tile> DeferredStore::read(const DeferredTile& name,
       surplus > 0 ? std::span(oversized) : slot.bytes.first(lines.size() * line_bytes);
   file.read(sizeof(Header), as_writable_bytes(std::span(lines)));
   file.read(sizeof(Header) + lines.size() * sizeof(Line), bytes);
-  if (checksum_of(std::span(lines)) != header.lines_checksum ||
+  std::vector<float> exposures(header.version > kVersionWithoutExposures ? lines.size() : 0);
+  file.read(sizeof(Header) + lines.size() * sizeof(Line) + bytes.size(),
+            as_writable_bytes(std::span(exposures)));
+  if (checksum_of(lines, exposures) != header.lines_checksum ||
       checksum_of(bytes) != header.bytes_checksum) {
     hal::refuse_file(file.path(), "it is damaged");
   }
   const std::size_t kept = header.lines + 2 * halo_lines;
   if (surplus > 0) std::copy_n(&bytes[surplus * line_bytes], kept * line_bytes, slot.bytes.begin());
-  for (std::size_t i = 0; i < kept; ++i)
+  for (std::size_t i = 0; i < kept; ++i) {
     slot.lines[i] = from_stored(lines[surplus + i], name.first_line + i - halo_lines, clock_zero);
+    if (!exposures.empty()) slot.lines[i].relative_exposure = exposures[surplus + i];
+  }
   return pipeline::Tile::amid(format_, slot.lines, slot.bytes, header.lines, halo_lines);
 } catch (const std::exception& fault) {
   fault_.raise(hal::PartState::degraded, "damaged",

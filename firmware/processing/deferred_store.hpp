@@ -27,7 +27,7 @@ struct DeferredTile {
 /// silently nor has one mapped twice. After `open`, any thread may use it.
 class DeferredStore {
  public:
-  static constexpr std::uint32_t kFormatVersion = 2;
+  static constexpr std::uint32_t kFormatVersion = 3;
 
   DeferredStore(std::filesystem::path folder, const pipeline::TileFormat& format,
                 std::size_t quota_bytes);

@@ -7,6 +7,7 @@
 #include "firmware/supervision/log.hpp"
 #include "hal/formats/cube_reader.hpp"
 #include "hal/formats/samples.hpp"
+#include "hal/recording/exposures.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::firmware {
@@ -69,6 +70,7 @@ void Remapper::read(const pipeline::TileRing::Slot& slot, const hal::TrackReader
                     std::uint64_t first_line, std::size_t lines, UnixTime clock_zero) const {
   // Opened for each tile, since the recording grows.
   hal::CubeReader reader(recording_);
+  const hal::RecordedExposures exposures(reader.file());
   const std::size_t line_bytes = format_.line.line_bytes();
   const bool is_packed = hal::is_packed(format_.line.type);
   std::vector<std::uint16_t> unpacked(is_packed ? format_.line.values() : 0);
@@ -84,7 +86,9 @@ void Remapper::read(const pipeline::TileRing::Slot& slot, const hal::TrackReader
     const hal::TrackPoint point = track.at(line);
     const auto date =
         std::chrono::round<UnixTime::duration>(std::chrono::duration<double>(point.unix_time_s));
-    if (point.valid) slot.lines[index] = {line, UnixTime(date) - clock_zero, point.pose, true};
+    if (!point.valid) continue;
+    slot.lines[index] = {line, UnixTime(date) - clock_zero, point.pose, true};
+    slot.lines[index].relative_exposure = exposures.at(line);
   }
 }
 

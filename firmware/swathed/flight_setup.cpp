@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/capture/simulated_exposure.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/preflight/settings_check.hpp"
 #include "firmware/swathed/link_setup.hpp"
@@ -21,7 +22,9 @@ FlightOptions flight_options(const config::Mission& mission) {
           .products = mission.products,
           .downlink = downlink_options(mission),
           .deferred_bytes = mission.storage.deferred_mib * kMebibyte,
-          .least_halo_lines = mission.tile.halo_lines};
+          .least_halo_lines = mission.tile.halo_lines,
+          .camera_is_simulated = !mission.sensor.cube.empty() ||
+                                 (mission.live.is_simulated && !mission.live.stream.empty())};
 }
 
 pipeline::Model admit_model(const FlightSetup& setup, pipeline::Model next,
@@ -57,6 +60,10 @@ FlightSetup::FlightSetup(const config::Mission& given, pipeline::Model loaded, S
   } catch (const std::invalid_argument& refusal) {
     throw std::invalid_argument(kernels::join_text(sensors.name, " cannot be flown with ",
                                                    mission.model.string(), ": ", refusal.what()));
+  }
+  if (options.camera_is_simulated) {
+    sensors.lines = std::make_unique<SimulatedExposure>(std::move(sensors.lines), model,
+                                                        mission.camera.exposure_ms);
   }
   const std::size_t budget_bytes = mission.budget.memory_mib * kMebibyte;
   options.memory_bytes =

@@ -29,6 +29,10 @@ class MountedSensor final : public hal::LineSensor {
   void seek(std::uint64_t line) override { sensor_->seek(line); }
   void read_ahead(std::span<std::byte> room) override { sensor_->read_ahead(room); }
   std::vector<hal::Condition> conditions() const override { return sensor_->conditions(); }
+  std::optional<double> usual_exposure_us() const override { return sensor_->usual_exposure_us(); }
+  double set_exposure_us(double exposure_us) override {
+    return sensor_->set_exposure_us(exposure_us);
+  }
 
   hal::ReadStatus read(std::span<std::byte> bytes, hal::LineInfo& line,
                        std::chrono::nanoseconds timeout) override {

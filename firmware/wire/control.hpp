@@ -21,6 +21,15 @@ struct Loss {
   bool operator==(const Loss&) const = default;
 };
 
+struct Exposure {
+  std::vector<std::uint32_t> histogram = {};
+  float full_scale = 0;
+  float saturated_share = 0;
+  std::optional<float> exposure_us = {};
+
+  bool operator==(const Exposure&) const = default;
+};
+
 struct Health {
   UnixTime time{};
   bool capturing = false;
@@ -47,6 +56,7 @@ struct Health {
   std::uint64_t lines_waiting = 0;
   std::uint64_t lines_paused = 0;
   std::vector<Loss> losses = {};
+  std::optional<Exposure> exposure = {};
 
   bool operator==(const Health&) const = default;
 };

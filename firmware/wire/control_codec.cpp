@@ -11,6 +11,13 @@ namespace {
 
 using kernels::require;
 
+void fill(const Exposure& exposure, wire::Health::Exposure& proto) {
+  for (const std::uint32_t thousandths : exposure.histogram) proto.add_histogram(thousandths);
+  proto.set_full_scale(exposure.full_scale);
+  proto.set_saturated_share(exposure.saturated_share);
+  proto.set_exposure_us(exposure.exposure_us.value_or(0));
+}
+
 void fill(const Health& health, wire::Health& proto) {
   proto.set_unix_us(health.time.time_since_epoch().count());
   proto.set_capturing(health.capturing);
@@ -43,6 +50,7 @@ void fill(const Health& health, wire::Health& proto) {
   proto.set_lines_waiting(health.lines_waiting);
   proto.set_lines_paused(health.lines_paused);
   write(health.losses, *proto.mutable_losses());
+  if (health.exposure) fill(*health.exposure, *proto.mutable_exposure());
 }
 
 void check_entries(std::size_t count, std::string_view what) {
@@ -63,6 +71,22 @@ std::vector<hal::Condition> read_parts(const wire::Health& proto) {
 
 std::optional<float> reading(bool is_set, float value) {
   return is_set && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+/// One that makes no sense is left out, and the rest of the health still counts.
+std::optional<Exposure> read_exposure(const wire::Health& health) {
+  constexpr int kMostSteps = 256;
+  const wire::Health::Exposure& proto = health.exposure();
+  const auto& steps = proto.histogram();
+  const bool is_sound = steps.size() <= kMostSteps &&
+                        std::ranges::all_of(steps, [](auto step) { return step <= 1000; }) &&
+                        proto.full_scale() > 0 && std::isfinite(proto.full_scale()) &&
+                        proto.saturated_share() >= 0 && proto.saturated_share() <= 1;
+  if (!is_sound) return {};
+  return Exposure{{steps.begin(), steps.end()},
+                  proto.full_scale(),
+                  proto.saturated_share(),
+                  reading(proto.exposure_us() > 0, proto.exposure_us())};
 }
 
 }  // namespace
@@ -121,7 +145,8 @@ Health read(const wire::Health& proto) {
           .lines_mapped = proto.lines_mapped(),
           .lines_waiting = proto.lines_waiting(),
           .lines_paused = proto.lines_paused(),
-          .losses = read(proto.losses())};
+          .losses = read(proto.losses()),
+          .exposure = read_exposure(proto)};
 }
 
 void write(const std::vector<Loss>& losses, WireLosses& out) {

@@ -73,10 +73,7 @@ class Simulation {
         camera_(make_camera()),
         autopilot_(make_autopilot()),
         computer_(make_computer()),
-        vehicle_(make_vehicle()) {
-    if (!mission_.recording.dir.empty())
-      shortcut_.emplace(options.folder / "station", station_.folder());
-  }
+        vehicle_(make_vehicle()) {}
 
   SimulationResult run(const std::stop_token& stop) {
     SimulationResult result;
@@ -319,7 +316,7 @@ class Simulation {
   std::string warnings_;
   HeardMessages heard_;
   SimulatedStation station_;
-  std::optional<StationShortcut> shortcut_;  ///< For a flight that records, and so can be taught.
+  StationShortcut shortcut_{options_.folder / "station", station_.folder()};
   std::unique_ptr<sim::Radio> radio_;
   std::unique_ptr<sim::Camera> camera_;
   std::unique_ptr<sim::Autopilot> autopilot_;

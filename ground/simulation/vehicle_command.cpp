@@ -15,14 +15,14 @@ std::vector<std::string> vehicle_command(const std::filesystem::path& mission_fi
                    {"link.endpoint=" + wiring.link, "link.secret_key=", "link.station_key=",
                     "link.drain_timeout_s=unlimited", "storage.dir=" + wiring.storage.string()});
   if (!wiring.camera.empty()) {
-    overrides.insert(
-        overrides.end(),
-        {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
-         "camera.bands=", "camera.pixel_format=", "camera.orientation=",
-         "sensor.stream=" + wiring.camera, "camera.header=" + wiring.camera_header.string(),
-         "camera.line_rate_hz=" + hal::format_number(mission.sensor.line_rate_hz),
-         // Each line then has its place in the cube, in whichever flight it is.
-         "camera.numbering=sender"});
+    overrides.insert(overrides.end(),
+                     {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
+                      "camera.bands=", "camera.pixel_format=", "camera.orientation=",
+                      "sensor.stream=" + wiring.camera, "sensor.simulated=true",
+                      "camera.header=" + wiring.camera_header.string(),
+                      "camera.line_rate_hz=" + hal::format_number(mission.sensor.line_rate_hz),
+                      // Each line then has its place in the cube, in whichever flight it is.
+                      "camera.numbering=sender"});
   }
   if (!wiring.autopilot.empty()) {
     overrides.insert(

@@ -1,6 +1,7 @@
 #include "hal/recording/recording.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -11,13 +12,16 @@
 #include "hal/formats/envi_place.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/formats/samples.hpp"
+#include "hal/recording/exposures.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::hal {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFiles{"raw.hdr", "raw.img", "raw.img.aux.xml", "track.hdr", "track.img"};
+constexpr std::array kFiles{"raw.hdr",   "raw.img",      "raw.img.aux.xml", "track.hdr",
+                            "track.img", "exposure.hdr", "exposure.img"};
 /// Left free, so that recording never takes the outbox's room.
 constexpr std::uint64_t kSpareDiskBytes = std::uint64_t{256} << 20U;
 /// For the headers, and for files growing by whole blocks.
@@ -133,6 +137,10 @@ void RecordingWriter::write(std::uint64_t first_line, std::span<const TrackPoint
   data_.flush();
 }
 
+void RecordingWriter::note_exposures(std::span<const LineInfo> lines) {
+  record_exposures(folder_, lines);
+}
+
 void RecordingWriter::note(std::uint64_t first_line, std::span<const Processing> lines) {
   for (std::size_t i = 0; i < lines.size() && first_line + i < header_.lines; ++i) {
     const ProcessingRecord record = to_record(lines[i]);
@@ -154,6 +162,7 @@ void RecordingWriter::write_headers() {
   CubeHeader header = header_;
   header.lines = std::max<std::size_t>(data_.size_bytes() / header.format.line_bytes(), 1);
   write_file(folder_ / "track.hdr", format_track_header(header.lines, geometry_));
+  write_exposure_header(folder_);
   write_gdal_sidecar(folder_ / "raw.img", header);
   write_file(folder_ / "raw.hdr", format_envi_header(header));
 }
@@ -213,6 +222,31 @@ RecordedWindow read_recorded_window(const fs::path& header, const Crop& window,
     if (!result.points.back().valid) std::ranges::fill(place, std::byte{});
   }
   return result;
+}
+
+void state_window_exposure(const fs::path& recording, const Crop& window, CubeHeader& header) {
+  const CubeFile cube = inspect_cube(recording);
+  if (cube.track_path.empty()) return;
+  const TrackReader track(cube.track_path);
+  const RecordedExposures exposures(cube);
+  std::optional<float> relative;
+  for (std::size_t line = window.line; line < window.line + window.lines; ++line) {
+    const float own = exposures.at(line);
+    if (own == relative || !track.at(line).valid) continue;
+    if (relative) {
+      throw std::invalid_argument("the exposure changed at line " + std::to_string(line) +
+                                  "; ask for the lines before it, and for those from it on");
+    }
+    relative = own;
+  }
+  if (relative.value_or(1) == 1) return;
+  std::map<std::string, double> settings = camera_settings(header);
+  if (settings.contains(kExposureSetting)) {
+    settings[kExposureSetting] = std::round(1e4 * settings[kExposureSetting] * *relative) / 1e4;
+    write_camera_settings(settings, header);
+  } else {
+    header.other_fields["relative exposure"] = format_number(*relative);
+  }
 }
 
 }  // namespace swathe::hal

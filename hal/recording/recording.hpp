@@ -43,6 +43,9 @@ class RecordingWriter {
   void write(std::uint64_t first_line, std::span<const TrackPoint> points,
              std::span<const std::byte> bytes);
 
+  /// Call it before the lines are stored, so that none is ever there without its exposure.
+  void note_exposures(std::span<const LineInfo> lines);
+
   /// Adds how consecutive lines were mapped, after they were stored.
   void note(std::uint64_t first_line, std::span<const Processing> lines);
 
@@ -80,5 +83,9 @@ struct RecordedWindow {
 /// it, or would take more than `most_bytes`.
 RecordedWindow read_recorded_window(const std::filesystem::path& header, const Crop& window,
                                     std::size_t most_bytes);
+
+/// Gives a window's header the exposure of its lines. Throws std::invalid_argument if they differ.
+void state_window_exposure(const std::filesystem::path& recording, const Crop& window,
+                           CubeHeader& header);
 
 }  // namespace swathe::hal

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -47,12 +48,18 @@ class FrameCamera {
   /// The damaged frame for which the last `next` gave nothing, if there was one.
   virtual std::optional<RefusedFrame> refused() const { return {}; }
   virtual CameraSetup setup() const { return {}; }
+
+  /// Gives what the camera then holds. Another thread may be in `next`. If it throws, the exposure
+  /// is as it was, or else the camera is no longer `connected`.
+  virtual double set_exposure_us(double /*exposure_us*/) {
+    throw std::invalid_argument("this camera's exposure cannot be set");
+  }
 };
 
 /// The module's one function, whose result the caller owns. It throws std::invalid_argument for a
 /// setting that the camera refuses, and std::runtime_error if the camera cannot be reached.
 using OpenFrameCamera = FrameCamera*(const std::string& address, const CameraOptions& options,
                                      const LineFormat& format);
-inline constexpr const char* kOpenFrameCamera = "swathe_open_camera_2";
+inline constexpr const char* kOpenFrameCamera = "swathe_open_camera_3";
 
 }  // namespace swathe::hal

@@ -1,7 +1,9 @@
 #include "hal/sensor/genicam_sensor.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -12,6 +14,7 @@
 #include "hal/sensor/byte_order.hpp"
 #include "hal/sensor/camera_status.hpp"
 #include "hal/sensor/capture_time.hpp"
+#include "hal/sensor/exposure_changes.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -30,6 +33,10 @@ constexpr double kIdSlack = 4096;
 constexpr Seconds kRateWindow{5};
 constexpr double kWrongRateShare = 0.1;
 constexpr std::uint64_t kFramesPerByteOrderCheck = 64;
+/// A camera takes a new exposure up with its next frame or the one after, which must then be read
+/// out and sent.
+constexpr double kSettlingFrames = 4;
+constexpr Seconds kLeastSettling{0.02};
 
 /// Nothing if the id went back other than by wrapping.
 std::optional<std::uint64_t> id_step(std::uint64_t from, std::uint64_t to) {
@@ -39,6 +46,14 @@ std::optional<std::uint64_t> id_step(std::uint64_t from, std::uint64_t to) {
 }
 
 }  // namespace
+
+/// What the reader shares with whoever sets the exposure.
+struct GenicamSensor::Control {
+  std::mutex mutex;                       ///< For `camera_` to be set, or replaced.
+  std::optional<double> exposure_us;      ///< By a command.
+  std::atomic<double> line_period_s = 0;  ///< Between the last two frames.
+  ExposureChanges changes;
+};
 
 GenicamSensor::Connect GenicamSensor::through_aravis(const std::string& address,
                                                      const CameraOptions& options) {
@@ -62,7 +77,8 @@ GenicamSensor::GenicamSensor(const CameraOptions& options, Connect connect, Warn
       connect_(std::move(connect)),
       warn_(std::move(warn)),
       clock_(clock),
-      status_(std::make_unique<CameraStatus>(warn_, clock)) {
+      status_(std::make_unique<CameraStatus>(warn_, clock)),
+      control_(std::make_unique<Control>()) {
   adopt(connect_(info_.format));
   info_.paced = true;
   // The camera is no longer where it made the recording whose header describes it.
@@ -85,10 +101,14 @@ ReadStatus GenicamSensor::read(std::span<std::byte> bytes, LineInfo& line,
   if (const std::optional<Frame> frame = camera_->next(bytes, timeout)) {
     quiet_since_.reset();
     if (!place(*frame, line)) return ReadStatus::timeout;
-    line.valid = true;
+    const std::optional<float> exposure = control_->changes.relative_exposure_at(line.time);
+    line.valid = exposure.has_value();
+    line.paused = !line.valid;
+    line.relative_exposure = exposure.value_or(1);
     status_->count_good_frame();
     if (setup_.is_big_endian) swap_byte_pairs(bytes);
     check_byte_order(bytes);
+    if (!exposure) drop_if_gone();
     return ReadStatus::line;
   }
   if (const std::optional<RefusedFrame> refused = camera_->refused()) {
@@ -104,7 +124,45 @@ std::vector<Condition> GenicamSensor::conditions() const {
   return status_->conditions();
 }
 
+double GenicamSensor::set_exposure_us(double exposure_us) {
+  const std::optional<double> usual_us = usual_exposure_us();
+  if (!usual_us) {
+    throw std::invalid_argument(
+        "the mission must set camera.exposure_ms, or the calibration has nothing to follow from");
+  }
+  if (exposure_us * set_rate_hz_ > 1e6) {
+    throw std::invalid_argument("at camera.line_rate_hz, a line lasts only " +
+                                format_number(std::floor(1e6 / set_rate_hz_)) + " us");
+  }
+  const std::scoped_lock lock(control_->mutex);
+  if (!camera_) throw std::runtime_error("the camera is not connected");
+  const double before_us = control_->exposure_us.value_or(*usual_us);
+  const auto settle = [&](double held_us) {
+    const Seconds frame(
+        std::max({control_->line_period_s.load(), before_us / 1e6, exposure_us / 1e6}));
+    const auto wait =
+        std::chrono::ceil<std::chrono::nanoseconds>(kLeastSettling + kSettlingFrames * frame);
+    control_->changes.end(clock_.now() + wait, static_cast<float>(held_us / *usual_us));
+  };
+  control_->changes.begin(clock_.now());
+  try {
+    control_->exposure_us = camera_->set_exposure_us(exposure_us);
+  } catch (const std::exception&) {
+    // Otherwise its exposure is not known until it has been opened again.
+    if (camera_->connected()) settle(before_us);
+    throw;
+  }
+  settle(*control_->exposure_us);
+  return *control_->exposure_us;
+}
+
 void GenicamSensor::adopt(std::unique_ptr<FrameCamera> camera) {
+  const std::scoped_lock lock(control_->mutex);
+  // Opening it has given it the mission's exposure.
+  const std::optional<double> commanded_us = control_->exposure_us;
+  const double relative =
+      commanded_us ? camera->set_exposure_us(*commanded_us) / usual_exposure_us().value() : 1;
+  control_->changes.end(clock_.now(), static_cast<float>(relative));
   camera_ = std::move(camera);
   setup_ = camera_->setup();
   if (setup_.line_rate_hz == 0) setup_.line_rate_hz = set_rate_hz_;
@@ -136,6 +194,8 @@ bool GenicamSensor::place(const Frame& frame, LineInfo& line) {
   const auto time = frame.stamp ? camera_clock_->time_of(*frame.stamp, arrival) : arrival;
   line = {.sequence = last_line_ ? last_line_->sequence + lines_since_last(frame, time) : 0,
           .time = time};
+  if (last_frame_ && line.sequence == last_line_->sequence + 1)
+    control_->line_period_s = Seconds(time - last_line_->time).count();
   last_frame_ = frame;
   last_line_ = line;
   check_rate(line);
@@ -187,6 +247,7 @@ void GenicamSensor::drop_if_gone() {
   if (camera_->connected() && !too_quiet) return;
   status_->fail("disconnected",
                 "the camera stopped sending and had to be opened again; check its cable and power");
+  const std::scoped_lock lock(control_->mutex);
   // Closing and opening both wait for a camera that is not there, so neither is done here.
   attempt_ = std::async(std::launch::async, [connect = connect_, format = info_.format,
                                              old = std::move(camera_)]() mutable {

@@ -38,7 +38,12 @@ class GenicamSensor final : public LineSensor {
                   std::chrono::nanoseconds timeout) override;
   std::vector<Condition> conditions() const override;
 
+  /// The few frames that may have had either exposure come as paused lines.
+  double set_exposure_us(double exposure_us) override;
+
  private:
+  struct Control;
+
   /// The lines that were counted from some time on, to measure their rate.
   struct RateWindow {
     std::uint64_t first_line = 0;
@@ -60,6 +65,7 @@ class GenicamSensor final : public LineSensor {
   Warn warn_;
   Clock& clock_;
   std::unique_ptr<CameraStatus> status_;
+  std::unique_ptr<Control> control_;
   std::optional<LineInfo> last_line_;
   std::chrono::nanoseconds next_attempt_{};
   std::future<std::unique_ptr<FrameCamera>> attempt_;

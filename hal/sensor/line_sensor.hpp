@@ -38,6 +38,14 @@ class LineSensor {
   /// What only the driver can know about the part "camera". The flight itself notices silence and
   /// lost lines. Any thread may ask, and it never waits.
   virtual std::vector<Condition> conditions() const { return {}; }
+
+  /// The exposure of lines whose `relative_exposure` is 1, where it is known.
+  virtual std::optional<double> usual_exposure_us() const;
+
+  /// Changes the exposure of the lines to come, and gives what the camera has made of it. Any
+  /// thread may call it. It refuses by throwing, as it does by default, and has then changed
+  /// nothing.
+  virtual double set_exposure_us(double exposure_us);
 };
 
 }  // namespace swathe::hal

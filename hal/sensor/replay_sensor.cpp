@@ -1,6 +1,7 @@
 #include "hal/sensor/replay_sensor.hpp"
 
 #include "hal/formats/capture_fields.hpp"
+#include "hal/recording/exposures.hpp"
 
 namespace swathe::hal {
 namespace {
@@ -40,6 +41,7 @@ SensorInfo describe_cube(const CubeHeader& header) {
 ReplaySensor::ReplaySensor(const ReplayOptions& options, Clock& clock)
     : options_(options),
       reader_(options.cube, options.crop),
+      exposures_(std::make_shared<RecordedExposures>(reader_.file())),
       info_(describe(reader_, options.line_rate_hz > 0)),
       clock_(clock),
       first_dark_line_(first_dark_line(reader_.header())) {
@@ -76,6 +78,7 @@ ReadStatus ReplaySensor::read(std::span<std::byte> bytes, LineInfo& line,
   }
   if (due > now) clock_.sleep_until(due);
   line = {.sequence = next_line_++, .time = due, .valid = true};
+  line.relative_exposure = exposures_->at(options_.crop.value_or(Crop{}).line + line.sequence);
   if (track_) follow_track(line);
   // Taken with the shutter shut, so it is no part of the scene, and not lost either.
   if (line.sequence >= first_dark_line_) {

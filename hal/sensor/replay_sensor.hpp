@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "hal/clock/clock.hpp"
@@ -11,6 +12,8 @@
 #include "hal/sensor/line_sensor.hpp"
 
 namespace swathe::hal {
+
+class RecordedExposures;
 
 struct ReplayOptions {
   std::filesystem::path cube = {};
@@ -54,6 +57,7 @@ class ReplaySensor final : public LineSensor {
   ReplayOptions options_;
   CubeReader reader_;
   std::optional<TrackReader> track_;
+  std::shared_ptr<const RecordedExposures> exposures_;
   std::optional<std::uint32_t> as_flown_with_;
   SensorInfo info_;
   Clock& clock_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/model/model.hpp"
+
 namespace swathe::pipeline {
 
 using kernels::Conditioning;
@@ -37,6 +39,11 @@ Conditioning conditioning_of(const FittedStage& prepare, std::size_t samples, st
             "its smile leads outside the bands");
   }
   return conditioning;
+}
+
+Conditioning conditioning_of(const Model& model, std::size_t samples, std::size_t bands) {
+  const FittedStage& first = model.tiers.front().stages.front();
+  return first.name == kPrepareStage ? conditioning_of(first, samples, bands) : Conditioning{};
 }
 
 Conditioning loaded(Conditioning conditioning,

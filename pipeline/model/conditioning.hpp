@@ -10,11 +10,16 @@
 
 namespace swathe::pipeline {
 
+struct Model;
+
 inline constexpr std::string_view kPrepareStage = "prepare";
 
 /// A prepare stage's conditioning, checked for lines of this size. The views lie in host memory.
 kernels::Conditioning conditioning_of(const FittedStage& prepare, std::size_t samples,
                                       std::size_t bands);
+
+/// That of a model's first stage, or none if that is another than Swathe's own.
+kernels::Conditioning conditioning_of(const Model& model, std::size_t samples, std::size_t bands);
 
 /// The same, with each view where `load` has put its bytes.
 kernels::Conditioning loaded(kernels::Conditioning conditioning,

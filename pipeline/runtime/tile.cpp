@@ -66,20 +66,36 @@ Tile Tile::widened(std::size_t count) const {
 
 kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
                             const std::uint8_t* valid_lines) {
+  return raw_lines(format, lines, bytes, valid_lines, nullptr);
+}
+
+kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
+                            const std::uint8_t* valid_lines, const float* gains) {
   kernels::RawLines raw{.bytes = bytes,
                         .type = raw_type(format.line.type),
                         .lines = lines,
                         .samples = format.line.samples,
                         .bands = format.line.bands,
                         .band_rows = format.line.orientation == hal::Orientation::band_rows,
-                        .valid_lines = valid_lines};
+                        .valid_lines = valid_lines,
+                        .line_gains = gains};
   if (format.no_data) raw.no_data = static_cast<float>(*format.no_data);
   return raw;
+}
+
+const float* line_gains(std::span<const hal::LineInfo> lines, std::span<float> room) {
+  const auto gain_of = [](const hal::LineInfo& line) {
+    return line.valid ? 1 / line.relative_exposure : 1;
+  };
+  if (std::ranges::count(lines, 1.0F, gain_of) == std::ssize(lines)) return nullptr;
+  std::ranges::transform(lines, room.begin(), gain_of);
+  return room.data();
 }
 
 kernels::RawLines some_lines(kernels::RawLines raw, std::size_t first, std::size_t count) {
   raw.bytes += first * line_bytes(raw);
   if (raw.valid_lines != nullptr) raw.valid_lines += first;
+  if (raw.line_gains != nullptr) raw.line_gains += first;
   raw.lines = count;
   return raw;
 }

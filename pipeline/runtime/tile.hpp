@@ -53,9 +53,14 @@ struct Tile {
   Tile widened(std::size_t count) const;
 };
 
-/// The kernels' view of a sensor's lines, wherever `bytes` and `valid_lines` lie.
+/// The kernels' view of a sensor's lines, wherever `bytes`, `valid_lines` and `gains` lie.
 kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
                             const std::uint8_t* valid_lines);
+kernels::RawLines raw_lines(const TileFormat& format, std::size_t lines, const std::byte* bytes,
+                            const std::uint8_t* valid_lines, const float* gains);
+
+/// Fills `room` with what brings each line to the sensor's usual exposure. Null if all have that.
+const float* line_gains(std::span<const hal::LineInfo> lines, std::span<float> room);
 
 kernels::RawLines some_lines(kernels::RawLines raw, std::size_t first, std::size_t count);
 

@@ -1,8 +1,9 @@
-// Usage: fake_gige_camera FRAMES [DROPPED_LINE | ADDRESS=VALUE | loss=SHARE]...
+// Usage: fake_gige_camera FRAMES [DROPPED_LINE | ADDRESS=VALUE | loss=SHARE | lit=US]...
 // Aravis's fake GigE camera on 127.0.0.1, playing a file of frames round and round. It has packed
 // pixel formats too, and its frame ids wrap after 35 lines. The file features.xml, if there is one,
 // adds to its description. It writes each frame's timestamp to the file "stamps", and its
-// registers to the file "registers" at SIGUSR1.
+// registers to the file "registers" at SIGUSR1. With lit, the frames have 16 bits and were taken
+// with that exposure, and the camera scales them to its own.
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,7 @@
 #include <iostream>
 #include <iterator>
 #include <set>
+#include <span>
 #include <string>
 
 #include <arv.h>
@@ -22,6 +24,7 @@ namespace {
 struct Reel {
   std::string frames;
   std::set<std::size_t> dropped;
+  double lit_us = 0;
   std::size_t line = 0;
   std::ofstream stamps{"stamps"};
 };
@@ -31,15 +34,17 @@ std::string contents_of(const char* path) {
   return {std::istreambuf_iterator(file), {}};
 }
 
-void fill(ArvBuffer* buffer, void* data, guint32 /*exposure*/, guint32 /*gain*/,
+void fill(ArvBuffer* buffer, void* data, guint32 exposure_us, guint32 /*gain*/,
           ArvPixelFormat format) {
   Reel& reel = *static_cast<Reel*>(data);
   while (reel.dropped.contains(reel.line)) ++reel.line;
   const std::size_t size = std::size_t(arv_buffer_get_image_width(buffer)) *
                            arv_buffer_get_image_height(buffer) *
                            ARV_PIXEL_FORMAT_BIT_PER_PIXEL(format) / 8;
-  std::memcpy(const_cast<void*>(arv_buffer_get_data(buffer, nullptr)),
-              &reel.frames[reel.line % (reel.frames.size() / size) * size], size);
+  void* const bytes = const_cast<void*>(arv_buffer_get_data(buffer, nullptr));
+  std::memcpy(bytes, &reel.frames[reel.line % (reel.frames.size() / size) * size], size);
+  for (guint16& value : std::span(static_cast<guint16*>(bytes), reel.lit_us > 0 ? size / 2 : 0))
+    value = static_cast<guint16>(value * exposure_us / reel.lit_us);
   arv_buffer_set_frame_id(buffer, (65500 + reel.line++) % 65535 + 1);
   reel.stamps << arv_buffer_get_timestamp(buffer) << std::endl;
 }
@@ -93,6 +98,8 @@ int main(int argc, char** argv) {
     const std::string value = word.substr(word.find('=') + 1);
     if (word.starts_with("loss=")) {
       g_object_set(camera, "gvsp-lost-ratio", std::stod(value), nullptr);
+    } else if (word.starts_with("lit=")) {
+      reel.lit_us = std::stod(value);
     } else if (value != word) {
       arv_fake_camera_write_register(device, std::stoul(word), std::stoul(value));
     } else {

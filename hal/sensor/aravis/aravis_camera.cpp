@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include <ifaddrs.h>
 
 #include "hal/sensor/aravis/calls.hpp"
+#include "hal/sensor/aravis/features.hpp"
 #include "hal/sensor/aravis/set_up.hpp"
 
 namespace swathe::hal::aravis {
@@ -111,10 +113,44 @@ class AravisCamera final : public FrameCamera {
   std::optional<RefusedFrame> refused() const override { return refused_; }
   CameraSetup setup() const override { return setup_; }
 
+  double set_exposure_us(double exposure_us) override {
+    const std::scoped_lock lock(control_mutex_);
+    const double before_us = held_exposure_us();
+    try {
+      return write_exposure(exposure_us);
+    } catch (const std::exception&) {
+      // A write whose answer was lost may have been carried out all the same.
+      restore_exposure(before_us);
+      throw;
+    }
+  }
+
  private:
   static void on_lost(AravisCamera* self) { self->connected_ = false; }
 
+  double held_exposure_us() const {
+    return call<std::runtime_error>("the camera does not tell its exposure",
+                                    arv_camera_get_exposure_time, camera_.get());
+  }
+
+  double write_exposure(double exposure_us) {
+    const std::string refusal = join("the camera refuses an exposure of ", exposure_us, " us");
+    call<std::invalid_argument>(refusal, arv_camera_set_exposure_time, camera_.get(), exposure_us);
+    const double held_us = held_exposure_us();
+    if (is_near(held_us, exposure_us)) return held_us;
+    throw std::invalid_argument(join(refusal, ", and offers ", held_us));
+  }
+
+  void restore_exposure(double exposure_us) {
+    try {
+      if (held_exposure_us() != exposure_us) write_exposure(exposure_us);
+    } catch (const std::exception&) {
+      connected_ = false;
+    }
+  }
+
   void start() {
+    const std::scoped_lock lock(control_mutex_);
     GError* error = nullptr;
     arv_camera_start_acquisition(camera_.get(), &error);
     if (error != nullptr) connected_ = false;
@@ -170,6 +206,7 @@ class AravisCamera final : public FrameCamera {
 
   std::atomic<bool> connected_ = true;
   bool started_ = false;
+  std::mutex control_mutex_;  ///< Aravis's features are for one thread at a time.
   Owned<ArvDevice> device_;
   Owned<ArvCamera> camera_;
   Owned<ArvStream> stream_;
@@ -181,9 +218,9 @@ class AravisCamera final : public FrameCamera {
 }  // namespace
 }  // namespace swathe::hal::aravis
 
-extern "C" swathe::hal::OpenFrameCamera swathe_open_camera_2;
+extern "C" swathe::hal::OpenFrameCamera swathe_open_camera_3;
 
-swathe::hal::FrameCamera* swathe_open_camera_2(const std::string& address,
+swathe::hal::FrameCamera* swathe_open_camera_3(const std::string& address,
                                                const swathe::hal::CameraOptions& options,
                                                const swathe::hal::LineFormat& format) {
   return new swathe::hal::aravis::AravisCamera(address, options, format);

@@ -48,6 +48,23 @@ TEST(DeferredStore, a_tile_keeps_its_halo_and_opens_under_a_mission_with_another
   EXPECT_EQ(read_back(folder.path(), 0), (std::vector{8, 9, 10}));
 }
 
+TEST(DeferredStore, each_line_keeps_its_exposure) {
+  const test::TemporaryFolder folder;
+  std::vector<hal::LineInfo> lines;
+  for (const float exposure : {1.0F, 1.0F, 1.0F, 0.5F, 0.25F, 4.0F, 4.0F})
+    lines.push_back({.valid = true, .relative_exposure = exposure});
+  std::vector<std::byte> bytes(lines.size());
+  DeferredStore store(folder.path(), with_halo(2), 1U << 20U);
+  ASSERT_TRUE(store.write({8, 3}, pipeline::Tile::amid(with_halo(2), lines, bytes, 3, 2), {}));
+
+  std::ranges::fill(lines, hal::LineInfo{});
+  const DeferredStore later(folder.path(), with_halo(1), 1U << 20U);
+  const pipeline::Tile tile = later.read({8, 3}, {lines, bytes}, {}).value().widened(1);
+  std::vector<float> gains(tile.lines.size());
+  ASSERT_NE(pipeline::line_gains(tile.lines, gains), nullptr);
+  EXPECT_EQ(gains, (std::vector{1.0F, 1.0F, 2.0F, 4.0F, 0.25F}));
+}
+
 TEST(DeferredStore, a_tile_of_the_first_version_opens_without_a_halo) {
   // The header, three lines that are valid and have no time or pose, and their bytes.
   std::string line(48, '\0');

@@ -24,6 +24,7 @@ struct CameraRig {
     bool connected() const override { return rig.is_plugged_in; }
     std::optional<RefusedFrame> refused() const override { return rig.refused; }
     CameraSetup setup() const override { return rig.setup; }
+    double set_exposure_us(double exposure_us) override { return rig.exposure_us = exposure_us; }
 
     CameraRig& rig;
   };
@@ -47,11 +48,13 @@ struct CameraRig {
   std::optional<RefusedFrame> refused;
   std::atomic<bool> is_plugged_in = true;
   std::atomic<int> connections = 0;
+  std::atomic<double> exposure_us = 0;
   SetClock clock;
-  GenicamSensor sensor{{.samples = 2, .bands = 2, .line_rate_hz = 100},
+  GenicamSensor sensor{{.samples = 2, .bands = 2, .line_rate_hz = 100, .exposure_ms = 2},
                        [this](const LineFormat& /*format*/) {
                          if (!is_plugged_in) throw std::runtime_error("no answer");
                          ++connections;
+                         exposure_us = 2000;
                          return std::make_unique<Camera>(*this);
                        },
                        [](std::string_view) {},
@@ -98,6 +101,29 @@ TEST(GenicamFaults, a_camera_that_drops_out_has_failed_until_frames_come_again) 
   EXPECT_EQ(states_of(rig.sensor), "degraded disconnected");
   rig.clock.time += 6s;
   EXPECT_EQ(states_of(rig.sensor), "");
+}
+
+TEST(GenicamFaults, frames_that_waited_keep_the_old_exposure_and_a_new_connection_gets_the_new) {
+  CameraRig rig;
+  rig.give(1);
+  rig.clock.time += 15ms;
+  EXPECT_EQ(rig.sensor.set_exposure_us(500), 500);
+  rig.frame = Frame{2, 5ms, 20ms};
+  const LineInfo waited = rig.read(0ms).value();
+  EXPECT_TRUE(waited.valid && waited.relative_exposure == 1);
+  EXPECT_TRUE(rig.give(3, 5ms).value().paused);
+  for (std::uint64_t id = 4; id < 10; ++id) rig.give(id);
+  EXPECT_EQ(rig.give(10).value().relative_exposure, 0.25F);
+
+  rig.frame.reset();
+  rig.is_plugged_in = false;
+  rig.read();
+  EXPECT_THROW(rig.sensor.set_exposure_us(1000), std::runtime_error);
+  rig.is_plugged_in = true;
+  std::optional<LineInfo> line;
+  while (!line) line = rig.give(1);
+  EXPECT_TRUE(line->valid && line->relative_exposure == 0.25F);
+  EXPECT_EQ(rig.exposure_us, 500);
 }
 
 TEST(GenicamFaults, a_camera_may_wait_for_its_trigger) {
