@@ -26,6 +26,8 @@ void read_mission(Settings& settings, Mission& mission) {
   read_live(settings, mission.live);
   read_camera(settings, mission.camera, mission.geometry);
   read_pose(settings, mission.pose, mission.geometry);
+  read_autopilot(settings, mission.autopilot);
+  read_capture(settings, mission.capture);
   read_recording(settings, mission.recording);
   read_link(settings, mission.link);
   read_storage(settings, mission.storage);

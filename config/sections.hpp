@@ -10,6 +10,8 @@ void read_sensor(Settings& settings, hal::ReplayOptions& sensor);
 void read_live(Settings& settings, LiveOptions& live);
 void read_camera(Settings& settings, hal::CameraOptions& camera, hal::Geometry& geometry);
 void read_pose(Settings& settings, hal::PoseOptions& pose, hal::Geometry& geometry);
+void read_autopilot(Settings& settings, AutopilotOptions& autopilot);
+void read_capture(Settings& settings, CaptureRules& capture);
 void read_recording(Settings& settings, hal::RecordingOptions& recording);
 void read_link(Settings& settings, LinkOptions& link);
 void read_storage(Settings& settings, StorageOptions& storage);

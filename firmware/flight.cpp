@@ -4,6 +4,7 @@
 #include <future>
 #include <utility>
 
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/capture/line_account.hpp"
 #include "firmware/commands/exposure_setter.hpp"
 #include "firmware/health/calendar.hpp"
@@ -83,6 +84,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       power_(hardware.meters.info().prior, model.tiers.size()),
       commander_(options_.storage_dir, describe_mission()),
       start_(hardware.clock.now()) {
+  if (hardware.companion != nullptr)
+    sensor_.follow(std::bind_front(&Companion::hold, hardware.companion));
   offer_commands();
   offer_teaching();
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
@@ -123,7 +126,10 @@ FlightReport Flight::run(const std::stop_token& stop) {
       return run_downlink(
           {queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
            [this] { return health(); }, std::bind_front(&Flight::review_parts, this),
-           [this] { return calendar_->timetable_date(); }},
+           [this] { return calendar_->timetable_date(); },
+           [this](const OutboxEntry& entry) {
+             if (hardware_.companion != nullptr) hardware_.companion->overhear(entry);
+           }},
           options_.downlink, halt.get_token());
     });
   });

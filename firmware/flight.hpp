@@ -27,6 +27,7 @@ namespace swathe::firmware {
 struct CaptureReport;
 class Backlog;
 class Calendar;
+class Companion;
 class ExposureSetter;
 class HealthEvents;
 class LineAccount;
@@ -41,6 +42,7 @@ struct Hardware {
   const hal::Meters& meters;
   const hal::PoseSource* pose = nullptr;
   hal::Watchdog* watchdog = nullptr;
+  Companion* companion = nullptr;
 };
 
 /// What one run did. A resumed flight's earlier runs are not counted.
@@ -114,6 +116,7 @@ class Flight {
   std::filesystem::path recording_of(std::optional<std::uint64_t> flight) const;
   std::uint64_t outbox_room_bytes() const;
   Commander::Outcome send_pixels(const Command& command);
+  Commander::Outcome start_capture();
   Commander::Outcome set_exposure(const Command& command);
   Commander::Outcome fly_upload(const Command& command);
   std::string change_model(pipeline::Model model, bool has_same_stages);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/tier.hpp"
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/commands/exposure_setter.hpp"
 #include "firmware/commands/pixel_sender.hpp"
 #include "firmware/flight.hpp"
@@ -66,6 +67,18 @@ Outcome Flight::send_pixels(const Command& command) {
                                               std::min(kMostRequestBytes, outbox_room_bytes())))};
 }
 
+/// After a `stop` it only gives capture back to the autopilot. Otherwise it starts the camera too.
+Outcome Flight::start_capture() {
+  Companion* const companion = hardware_.companion;
+  if (companion != nullptr && has_taken_off_ && !sensor_.is_stopped()) companion->start_camera();
+  sensor_.set_open(true);
+  const std::optional<CaptureHold> hold = companion != nullptr ? companion->hold() : std::nullopt;
+  if (!hold) return {"capture is started", "capture"};
+  return {join_text("capture is paused until ", hold->until,
+                    hold->reason == "plan" ? "; another start starts it now" : ""),
+          "capture"};
+}
+
 Outcome Flight::set_exposure(const Command& command) {
   const auto set = [this,
                     exposure_us = parse_exposure_us(command)](const std::stop_token& /*stop*/) {
@@ -80,10 +93,10 @@ void Flight::offer_commands() {
   commander_.on("pixels", {.run = std::bind_front(&Flight::send_pixels, this), .lane = Lane::bulk});
 
   // These may run while the model is being changed, and so must not look at it.
-  const auto switch_capture = [this](const Command& command) {
-    const bool starts = command.name == "start";
-    sensor_.set_open(starts);
-    return Outcome{starts ? "capture is started" : "capture is stopped", "capture"};
+  const auto start = [this](const Command& /*command*/) { return start_capture(); };
+  const auto stop = [this](const Command& /*command*/) {
+    sensor_.set_open(false);
+    return Outcome{"capture is stopped", "capture"};
   };
   const auto change_budget = [this](const Command& command) {
     const std::string& assignment = only_argument(command);
@@ -92,8 +105,8 @@ void Flight::offer_commands() {
     controls_.set_limits(limits);
     return Outcome{"the budget has " + assignment, key};
   };
-  commander_.on("start", {.run = switch_capture, .lane = Lane::urgent});
-  commander_.on("stop", {.run = switch_capture, .lane = Lane::urgent});
+  commander_.on("start", {.run = start, .lane = Lane::urgent});
+  commander_.on("stop", {.run = stop, .lane = Lane::urgent});
   commander_.on("budget", {.run = change_budget, .lane = Lane::urgent});
   commander_.on("exposure",
                 {.run = std::bind_front(&Flight::set_exposure, this), .lane = Lane::urgent});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/capture/line_account.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/health/calendar.hpp"
@@ -65,6 +66,8 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
     std::ranges::move(more, std::back_inserter(conditions));
   };
   if (hardware_.pose != nullptr) add(hardware_.pose->conditions());
+  if (hardware_.companion != nullptr)
+    conditions.push_back(hardware_.companion->review(!observing_ || sensor_.is_stopped()));
   conditions.push_back(calendar_->condition());
   add(options_.conditions);
   if (recorder_) conditions.push_back(recorder_->condition());
@@ -74,9 +77,9 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
   HealthEvents::Moment moment{hardware_.clock.now(), calendar_->now(), account_->tally().seen,
                               controls_.status().tier};
   std::vector<OutboxEntry> events = health_events_->update(conditions, moment);
-  for (const auto& [open, line] : sensor_.take_switches()) {
+  for (const auto& [open, line, hold] : sensor_.take_switches()) {
     moment.line = std::max(first_line_, line);
-    events.push_back(health_events_->pause(!open, moment));
+    events.push_back(health_events_->pause(!open, hold.reason, hold.until, moment));
   }
   if (const auto change = monitored_sensor_->take_exposure_change()) {
     moment.line = change->first_line;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "hal/storage/descriptor.hpp"
 #include "sim/autopilot_model.hpp"
@@ -12,15 +13,19 @@ namespace swathe::sim {
 /// spoke to it last.
 class Autopilot {
  public:
-  /// `clock` must outlive it.
-  Autopilot(const AutopilotFaults& faults, const ScenarioClock& clock);
+  /// `survey` may be null. It and `clock` must outlive the autopilot.
+  Autopilot(const AutopilotFaults& faults, const Survey* survey, const ScenarioClock& clock);
 
   /// For the vehicle's pose.mavlink.
   const std::string& endpoint() const { return endpoint_; }
 
- private:
-  void run(AutopilotModel model, const ScenarioClock& clock, const std::stop_token& stop) const;
+  /// Switches it off, and gives the texts that came for the pilot.
+  std::vector<HeardEvent> finish();
 
+ private:
+  void run(const ScenarioClock& clock, const std::stop_token& stop);
+
+  AutopilotModel model_;
   hal::Descriptor socket_;
   std::string endpoint_;
   std::jthread thread_;

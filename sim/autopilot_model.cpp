@@ -1,6 +1,7 @@
 #include "sim/autopilot_model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -11,10 +12,8 @@ namespace {
 using hal::mavlink::Kind;
 using hal::mavlink::Message;
 
-constexpr double kHomeLatitudeDeg = 40.47;
-constexpr double kHomeLongitudeDeg = -86.99;
 constexpr std::int32_t kHomeAltitudeMm = 200'000;
-constexpr std::int32_t kHeightMm = 100'000;
+constexpr float kHeightM = 100;
 constexpr double kSpeedMPerS = 10;
 constexpr double kMetresPerDegree = 111'043;  ///< Of latitude, at home.
 /// It was switched on before the payload, so that a reboot takes its clock well back.
@@ -24,31 +23,38 @@ Message from_autopilot(Kind kind) {
   return {kind, 1, hal::mavlink::kAutopilot};
 }
 
-Message heartbeat_message() {
+Message heartbeat_message(bool is_px4, bool is_armed) {
   Message message = from_autopilot(Kind::heartbeat);
-  message.set<std::uint8_t>(4, 2);  // MAV_TYPE_QUADROTOR
-  message.set<std::uint8_t>(5, 3);  // MAV_AUTOPILOT_ARDUPILOTMEGA
+  message.set<std::uint8_t>(4, 2);                // MAV_TYPE_QUADROTOR
+  message.set<std::uint8_t>(5, is_px4 ? 12 : 3);  // MAV_AUTOPILOT_PX4 or _ARDUPILOTMEGA
+  message.set<std::uint8_t>(6, is_armed ? hal::mavlink::kArmedFlag : 0);
   message.set<std::uint8_t>(7, 4);  // MAV_STATE_ACTIVE
   message.set<std::uint8_t>(8, 3);  // The protocol's minor version.
   return message;
 }
 
-/// All of its angles are 0.
-Message attitude_message(std::uint32_t boot_ms) {
+Message attitude_message(std::uint32_t boot_ms, const hal::Pose& pose) {
   Message message = from_autopilot(Kind::attitude);
   message.set(0, boot_ms);
+  message.set(4, std::array{pose.roll_rad, pose.pitch_rad, pose.yaw_rad});
   return message;
 }
 
-Message position_message(std::uint32_t boot_ms, double north_m) {
+Message position_message(std::uint32_t boot_ms, const hal::Pose& pose) {
   const auto scaled = [](double degrees) { return std::int32_t(std::lround(degrees * 1e7)); };
+  const auto height_mm = static_cast<std::int32_t>(std::lround(1000 * pose.altitude_m));
   Message message = from_autopilot(Kind::global_position_int);
   message.set(0, boot_ms);
-  message.set(4, scaled(std::min(kHomeLatitudeDeg + north_m / kMetresPerDegree, 90.0)));
-  message.set(8, scaled(kHomeLongitudeDeg));
-  message.set(12, kHomeAltitudeMm + kHeightMm);
-  message.set(16, kHeightMm);
+  message.set(4, scaled(pose.latitude_deg));
+  message.set(8, scaled(pose.longitude_deg));
+  message.set(12, kHomeAltitudeMm + height_mm);
+  message.set(16, height_mm);
   return message;
+}
+
+Survey::State due_north(double flown_s) {
+  const double latitude_deg = kHomeLatitudeDeg + kSpeedMPerS * flown_s / kMetresPerDegree;
+  return {.pose = {std::min(latitude_deg, 90.0), kHomeLongitudeDeg, kHeightM}};
 }
 
 /// GPS_FIX_TYPE
@@ -96,7 +102,10 @@ void read_autopilot_faults(config::Settings& settings, AutopilotFaults& faults) 
   settings.number("autopilot.gimbal_roll_deg", faults.gimbal_roll_deg, -90, 90);
 }
 
-AutopilotModel::AutopilotModel(AutopilotFaults faults) : faults_(std::move(faults)) {
+AutopilotModel::AutopilotModel(AutopilotFaults faults, const Survey* survey)
+    : faults_(std::move(faults)),
+      survey_(survey),
+      triggers_(survey != nullptr ? survey->options() : SurveyOptions{}) {
   boot();
   booted_s_ = -kUptimeAtStartS;
 }
@@ -114,14 +123,23 @@ void AutopilotModel::boot() {
 std::string AutopilotModel::advance(std::string_view received, std::chrono::nanoseconds flown,
                                     std::chrono::nanoseconds scenario_time) {
   flown_s_ = seconds_in(flown);
-  if (!faults_.no_fix.contain(scenario_time)) fixed_s_ = flown_s_;
+  state_ = survey_ != nullptr ? survey_->at(seconds_in(scenario_time)) : due_north(flown_s_);
+  if (!faults_.no_fix.contain(scenario_time)) last_fix_ = state_.pose;
+  const std::vector<Message> triggers = triggers_.advance(state_);
   if (faults_.reboots.take_due(scenario_time)) boot();
   if (faults_.silent.contain(scenario_time)) return {};
 
   std::string sent;
+  for (const Message& command : triggers) sent += encode(command, sequence_++);
   parser_.add(received);
   while (const std::optional<Message> message = parser_.next()) {
     if (message->kind == Kind::heartbeat) is_waiting_ = false;
+    if (message->kind == Kind::statustext) {
+      const std::string_view text(&message->payload[1], hal::mavlink::kStatusTextBytes);
+      told_pilot_.push_back(
+          {seconds_in(scenario_time), "pilot", "", std::string(text.substr(0, text.find('\0')))});
+    }
+    for (const Message& request : triggers_.hear(*message)) sent += encode(request, sequence_++);
     if (message->kind == Kind::command_long && !is_waiting_) {
       sent += encode(answer(*message), sequence_++);
     }
@@ -136,9 +154,7 @@ std::string AutopilotModel::advance(std::string_view received, std::chrono::nano
 }
 
 Message AutopilotModel::answer(const Message& command) {
-  /// MAV_RESULT
-  enum class Result : std::uint8_t { accepted = 0, denied = 2, unsupported = 3 };
-
+  using hal::mavlink::Result;
   const auto name = command.get<std::uint16_t>(28);
   Result result = Result::unsupported;
   if (name == hal::mavlink::kSetMessageInterval) {
@@ -161,10 +177,13 @@ std::optional<Message> AutopilotModel::compose(Kind kind,
   Fix fix = faults_.poor_fix.contain(scenario_time) ? Fix::without_altitude : Fix::full;
   if (faults_.no_fix.contain(scenario_time)) fix = Fix::none;
 
-  if (kind == Kind::heartbeat) return heartbeat_message();
-  if (kind == Kind::attitude) return attitude_message(boot_ms);
+  if (kind == Kind::heartbeat) {
+    return heartbeat_message(survey_ != nullptr && survey_->options().manner() == Manner::px4,
+                             state_.phase != Survey::Phase::parked);
+  }
+  if (kind == Kind::attitude) return attitude_message(boot_ms, state_.pose);
   // Without a fix it repeats its last position under new times, as ArduPilot does.
-  if (kind == Kind::global_position_int) return position_message(boot_ms, kSpeedMPerS * fixed_s_);
+  if (kind == Kind::global_position_int) return position_message(boot_ms, last_fix_);
   if (kind == Kind::gps_raw_int) return fix_message(fix);
   if (kind == Kind::system_time && faults_.gives_date && fix != Fix::none) {
     return date_message(boot_ms);

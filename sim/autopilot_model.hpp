@@ -6,9 +6,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "config/settings.hpp"
 #include "hal/pose/mavlink.hpp"
+#include "sim/expectations.hpp"
+#include "sim/survey_triggers.hpp"
 #include "sim/timing.hpp"
 
 namespace swathe::sim {
@@ -33,16 +37,20 @@ struct AutopilotFaults {
 /// Declares the keys of the section `autopilot`.
 void read_autopilot_faults(config::Settings& settings, AutopilotFaults& faults);
 
-/// What an autopilot says in MAVLink while it flies level and due north, at 10 m/s and 100 m above
-/// home. It has no socket and no clock of its own.
+/// What an autopilot says in MAVLink while it flies a survey, or else level and due north, at 10
+/// m/s and 100 m above home. It has no socket and no clock of its own.
 class AutopilotModel {
  public:
-  explicit AutopilotModel(AutopilotFaults faults);
+  /// `survey` may be null, and must outlive it.
+  AutopilotModel(AutopilotFaults faults, const Survey* survey);
 
   /// Takes what it has received, and gives what it sends now. `flown` is the time since it was
   /// switched on, and `scenario_time` the one that its faults go by.
   std::string advance(std::string_view received, std::chrono::nanoseconds flown,
                       std::chrono::nanoseconds scenario_time);
+
+  /// The texts for the pilot that have come since the last call.
+  std::vector<HeardEvent> take_told_pilot() { return std::exchange(told_pilot_, {}); }
 
  private:
   using Kind = hal::mavlink::Kind;
@@ -60,12 +68,16 @@ class AutopilotModel {
   std::optional<Message> compose(Kind kind, std::chrono::nanoseconds scenario_time) const;
 
   AutopilotFaults faults_;
+  const Survey* survey_;
+  SurveyTriggers triggers_;
+  Survey::State state_;
+  hal::Pose last_fix_;
+  std::vector<HeardEvent> told_pilot_;
   hal::mavlink::Parser parser_;
   std::map<Kind, Stream> streams_;
   bool is_waiting_ = false;
   double flown_s_ = 0;
   double booted_s_ = 0;
-  double fixed_s_ = 0;  ///< When it last knew its position.
   std::uint8_t sequence_ = 0;
 };
 

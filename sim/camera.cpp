@@ -64,15 +64,15 @@ class Cable final : public hal::StreamOutlet {
 
 }  // namespace
 
-Camera::Camera(const hal::ReplayOptions& replay, const CameraFaults& faults,
-               const std::string& endpoint)
-    : playing_(std::async(std::launch::async, [=, stop = stop_.get_token()] {
-        hal::ReplaySensor source({.cube = replay.cube, .crop = replay.crop});
-        StoppableClock clock(stop);
-        Cable cable(hal::open_stream_outlet(endpoint, source.info().format.line_bytes(), 1ms),
-                    replay.line_rate_hz > 0, clock);
-        feed(source, cable, {replay.line_rate_hz, faults}, clock);
-      })) {}
+Camera::Camera(std::shared_ptr<hal::LineSensor> source, double line_rate_hz,
+               const CameraFaults& faults, const std::string& endpoint)
+    : playing_(
+          std::async(std::launch::async, [=, source = std::move(source), stop = stop_.get_token()] {
+            StoppableClock clock(stop);
+            Cable cable(hal::open_stream_outlet(endpoint, source->info().format.line_bytes(), 1ms),
+                        line_rate_hz > 0, clock);
+            feed(*source, cable, {line_rate_hz, faults}, clock);
+          })) {}
 
 void Camera::check() {
   if (playing_.valid() && playing_.wait_for(0s) == std::future_status::ready) playing_.get();

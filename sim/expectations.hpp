@@ -13,9 +13,9 @@ namespace swathe::sim {
 
 /// What a scenario can expect something of, besides events. docs/scenarios.md defines them.
 inline constexpr auto kMeasures = std::to_array<std::string_view>(
-    {"mapped_share", "agreement", "lines_lost", "lines_paused", "fault_events", "messages_missing",
-     "messages_dropped", "manifests_missing", "bytes_received", "packets_refused", "power_cuts",
-     "flights", "seconds"});
+    {"mapped_share", "turn_share", "agreement", "lines_lost", "lines_paused", "fault_events",
+     "messages_missing", "messages_dropped", "manifests_missing", "bytes_received",
+     "packets_refused", "power_cuts", "flights", "seconds"});
 
 struct Expectation {
   std::string measure;  ///< One of kMeasures, "events.KIND" or "events.KIND.REASON".
@@ -27,7 +27,7 @@ struct Expectation {
   }
 };
 
-/// An event of the vehicle's, or a trouble of the station's own.
+/// An event of the vehicle's, a trouble of the station's own, or a text for the pilot.
 struct HeardEvent {
   double seconds = 0;  ///< The scenario's time when the station had it.
   std::string kind;

@@ -64,12 +64,16 @@ FeedReport feed(hal::LineSensor& source, hal::StreamOutlet& outlet, const FeedOp
     if (fate.copies == 0) continue;
 
     const auto pose = options.pose != nullptr ? options.pose->pose_of(line) : line.pose;
-    const hal::StreamFrame header{format, fate.number, fate.sent - fate.captured, pose};
+    // Its age must be known before it is sealed. Others are sealed first, to leave on time.
+    const bool is_live = source.info().paced;
+    if (is_live) clock.sleep_until(line.time + fate.sent - fate.captured);
+    const auto age = is_live ? clock.now() - line.time : fate.sent - fate.captured;
+    const hal::StreamFrame header{format, fate.number, age, pose};
     if (fate.overexposed) saturate(format.type, bytes);
     hal::seal_stream_frame(header, frame);
     if (first_frame.empty()) first_frame = frame;
     if (fate.damaged) bytes[line.sequence % bytes.size()] ^= std::byte{0xFF};
-    if (start) clock.sleep_until(*start + fate.sent);
+    if (start && !is_live) clock.sleep_until(*start + fate.sent);
     if (fate.follows_old_frame) outlet.send(first_frame);
     for (std::size_t copy = 0; copy < fate.copies; ++copy) {
       if (fate.resized) {

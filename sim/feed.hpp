@@ -27,8 +27,9 @@ struct FeedReport {
   double seconds = 0;
 };
 
-/// Sends all of an unpaced sensor's lines as a stream's frames, and then its end. Time starts when
-/// the reader has taken the first.
+/// Sends all of a sensor's lines as a stream's frames, and then its end. Time starts when the
+/// reader has taken the first. The frames of a paced sensor state their true age, however late they
+/// are.
 FeedReport feed(hal::LineSensor& source, hal::StreamOutlet& outlet, const FeedOptions& options,
                 hal::Clock& clock = hal::monotonic_clock());
 

@@ -22,6 +22,13 @@ void require_playable(const Scenario& scenario, const std::string& file) {
       file,
       ": camera.restarts_at_s cannot go with power.cuts or gpu.faults_at_s, because the flights' "
       "maps are joined by the camera's numbers");
+  if (!scenario.survey.is_flown()) {
+    kernels::require(!scenario.expects("turn_share"), file, ": expect.turn_share needs a survey");
+    return;
+  }
+  kernels::require(
+      !scenario.duration_s && !scenario.expects("agreement") && scenario.camera.stall_s == 0, file,
+      ": a survey cannot go with duration_s, camera.stall_s or expect.agreement");
 }
 
 }  // namespace
@@ -55,6 +62,8 @@ Scenario load_scenario(const std::filesystem::path& file) {
   settings.path("mission", scenario.mission);
   settings.number("time_limit_s", scenario.time_limit_s, 0.1, 1e8);
   settings.limit("duration_s", scenario.duration_s, 0.1, 1e6);
+  read_survey(settings, scenario.survey, file.string());
+  scenario.from_first_contact = scenario.survey.is_flown();
   settings.either("times_from", scenario.from_first_contact, "start", "first_contact");
   read_camera_faults(settings, "camera.", scenario.camera);
   read_autopilot_faults(settings, scenario.autopilot);

@@ -10,6 +10,7 @@
 #include "sim/computer.hpp"
 #include "sim/expectations.hpp"
 #include "sim/radio_channel.hpp"
+#include "sim/survey.hpp"
 
 namespace swathe::sim {
 
@@ -33,6 +34,7 @@ struct Scenario {
   hal::Timetable power_cuts = {};
   Spans pauses = {};  ///< From a `stop` command until a `start`.
   std::vector<Expectation> expected = {};
+  SurveyOptions survey = {};
 
   bool expects(std::string_view measure) const;
   /// When the last fault begins, not counting the radio's outages and the power cuts.

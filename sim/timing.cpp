@@ -68,8 +68,11 @@ void ScenarioClock::start() {
 }
 
 std::chrono::nanoseconds ScenarioClock::now() const {
-  const std::chrono::nanoseconds start = start_;
-  return start == kNotYet ? std::chrono::nanoseconds(0) : hal::monotonic_clock().now() - start;
+  return at(hal::monotonic_clock().now());
+}
+
+std::chrono::nanoseconds ScenarioClock::at(std::chrono::nanoseconds moment) const {
+  return moment - std::min(moment, start_.load());
 }
 
 }  // namespace swathe::sim

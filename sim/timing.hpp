@@ -52,6 +52,8 @@ class ScenarioClock {
   /// Only the first call counts.
   void start();
   std::chrono::nanoseconds now() const;
+  /// At a moment of the monotonic clock.
+  std::chrono::nanoseconds at(std::chrono::nanoseconds moment) const;
 
  private:
   static constexpr std::chrono::nanoseconds kNotYet = std::chrono::nanoseconds::max();

@@ -49,6 +49,18 @@ pose:
   stale_after_s: 0.5
   terrain_m: 0                # The ground's altitude, measured as the poses' are.
 
+# These two sections need pose.mavlink.
+autopilot:
+  camera: false               # Be a MAVLink camera, which a survey plan starts and stops.
+  camera_id: 1                # 1 to 6, for components 100 to 105.
+  messages: false             # Tell the pilot of faults, alerts and detections.
+
+capture:
+  only_armed: false
+  boundary:                   # Only over the polygons of this GeoJSON, KML, .plan or .poly file,
+  boundary_margin_m: 10       # or this near to them.
+  least_altitude_m: unlimited # Above home.
+
 recording:
   dir:                        # Keeps the raw lines, where it is set.
   limit_mib: 32768

@@ -74,11 +74,16 @@ class Downlink {
 
   void take_products() {
     OutboxQueue::Batch batch = parts_.products.take();
+    pass_on(batch.products);
     std::ranges::move(batch.products, std::back_inserter(unstored_));
     if (!batch.last) return;
     draining_since_ = now();
     review_due_ = {};
     if (!options_.sender.acknowledged) sender_.repeat_manifest();
+  }
+
+  void pass_on(const std::vector<OutboxEntry>& entries) const {
+    if (parts_.overhear) std::ranges::for_each(entries, std::cref(parts_.overhear));
   }
 
   bool run_commands() {
@@ -98,6 +103,7 @@ class Downlink {
         parts_.review_parts({parts_.outbox.condition(), sender_.condition()});
     if (events.empty()) return kReviewEvery;
     has_news_ = true;
+    pass_on(events);
     // They must not wait behind products that the disk refuses, nor be lost if it refuses them too.
     const auto added = static_cast<std::ptrdiff_t>(parts_.outbox.add(events));
     std::move(events.begin() + added, events.end(), std::back_inserter(unstored_));

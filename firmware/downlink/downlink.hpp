@@ -44,6 +44,8 @@ struct DownlinkParts {
   /// changed.
   std::function<std::vector<OutboxEntry>(std::vector<hal::Condition>)> review_parts = {};
   std::function<UnixTime()> timetable_date = date_now;
+  /// Sees each product and event on its way to the outbox.
+  std::function<void(const OutboxEntry&)> overhear = {};
 };
 
 /// The downlink thread: stores products and sends them, takes commands and reports health, until

@@ -33,10 +33,11 @@ std::vector<OutboxEntry> HealthEvents::update(const std::vector<hal::Condition>&
   return entries;
 }
 
-OutboxEntry HealthEvents::pause(bool is_paused, const Moment& moment) {
-  return announce({is_paused ? "paused" : "resumed", "command", moment.tier,
-                   is_paused ? "capture is paused until the command start" : "capture has resumed"},
-                  moment);
+OutboxEntry HealthEvents::pause(bool is_paused, std::string_view reason, std::string_view until,
+                                const Moment& moment) {
+  const std::string text =
+      is_paused ? kernels::join_text("capture is paused until ", until) : "capture has resumed";
+  return announce({is_paused ? "paused" : "resumed", reason, moment.tier, text}, moment);
 }
 
 OutboxEntry HealthEvents::exposure(float relative, std::optional<double> usual_us,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 #include "firmware/health/part_tracker.hpp"
@@ -22,7 +23,8 @@ class HealthEvents {
 
   /// Logs what has changed since the last call, and returns its events.
   std::vector<OutboxEntry> update(const std::vector<hal::Condition>& reports, const Moment& moment);
-  OutboxEntry pause(bool is_paused, const Moment& moment);
+  OutboxEntry pause(bool is_paused, std::string_view reason, std::string_view until,
+                    const Moment& moment);
   OutboxEntry exposure(float relative, std::optional<double> usual_us, const Moment& moment);
   std::vector<hal::Condition> parts() const { return tracker_.parts(); }
 

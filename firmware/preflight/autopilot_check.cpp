@@ -1,6 +1,9 @@
 #include "firmware/preflight/autopilot_check.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "firmware/autopilot/boundary_file.hpp"
 
 namespace swathe::firmware {
 
@@ -22,6 +25,22 @@ void judge_poses(const hal::PoseSource& pose, hal::Clock& clock, const std::stop
                  "too little was heard to judge the ", condition.part,
                  "; check the autopilot's connection, and try again");
   }
+}
+
+void judge_boundary(const std::filesystem::path& file, const hal::PoseSource* pose,
+                    const hal::Clock& clock, Findings& findings) try {
+  constexpr double kFarKm = 5;
+  const Boundary boundary = read_boundary(file);
+  const auto here = pose != nullptr ? pose->pose_of({.time = clock.now()}) : std::nullopt;
+  if (!here) return;
+  const double km = boundary.distance_m({here->latitude_deg, here->longitude_deg}) / 1000;
+  if (km < kFarKm) return;
+  findings.add(Severity::warning, "capture", "far_boundary", "capture.boundary is about ",
+               std::lround(km),
+               " km from the vehicle, and nothing is captured outside it; check "
+               "that it is today's field");
+} catch (const std::invalid_argument& refusal) {
+  findings.add(Severity::no_go, "capture", "boundary", refusal.what());
 }
 
 }  // namespace swathe::firmware

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <stop_token>
 
 #include "firmware/preflight/findings.hpp"
@@ -11,5 +12,9 @@ namespace swathe::firmware {
 /// Of the parts "autopilot" and "fix". Waits until the source has listened for long enough.
 void judge_poses(const hal::PoseSource& pose, hal::Clock& clock, const std::stop_token& stop,
                  Findings& findings);
+
+/// Reads the boundary, and compares it with where the vehicle is now. `pose` may be null.
+void judge_boundary(const std::filesystem::path& file, const hal::PoseSource* pose,
+                    const hal::Clock& clock, Findings& findings);
 
 }  // namespace swathe::firmware

@@ -176,12 +176,16 @@ class Check {
 
   void try_autopilot() {
     const hal::PoseSource* pose = setup_.sensors.pose.get();
-    if (pose == nullptr) return;
-    judge_poses(*pose, clock_, stop_, findings_);
-    for (const hal::Condition& condition : pose->conditions()) {
-      if (std::ranges::count(found_.parts, condition.part) == 0)
-        found_.parts.push_back(condition.part);
+    if (pose != nullptr) {
+      judge_poses(*pose, clock_, stop_, findings_);
+      for (const hal::Condition& condition : pose->conditions()) {
+        if (std::ranges::count(found_.parts, condition.part) == 0)
+          found_.parts.push_back(condition.part);
+      }
     }
+    if (mission_.capture.boundary.empty()) return;
+    found_.parts.emplace_back("capture");
+    judge_boundary(mission_.capture.boundary, pose, clock_, findings_);
   }
 
   UnixTime read_date() {

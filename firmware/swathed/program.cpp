@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "config/mission.hpp"
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/preflight/settings_check.hpp"
 #include "firmware/supervision/damaged_stores.hpp"
@@ -27,6 +28,10 @@ config::Mission read_mission(const Arguments& arguments) {
   require_key(arguments.driver || !mission.sensor.cube.empty() || !mission.live.genicam.empty() ||
                   !mission.live.stream.empty(),
               "sensor.replay (or sensor.genicam, or sensor.stream)");
+  if (Companion::is_asked_for(mission)) {
+    kernels::require(!mission.pose.mavlink.empty(), arguments.mission,
+                     ": pose.mavlink is not set, and the keys under autopilot and capture need it");
+  }
   require_key(!mission.link.endpoint.empty(), "link.endpoint");
   mission.compute.on_warning = log_warning;
   return mission;
@@ -56,6 +61,8 @@ void fly(const Arguments& arguments, const config::Mission& mission, const GpuSe
   FlightSetup setup(mission, std::move(model), std::move(sensors));
   setup.require_memory();
   hal::LineSensor& sensor = *setup.sensors.lines;
+  const std::unique_ptr<Companion> companion =
+      Companion::open(mission, sensor.info(), setup.sensors.pose.get());
   FlightOptions options = setup.options;
   if (setup.sensors.replay != nullptr && !options.governor.pinned_tier)
     setup.sensors.replay->play_as_flown(model_id(setup.model));
@@ -71,7 +78,7 @@ void fly(const Arguments& arguments, const config::Mission& mission, const GpuSe
   for (const pipeline::FlightEvent& notice : options.notices) log_warning(notice.text);
 
   Flight flight({setup.exec, sensor, *link, hal::monotonic_clock(), setup.meters,
-                 setup.sensors.pose.get(), watchdog.get()},
+                 setup.sensors.pose.get(), watchdog.get(), companion.get()},
                 setup.model, options);
   for (const std::string& warning : setup.sensors.warnings) log_warning(warning);
   Findings meters;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <stdexcept>
 
@@ -11,6 +12,7 @@
 #include "ground/formats/converter.hpp"
 #include "ground/simulation/heard_messages.hpp"
 #include "ground/simulation/simulated_station.hpp"
+#include "ground/simulation/simulated_survey.hpp"
 #include "ground/simulation/simulated_vehicle.hpp"
 #include "ground/simulation/station_shortcut.hpp"
 #include "ground/simulation/vehicle_command.hpp"
@@ -52,8 +54,12 @@ double lines_of(const config::Mission& mission) {
   return static_cast<double>(hal::ReplaySensor(mission.sensor).info().lines.value());
 }
 
-/// Sets the line rate by the scenario's duration. It comes first, so that --set wins over it.
+/// Sets the line rate by the scenario's survey or its duration. --set wins over the duration.
 SimulationOptions paced(SimulationOptions options) {
+  if (options.scenario && options.scenario->survey.is_flown()) {
+    const double rate_hz = options.scenario->survey.line_rate_hz();
+    options.overrides.push_back("sensor.line_rate_hz=" + hal::format_number(rate_hz));
+  }
   if (!options.scenario || !options.scenario->duration_s) return options;
   const double rate_hz = lines_of(mission_of(options)) / *options.scenario->duration_s;
   options.overrides.insert(options.overrides.begin(),
@@ -70,6 +76,7 @@ class Simulation {
         work_(options.folder, ".sim-"),
         station_(station_options(), station_link(), scenario_.station),
         radio_(make_radio()),
+        survey_(make_survey()),
         camera_(make_camera()),
         autopilot_(make_autopilot()),
         computer_(make_computer()),
@@ -96,8 +103,10 @@ class Simulation {
       throw std::runtime_error(stop.stop_requested() ? "stopped before the first tile was finished"
                                                      : "swathed ended without a map");
     }
+    if (survey_) survey_->keep(flights, options_.folder);
     const std::uint64_t mapped_lines = has_map ? join_maps(flights, options_.folder) : 0;
     if (options_.scenario) result.findings = measure(flights, mapped_lines, seconds);
+    if (survey_) survey_->measure(has_map ? options_.folder / "classes.img" : "", result.findings);
     if (scenario_.expects("agreement")) {
       result.findings.measures["agreement"] = has_map ? agreement_with_undisturbed(stop) : 0;
     }
@@ -159,20 +168,32 @@ class Simulation {
                                         &scenario_clock_);
   }
 
+  std::unique_ptr<SimulatedSurvey> make_survey() const {
+    if (!scenario_.survey.is_flown()) return nullptr;
+    return std::make_unique<SimulatedSurvey>(scenario_.survey, mission_.sensor, scenario_clock_);
+  }
+
   std::unique_ptr<sim::Camera> make_camera() const {
-    if (scenario_.camera == sim::CameraFaults{}) return nullptr;
+    if (!survey_ && scenario_.camera == sim::CameraFaults{}) return nullptr;
     kernels::require(mission_.sensor.line_rate_hz > 0 || !scenario_.camera.needs_line_rate(),
                      "the camera's faults are given in seconds, so the scenario needs duration_s, "
                      "or the mission sensor.line_rate_hz");
     const hal::CubeReader cube(mission_.sensor.cube, mission_.sensor.crop);
-    hal::write_file(work_ / "camera.hdr", hal::format_envi_header(cube.header()));
-    return std::make_unique<sim::Camera>(mission_.sensor, scenario_.camera,
+    hal::write_file(work_ / "camera.hdr",
+                    hal::format_envi_header(survey_ ? survey_->camera()->header() : cube.header()));
+    std::shared_ptr<hal::LineSensor> source = survey_ ? survey_->camera() : nullptr;
+    if (!source) {
+      source = std::make_shared<hal::ReplaySensor>(
+          hal::ReplayOptions{.cube = mission_.sensor.cube, .crop = mission_.sensor.crop});
+    }
+    return std::make_unique<sim::Camera>(source, mission_.sensor.line_rate_hz, scenario_.camera,
                                          local_endpoint("camera"));
   }
 
   std::unique_ptr<sim::Autopilot> make_autopilot() const {
-    if (scenario_.autopilot == sim::AutopilotFaults{}) return nullptr;
-    return std::make_unique<sim::Autopilot>(scenario_.autopilot, scenario_clock_);
+    if (!survey_ && scenario_.autopilot == sim::AutopilotFaults{}) return nullptr;
+    return std::make_unique<sim::Autopilot>(scenario_.autopilot,
+                                            survey_ ? &survey_->plan() : nullptr, scenario_clock_);
   }
 
   std::unique_ptr<sim::FaultyComputer> make_computer() const {
@@ -203,6 +224,7 @@ class Simulation {
       wiring.camera_header = work_ / "camera.hdr";
     }
     if (autopilot_) wiring.autopilot = autopilot_->endpoint();
+    if (survey_) wiring.survey = survey_->mounting();
     // On a disk that seemed full, recording.when_full could delete real recordings.
     if (!scenario_.computer.recording_full.empty()) wiring.recording = work_ / "recording";
     return {vehicle_command(mission_file, options_.overrides, mission_, wiring),
@@ -252,6 +274,10 @@ class Simulation {
     Station& station = station_.current();
     station_.link().wait(kChildInterval);
     station.receive();
+    if (survey_) {
+      const double flown_s = seconds_in(scenario_clock_.now());
+      return options_.on_progress(std::min(flown_s / survey_->plan().duration_s(), 1.0));
+    }
     if (const auto flight = station.latest_flight(); flight && flight->expected_lines > 0) {
       options_.on_progress(double(flight->lines) / double(flight->expected_lines));
     }
@@ -287,6 +313,8 @@ class Simulation {
       if (flight->manifest.samples == 0) ++findings.measures["manifests_missing"];
     }
     heard_.report(findings);
+    if (autopilot_) std::ranges::copy(autopilot_->finish(), std::back_inserter(findings.events));
+    std::ranges::stable_sort(findings.events, {}, &sim::HeardEvent::seconds);
     return findings;
   }
 
@@ -318,6 +346,7 @@ class Simulation {
   SimulatedStation station_;
   StationShortcut shortcut_{options_.folder / "station", station_.folder()};
   std::unique_ptr<sim::Radio> radio_;
+  std::unique_ptr<SimulatedSurvey> survey_;
   std::unique_ptr<sim::Camera> camera_;
   std::unique_ptr<sim::Autopilot> autopilot_;
   std::unique_ptr<sim::FaultyComputer> computer_;

@@ -29,6 +29,12 @@ std::vector<std::string> vehicle_command(const std::filesystem::path& mission_fi
         overrides.end(),
         {"pose.log=", "pose.attitude_log=", "pose.system=", "pose.mavlink=" + wiring.autopilot});
   }
+  overrides.insert(overrides.end(), wiring.survey.begin(), wiring.survey.end());
+  if (wiring.survey.empty()) {
+    overrides.insert(overrides.end(), {"autopilot.camera=", "capture.only_armed=",
+                                       "capture.boundary=", "capture.least_altitude_m="});
+  }
+  if (wiring.autopilot.empty()) overrides.emplace_back("autopilot.messages=");
   if (!wiring.recording.empty()) overrides.push_back("recording.dir=" + wiring.recording.string());
   // Nobody would wait at a desk for a real pass.
   if (std::ranges::any_of(mission.link.contacts.intervals, &hal::Interval::dated)) {

@@ -17,6 +17,8 @@ struct VehicleWiring {
   std::filesystem::path camera_header = {};
   std::string autopilot = {};
   std::filesystem::path recording = {};
+  /// KEY=VALUE for the camera of a survey. Only in a survey does the autopilot control capture.
+  std::vector<std::string> survey = {};
 };
 
 /// The command that runs swathed. `mission` is what `mission_file` and `overrides` come to.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "hal/pose/mavlink_bus.hpp"
+#include "hal/pose/mavlink_command.hpp"
 #include "hal/pose/quaternion.hpp"
 
 namespace swathe::hal {
@@ -56,8 +58,11 @@ Autopilot::Autopilot(const PoseOptions& options)
 void Autopilot::hear(std::string_view bytes, std::chrono::nanoseconds now) {
   const double now_s = seconds_of(now);
   parser_.add(bytes);
+  commands_.clear();
   while (const std::optional<mavlink::Message> message = parser_.next()) {
     if (message->kind == Kind::heartbeat) note_heartbeat(*message, now_s);
+    if (message->kind == Kind::command_long || message->kind == Kind::command_int)
+      commands_.push_back(*message);
     if (message->kind == Kind::gimbal_device_attitude_status) {
       if (message->system == system_ && gimbal_.note_status(*message, now_s)) {
         streams_[kGimbal].note_message(now_s);
@@ -109,12 +114,16 @@ bool Autopilot::is_from_autopilot(const mavlink::Message& message) {
 
 void Autopilot::note_contact(double now_s) {
   contact_s_ = now_s;
+  is_armed_.reset();
   for (MessageStream& stream : streams_) stream.ask_again();
 }
 
 void Autopilot::note_message(const mavlink::Message& message, std::chrono::nanoseconds now) {
   const double now_s = seconds_of(now);
   switch (message.kind) {
+    case Kind::heartbeat:
+      is_armed_ = (message.get<std::uint8_t>(6) & mavlink::kArmedFlag) != 0;
+      return;
     case Kind::global_position_int:
       return note_position(message, now_s);
     case Kind::attitude:
@@ -159,6 +168,7 @@ void Autopilot::note_position(const mavlink::Message& message, double now_s) {
   if (has_place_) {
     if (!history_.try_add_position(time_s, {latitude, longitude, altitude})) return;
     receiver_.note_position(time_s);
+    last_position_ = message;
   }
   streams_[kPosition].note_message(now_s);
 }
@@ -178,7 +188,9 @@ void Autopilot::note_attitude(const mavlink::Message& message, double now_s) {
     history_.clear_attitudes();
   }
   if (!first_attitude_s_) first_attitude_s_ = now_s;
-  if (history_.try_add_attitude(time_s, angles)) stream.note_message(now_s);
+  if (!history_.try_add_attitude(time_s, angles)) return;
+  stream.note_message(now_s);
+  yaw_rad_ = angles[2];
 }
 
 void Autopilot::note_answer(const mavlink::Message& message) {
@@ -234,6 +246,28 @@ std::string Autopilot::enquiry(std::chrono::nanoseconds now) {
   for (const Stream stream : {kReceiver, kDate}) bytes += request(stream);
   if (gimbal_.mount() != GimbalMount::none) bytes += request(kGimbal);
   return bytes;
+}
+
+std::string Autopilot::frame(const mavlink::Message& message) {
+  const bool is_own = message.component == mavlink::kOnboardComputer;
+  return encode(message, is_own ? sequence_++ : camera_sequence_++);
+}
+
+VehicleState Autopilot::vehicle(std::chrono::nanoseconds now) const {
+  using Contact = VehicleState::Contact;
+  const double now_s = seconds_of(now);
+  const bool is_early = now_s - started_s_.value_or(now_s) < kFirstWordS;
+  if (is_early && !is_armed_) return {system_, Contact::awaited};
+  if (is_silent(now_s)) return {system_, Contact::silent};
+  VehicleState state{system_, Contact::heard, is_armed_};
+  const bool has_fix = has_place_ && !(options_.require_fix && receiver_.is_lost());
+  if (has_fix && streams_[kPosition].is_coming(now_s)) {
+    state.position = {last_position_.get<std::int32_t>(4) * 1e-7,
+                      last_position_.get<std::int32_t>(8) * 1e-7,
+                      last_position_.get<std::int32_t>(16) * 1e-3};
+  }
+  if (streams_[kAttitude].is_coming(now_s)) state.yaw_rad = yaw_rad_;
+  return state;
 }
 
 std::optional<Pose> Autopilot::pose_of(const LineInfo& line) const {

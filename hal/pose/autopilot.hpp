@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hal/pose/autopilot_date.hpp"
 #include "hal/pose/gimbal.hpp"
@@ -19,6 +21,8 @@
 #include "hal/pose/satellite_fix.hpp"
 
 namespace swathe::hal {
+
+struct VehicleState;
 
 /// What an autopilot has said, and what to say to it. It has no port, thread or clock of its own,
 /// and is for one thread at a time.
@@ -43,6 +47,12 @@ class Autopilot final : public PoseSource {
   /// To be sent after each greeting: requests for what shows whether poses can be trusted.
   std::string enquiry(std::chrono::nanoseconds now);
 
+  /// The commands that the last `hear` found, whoever sent them and whomever they are for.
+  const std::vector<mavlink::Message>& commands() const { return commands_; }
+  VehicleState vehicle(std::chrono::nanoseconds now) const;
+  /// For a message of the onboard computer or of a camera, each of which numbers its own.
+  std::string frame(const mavlink::Message& message);
+
   /// Brings the conditions up to date. The first call begins the wait for the autopilot.
   void assess(std::chrono::nanoseconds now);
 
@@ -53,6 +63,7 @@ class Autopilot final : public PoseSource {
   }
 
  private:
+  static constexpr double kFirstWordS = 5;
   static constexpr double kNever = -std::numeric_limits<double>::infinity();
 
   enum Stream : std::uint8_t { kAttitude, kPosition, kReceiver, kDate, kGimbal };
@@ -94,6 +105,11 @@ class Autopilot final : public PoseSource {
   std::bitset<256> vehicles_;  ///< By their heartbeats, as are the next.
   std::bitset<256> ground_systems_;
   std::uint8_t sequence_ = 0;
+  std::uint8_t camera_sequence_ = 0;
+  std::vector<mavlink::Message> commands_;
+  std::optional<bool> is_armed_;
+  mavlink::Message last_position_;
+  double yaw_rad_ = 0;
 
   RemoteClock clock_;
   PoseHistory history_{kKeptMeasurements};  ///< In the autopilot's seconds.

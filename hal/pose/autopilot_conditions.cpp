@@ -9,7 +9,6 @@
 namespace swathe::hal {
 namespace {
 
-constexpr double kFirstWordS = 5;
 /// Time for requests to be refused, lowered and met.
 constexpr double kSettlingS = 6;
 constexpr double kFaultHeldS = 3;

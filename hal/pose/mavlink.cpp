@@ -21,10 +21,16 @@ std::optional<std::uint8_t> layout_byte(unsigned id) {
                                                     {Kind::attitude, 39},
                                                     {Kind::attitude_quaternion, 246},
                                                     {Kind::global_position_int, 104},
+                                                    {Kind::command_int, 158},
                                                     {Kind::command_long, 152},
                                                     {Kind::command_ack, 143},
                                                     {Kind::timesync, 34},
                                                     {Kind::gps2_raw, 87},
+                                                    {Kind::statustext, 83},
+                                                    {Kind::camera_information, 92},
+                                                    {Kind::camera_settings, 146},
+                                                    {Kind::storage_information, 179},
+                                                    {Kind::camera_capture_status, 12},
                                                     {Kind::gimbal_device_attitude_status, 137}});
   for (const auto& [kind, byte] : kLayouts) {
     if (static_cast<unsigned>(kind) == id) return byte;

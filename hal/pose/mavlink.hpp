@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-// The few MAVLink messages that a pose needs.
+// The few MAVLink messages that a pose and a camera need.
 namespace swathe::hal::mavlink {
 
 enum class Kind : std::uint32_t {
@@ -18,14 +18,21 @@ enum class Kind : std::uint32_t {
   attitude = 30,
   attitude_quaternion = 31,
   global_position_int = 33,
+  command_int = 75,
   command_long = 76,
   command_ack = 77,
   timesync = 111,
   gps2_raw = 124,
+  statustext = 253,
+  camera_information = 259,
+  camera_settings = 260,
+  storage_information = 261,
+  camera_capture_status = 262,
   gimbal_device_attitude_status = 285,
 };
 
 inline constexpr std::uint8_t kAutopilot = 1;
+inline constexpr std::uint8_t kFirstCamera = 100;
 inline constexpr std::uint8_t kOnboardComputer = 191;
 inline constexpr std::uint8_t kNotAnAutopilot = 8;         ///< MAV_AUTOPILOT_INVALID
 inline constexpr std::uint16_t kSetMessageInterval = 511;  ///< MAV_CMD_SET_MESSAGE_INTERVAL
@@ -45,6 +52,10 @@ struct Message {
   template <class Value>
   void set(std::size_t offset, Value value) {
     std::memcpy(&payload[offset], &value, sizeof value);
+  }
+  /// Cuts the text to the field's size.
+  void set_text(std::size_t offset, std::size_t size, std::string_view text) {
+    text.copy(&payload[offset], size);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "hal/pose/autopilot.hpp"
+#include "hal/pose/mavlink_bus.hpp"
 #include "hal/pose/mavlink_port.hpp"
 
 namespace swathe::hal {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::chrono::milliseconds kReceiveTimeout{100};
 constexpr std::chrono::seconds kGreetingInterval{1};
 
-class MavlinkPose final : public PoseSource {
+class MavlinkPose final : public PoseSource, public MavlinkBus {
  public:
   MavlinkPose(const PoseOptions& options, const Clock& clock)
       : port_(options.mavlink, options.baud),
@@ -40,6 +41,11 @@ class MavlinkPose final : public PoseSource {
     return autopilot_.date_of_zero();
   }
 
+  void attach(MavlinkComponent* component) override {
+    const std::scoped_lock lock(component_mutex_);
+    component_ = component;
+  }
+
  private:
   void listen(const std::stop_token& stop) {
     // An autopilot that is already talking first gets a second to give us its system's id.
@@ -47,6 +53,7 @@ class MavlinkPose final : public PoseSource {
     if (!port_.calls_out()) greet_at += kGreetingInterval;
     while (!stop.stop_requested()) {
       receive();
+      serve_component();
       if (clock_.now() < greet_at) continue;
       greet_at = clock_.now() + kGreetingInterval;
       port_.reopen_if_closed();
@@ -69,6 +76,17 @@ class MavlinkPose final : public PoseSource {
     }
   }
 
+  /// Only this thread changes the autopilot, so it may read without the lock that poses wait for.
+  void serve_component() {
+    const std::scoped_lock lock(component_mutex_);
+    if (component_ == nullptr) return;
+    const std::chrono::nanoseconds now = clock_.now();
+    for (const mavlink::Message& message :
+         component_->exchange(autopilot_.commands(), autopilot_.vehicle(now), now)) {
+      port_.send(autopilot_.frame(message));
+    }
+  }
+
   /// A greeting that does not get through is made up for by the next.
   void greet() {
     std::unique_lock lock(mutex_);
@@ -84,6 +102,8 @@ class MavlinkPose final : public PoseSource {
   mutable std::mutex mutex_;
   Autopilot autopilot_;
   std::string trouble_;
+  std::mutex component_mutex_;
+  MavlinkComponent* component_ = nullptr;
   std::jthread listener_;
 };
 
