@@ -152,6 +152,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
       self_test_s_ = SelfTest(test_ring, *processor_, *next, hardware_.clock).time_tiers(2);
     }
   } catch (const std::exception& fault) {
+    exposure_setter_->adopt(*model_);
     try {
       processor_.emplace(hardware_.exec, *model_, plan_.format, products_.value().request());
     } catch (...) {

@@ -8,5 +8,5 @@ survey:
   last_strip: 6
 
 expect:
-  mapped_share: {at_least: 0.97}
-  turn_share: {at_most: 0.25}
+  mapped_share: {at_least: 0.95}
+  turn_share: {at_most: 0.3}

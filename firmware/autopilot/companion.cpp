@@ -55,7 +55,8 @@ void Companion::start_camera() {
 
 hal::Condition Companion::review(bool is_stopped) {
   // Asked here, since a disk that hangs must not hold up the poses.
-  const std::optional<MavlinkCamera::Storage> storage = storage_at(storage_);
+  const std::optional<MavlinkCamera::Storage> storage =
+      camera_ ? storage_at(storage_) : std::nullopt;
   const std::scoped_lock lock(mutex_);
   if (camera_) camera_->set_storage(storage);
   is_stopped_ = is_stopped;

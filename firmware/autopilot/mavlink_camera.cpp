@@ -74,7 +74,9 @@ void MavlinkCamera::report(std::uint8_t system, bool is_capturing, double now_s,
   }
   if (is_capturing == capturing_since_s_.has_value()) return;
   capturing_since_s_ = is_capturing ? std::optional(now_s) : std::nullopt;
-  out.push_back(compose(Kind::camera_capture_status, system, now_s).value());
+  // MAVSDK tells its user of neither until it has both.
+  for (const Kind kind : {Kind::camera_capture_status, Kind::storage_information})
+    out.push_back(compose(kind, system, now_s).value());
 }
 
 std::optional<mavlink::Message> MavlinkCamera::compose(Kind kind, std::uint8_t system,

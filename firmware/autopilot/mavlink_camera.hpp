@@ -37,7 +37,7 @@ class MavlinkCamera {
   void answer(const Message& request, const hal::VehicleState& vehicle, double now_s,
               PlanTrigger& trigger, std::vector<Message>& out);
 
-  /// Adds the heartbeat when that is due, and the capture's status when that has changed.
+  /// Adds the heartbeat when that is due, and its status when capture starts or stops.
   void report(std::uint8_t system, bool is_capturing, double now_s, std::vector<Message>& out);
 
  private:

@@ -56,7 +56,7 @@ void ExposureSetter::admit(const pipeline::Model& model) {
   const Calibration next = judge(model);
   const std::scoped_lock lock(mutex_);
   if (has_set_) require_following(next);
-  // The model may yet be refused for another reason, so the worse of the two stands.
+  // Until it is known which of the two will be flown, the worse one counts.
   calibration_ = std::max(calibration_, next);
 }
 

@@ -21,7 +21,7 @@ class ExposureSetter {
   /// Call it for any model that is to be flown. Throws std::invalid_argument if that could not
   /// follow the lines so far.
   void admit(const pipeline::Model& model);
-  /// Call it once that model is flown.
+  /// Call it then, with the model that is flown.
   void adopt(const pipeline::Model& model);
 
  private:

@@ -26,20 +26,27 @@ void record_exposures(const std::filesystem::path& folder, std::span<const LineI
   if (!has_file) write_exposure_header(folder);
 }
 
-void write_exposure_header(const std::filesystem::path& folder) {
+bool write_exposure_header(const std::filesystem::path& folder) {
   std::error_code absent;
   const std::uintmax_t lines = file_size(folder / kExposureData, absent) / sizeof(float);
-  if (absent || lines == 0) return;
+  if (absent || lines == 0) return false;
   write_file(folder / "exposure.hdr",
              format_envi_header(
                  {.lines = lines,
                   .format = {1, 1, SampleType::float32},
                   .description = "Each line's exposure over that in raw.hdr. 0 stands for 1."}));
+  return true;
 }
 
 RecordedExposures::RecordedExposures(const CubeFile& cube) {
   const std::filesystem::path path = cube.header_path.parent_path() / kExposureData;
   if (cube.recorded_tile_lines != 0 && exists(path)) file_ = std::make_shared<InputFile>(path);
+  if (file_ || !cube.header.other_fields.contains(kExposuresField)) return;
+  refuse_file(
+      cube.header_path,
+      std::string("its exposure changes, and exposure.img is missing; use the whole recording, "
+                  "or delete the header's field '") +
+          kExposuresField + "' if these lines have one exposure");
 }
 
 float RecordedExposures::at(std::uint64_t line) const {

@@ -13,15 +13,19 @@
 // line, its exposure over that in raw.hdr. A 0, or a line beyond the end, stands for 1.
 namespace swathe::hal {
 
+/// Marks raw.hdr, so that a copy which lacks the exposures is not taken to have only one.
+inline constexpr const char* kExposuresField = "line exposures";
+
 /// Stores the exposures of consecutive lines, and waits for the disk. It makes no file for as long
 /// as all have the usual one.
 void record_exposures(const std::filesystem::path& folder, std::span<const LineInfo> lines);
-/// Brings exposure.hdr up to date, if there is anything for it to describe.
-void write_exposure_header(const std::filesystem::path& folder);
+/// Brings exposure.hdr up to date. False if there is nothing for it to describe.
+bool write_exposure_header(const std::filesystem::path& folder);
 
 class RecordedExposures {
  public:
-  /// Of the lines that the cube had when it was opened. Any other cube's are all 1.
+  /// Of the lines that the cube had when it was opened. Any other cube's are all 1. Throws
+  /// std::invalid_argument for a cube that has been parted from its exposures.
   explicit RecordedExposures(const CubeFile& cube);
 
   /// Throws std::invalid_argument if the file is damaged.

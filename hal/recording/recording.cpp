@@ -162,7 +162,7 @@ void RecordingWriter::write_headers() {
   CubeHeader header = header_;
   header.lines = std::max<std::size_t>(data_.size_bytes() / header.format.line_bytes(), 1);
   write_file(folder_ / "track.hdr", format_track_header(header.lines, geometry_));
-  write_exposure_header(folder_);
+  if (write_exposure_header(folder_)) header.other_fields[kExposuresField] = "exposure.hdr";
   write_gdal_sidecar(folder_ / "raw.img", header);
   write_file(folder_ / "raw.hdr", format_envi_header(header));
 }
@@ -239,6 +239,7 @@ void state_window_exposure(const fs::path& recording, const Crop& window, CubeHe
     }
     relative = own;
   }
+  header.other_fields.erase(kExposuresField);
   if (relative.value_or(1) == 1) return;
   std::map<std::string, double> settings = camera_settings(header);
   if (settings.contains(kExposureSetting)) {

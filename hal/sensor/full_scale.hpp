@@ -22,10 +22,10 @@ inline float likely_full_scale(SampleType type, float highest) {
   const bool is_real = type == SampleType::float32 || type == SampleType::float64;
   const bool is_counts = highest <= 65535 && (!is_real || highest > 255);
   if (!is_counts) return std::exp2(std::ceil(std::log2(std::max(highest, 1.F))));
-  for (const float full_scale : {4095.F, 16383.F, type == SampleType::int16 ? 32767.F : 16383.F}) {
+  for (const float full_scale : {4095.F, 16383.F}) {
     if (highest <= full_scale) return full_scale;
   }
-  return 65535;
+  return type == SampleType::int16 ? 32767 : 65535;
 }
 
 }  // namespace swathe::hal

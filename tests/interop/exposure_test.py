@@ -78,6 +78,9 @@ def test_an_overexposed_replay_raises_the_alarm_and_a_shorter_exposure_gives_the
     assert (flown == undisturbed)[dim + 16 :].mean() > 0.99
     again = rig.replay(recording, *settings[2:], out="again")
     assert np.array_equal(again[: len(flown) - 16], flown[:-16])
+    Path(recording).with_name("exposure.img").unlink()
+    parted = rig.log_of("swathe", "sim", recording, "-c", "mission.yaml", "-o", "parted", status=2)
+    assert "exposure.img is missing" in parted
 
 
 def test_a_gige_camera_keeps_its_exposure_over_a_restart_and_no_line_is_in_doubt() -> None:
@@ -126,3 +129,26 @@ def test_an_exposure_that_the_calibration_could_not_follow_is_refused() -> None:
     for text in ("0", "nan", "2 ms", "1e9"):
         message = rig.refusal("swathe", "command", "flown", "vehicle", "exposure", text)
         assert "microseconds from 1 to 100000000" in message
+
+
+def test_a_recording_of_mixed_exposures_maps_and_trains_as_its_scene_does() -> None:
+    """On the GPU too, where there is one. Powers of two scale without rounding."""
+    for dark, settings in ((0, ()), (DARK, (f"calibration.dark_level={DARK}",))):
+        cube = prepare(192, *settings)
+        flight = ("sim", "cube.hdr", "-c", "mission.yaml", "-o", "out")
+        report = rig.swathe(*flight, *rig.sets(f"recording.dir=raw{dark}"))
+        recording = Path(report["recording"]["header"])
+        exposures = np.random.default_rng(1).choice([1, 2, 4], len(cube)).astype("f4")
+        exposures[64:128] = 1
+        exposures.tofile(recording.with_name("exposure.img"))
+        exposed = dark + (cube - float(dark)) * exposures[:, None, None]
+        exposed.astype("u2").transpose(0, 2, 1).tofile(recording.with_suffix(".img"))
+
+        anywhere = ("compute.backend=auto", "budget.tier=0")
+        assert np.array_equal(rig.replay(recording, *anywhere), rig.replay("cube.hdr", *anywhere))
+        rig.swathe("process", recording.parent, "-c", "mission.yaml", "-o", f"maps{dark}")
+        (processed,) = Path(f"maps{dark}").rglob("classes.hdr")
+        assert np.array_equal(rig.read(processed)[:, :, 0], rig.map_in("out"))
+        model = Path("model").read_bytes()
+        rig.train(recording, "truth.hdr", *settings)
+        assert Path("model").read_bytes() == model
