@@ -80,7 +80,10 @@ class Simulation {
         camera_(make_camera()),
         autopilot_(make_autopilot()),
         computer_(make_computer()),
-        vehicle_(make_vehicle()) {}
+        vehicle_(make_vehicle()) {
+    if (options.scenario || !mission_.recording.dir.empty())
+      shortcut_.emplace(options.folder / "station", station_.folder());
+  }
 
   SimulationResult run(const std::stop_token& stop) {
     SimulationResult result;
@@ -344,7 +347,7 @@ class Simulation {
   std::string warnings_;
   HeardMessages heard_;
   SimulatedStation station_;
-  StationShortcut shortcut_{options_.folder / "station", station_.folder()};
+  std::optional<StationShortcut> shortcut_;  ///< For a rehearsal, or a flight that can be taught.
   std::unique_ptr<sim::Radio> radio_;
   std::unique_ptr<SimulatedSurvey> survey_;
   std::unique_ptr<sim::Camera> camera_;

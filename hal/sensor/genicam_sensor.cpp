@@ -108,6 +108,7 @@ ReadStatus GenicamSensor::read(std::span<std::byte> bytes, LineInfo& line,
     status_->count_good_frame();
     if (setup_.is_big_endian) swap_byte_pairs(bytes);
     check_byte_order(bytes);
+    // Frames go on coming from a camera that no longer answers, and its exposure is then unknown.
     if (!exposure) drop_if_gone();
     return ReadStatus::line;
   }
