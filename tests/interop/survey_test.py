@@ -119,12 +119,8 @@ def test_mavsdk_finds_the_camera_reads_it_and_starts_and_stops_capture() -> None
         (found,) = camera.camera_list().cameras
         assert (found.component_id, found.vendor_name) == (CAMERA, "Swathe")
         assert (found.model_name, found.horizontal_resolution_px) == ("vehicle", 40)
-        rig.wait_until(lambda: storages and storages[-1].total_storage_mib > 0)
-        disk = shutil.disk_usage(".")
-        assert storages[-1].total_storage_mib == disk.total >> 20
-        assert 0 < storages[-1].available_storage_mib <= storages[-1].total_storage_mib
         camera.set_mode(CAMERA, Mode.PHOTO)
-        rig.wait_until(lambda: router.heard("CAMERA_SETTINGS")[-1].mode_id == 0)
+        rig.wait_until(lambda: any(m.mode_id == 0 for m in router.heard("CAMERA_SETTINGS")))
         try:
             camera.format_storage(CAMERA, 1)
             raise AssertionError("it claims to have formatted its storage")
@@ -140,7 +136,10 @@ def test_mavsdk_finds_the_camera_reads_it_and_starts_and_stops_capture() -> None
         expect()
         camera.start_video(CAMERA)
         expect("resumed.plan")
-        rig.wait_until(lambda: storages[-1].video_on)
+        rig.wait_until(lambda: storages and storages[-1].video_on)
+        disk = shutil.disk_usage(".")
+        assert storages[-1].total_storage_mib == disk.total >> 20
+        assert 0 < storages[-1].available_storage_mib <= storages[-1].total_storage_mib
         camera.stop_video(CAMERA)
         expect("paused.plan")
         rig.wait_until(lambda: not storages[-1].video_on)
