@@ -4,7 +4,9 @@
 #include <future>
 #include <utility>
 
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/capture/line_account.hpp"
+#include "firmware/commands/exposure_setter.hpp"
 #include "firmware/health/calendar.hpp"
 #include "firmware/health/health_events.hpp"
 #include "firmware/health/monitored_sensor.hpp"
@@ -69,6 +71,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       plan_(plan_flight(hardware.exec, model, hardware.sensor.info(), options_)),
       monitored_sensor_(std::make_unique<MonitoredSensor>(hardware.sensor, hardware.clock, model)),
       sensor_(*monitored_sensor_, hardware.clock),
+      exposure_setter_(
+          std::make_unique<ExposureSetter>(hardware.sensor, options_.camera_is_simulated, model)),
       calendar_(std::make_unique<Calendar>(hardware.clock, hardware.pose)),
       health_events_(std::make_unique<HealthEvents>()),
       outbox_(options_.storage_dir, options_.downlink.quota_bytes),
@@ -80,6 +84,8 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
       power_(hardware.meters.info().prior, model.tiers.size()),
       commander_(options_.storage_dir, describe_mission()),
       start_(hardware.clock.now()) {
+  if (hardware.companion != nullptr)
+    sensor_.follow(std::bind_front(&Companion::hold, hardware.companion));
   offer_commands();
   offer_teaching();
   offer_targets();
@@ -121,7 +127,10 @@ FlightReport Flight::run(const std::stop_token& stop) {
       return run_downlink(
           {queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
            [this] { return health(); }, std::bind_front(&Flight::review_parts, this),
-           [this] { return calendar_->timetable_date(); }},
+           [this] { return calendar_->timetable_date(); },
+           [this](const OutboxEntry& entry) {
+             if (hardware_.companion != nullptr) hardware_.companion->overhear(entry);
+           }},
           options_.downlink, halt.get_token());
     });
   });

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "config/tier.hpp"
+#include "firmware/autopilot/companion.hpp"
+#include "firmware/commands/exposure_setter.hpp"
 #include "firmware/commands/pixel_sender.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/processing/self_test.hpp"
+#include "firmware/wire/control_arguments.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 #include "pipeline/model/model_id_text.hpp"
@@ -64,15 +67,36 @@ Outcome Flight::send_pixels(const Command& command) {
                                               std::min(kMostRequestBytes, outbox_room_bytes())))};
 }
 
+/// After a `stop` it only gives capture back to the autopilot. Otherwise it starts the camera too.
+Outcome Flight::start_capture() {
+  Companion* const companion = hardware_.companion;
+  if (companion != nullptr && has_taken_off_ && !sensor_.is_stopped()) companion->start_camera();
+  sensor_.set_open(true);
+  const std::optional<CaptureHold> hold = companion != nullptr ? companion->hold() : std::nullopt;
+  if (!hold) return {"capture is started", "capture"};
+  return {join_text("capture is paused until ", hold->until,
+                    hold->reason == "plan" ? "; another start starts it now" : ""),
+          "capture"};
+}
+
+Outcome Flight::set_exposure(const Command& command) {
+  const auto set = [this,
+                    exposure_us = parse_exposure_us(command)](const std::stop_token& /*stop*/) {
+    return Outcome{exposure_setter_->set(exposure_us), "exposure"};
+  };
+  // A camera that has just dropped out takes seconds to say so, and the link must not wait.
+  return has_taken_off_ ? Outcome{.text = "", .then_in_background = set} : set({});
+}
+
 void Flight::offer_commands() {
   using Lane = Commander::Lane;
   commander_.on("pixels", {.run = std::bind_front(&Flight::send_pixels, this), .lane = Lane::bulk});
 
   // These may run while the model is being changed, and so must not look at it.
-  const auto switch_capture = [this](const Command& command) {
-    const bool starts = command.name == "start";
-    sensor_.set_open(starts);
-    return Outcome{starts ? "capture is started" : "capture is stopped", "capture"};
+  const auto start = [this](const Command& /*command*/) { return start_capture(); };
+  const auto stop = [this](const Command& /*command*/) {
+    sensor_.set_open(false);
+    return Outcome{"capture is stopped", "capture"};
   };
   const auto change_budget = [this](const Command& command) {
     const std::string& assignment = only_argument(command);
@@ -81,9 +105,11 @@ void Flight::offer_commands() {
     controls_.set_limits(limits);
     return Outcome{"the budget has " + assignment, key};
   };
-  commander_.on("start", {.run = switch_capture, .lane = Lane::urgent});
-  commander_.on("stop", {.run = switch_capture, .lane = Lane::urgent});
+  commander_.on("start", {.run = start, .lane = Lane::urgent});
+  commander_.on("stop", {.run = stop, .lane = Lane::urgent});
   commander_.on("budget", {.run = change_budget, .lane = Lane::urgent});
+  commander_.on("exposure",
+                {.run = std::bind_front(&Flight::set_exposure, this), .lane = Lane::urgent});
 
   const auto pin_tier = [this](const Command& command) {
     const std::optional<std::size_t> tier = config::find_tier(only_argument(command), *model_);
@@ -116,6 +142,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
     products_.value().require_compatible(*next);
   }
   const auto pinned = same_tier(controls_.settings().pinned_tier, *model_, *next);
+  exposure_setter_->admit(*next);
 
   try {
     // The old stages go first, so that the budget need not hold both.
@@ -125,6 +152,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
       self_test_s_ = SelfTest(test_ring, *processor_, *next, hardware_.clock).time_tiers(2);
     }
   } catch (const std::exception& fault) {
+    exposure_setter_->adopt(*model_);
     try {
       processor_.emplace(hardware_.exec, *model_, plan_.format, products_.value().request());
     } catch (...) {
@@ -135,6 +163,7 @@ std::string Flight::change_model(pipeline::Model model, bool has_same_stages) {
   }
   later_model_ = std::move(next);
   model_ = later_model_.get();
+  exposure_setter_->adopt(*model_);
   planned_bytes_ = next_plan.memory.total_bytes();
   if (!has_taken_off_) products_.emplace(product_context(*model_));
   controls_.pin_tier(pinned);

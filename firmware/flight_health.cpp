@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include "firmware/autopilot/companion.hpp"
 #include "firmware/capture/line_account.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/health/calendar.hpp"
 #include "firmware/health/health_events.hpp"
+#include "firmware/health/monitored_sensor.hpp"
 #include "hal/process/memory_meter.hpp"
 #include "kernels/core/require.hpp"
 
@@ -50,7 +52,8 @@ Health Flight::health() const {
                 .lines_mapped = lines.lines_processed(),
                 .lines_waiting = lines_seen - lines.lines + lines.lines_deferred,
                 .lines_paused = lines.lines_paused,
-                .losses = losses_of(lines)};
+                .losses = losses_of(lines),
+                .exposure = observing_ ? monitored_sensor_->exposure() : std::nullopt};
   if (observing_ && status.power_source != hal::EnergySource::absent)
     health.power_w = status.power_w;
   return health;
@@ -63,6 +66,8 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
     std::ranges::move(more, std::back_inserter(conditions));
   };
   if (hardware_.pose != nullptr) add(hardware_.pose->conditions());
+  if (hardware_.companion != nullptr)
+    conditions.push_back(hardware_.companion->review(!observing_ || sensor_.is_stopped()));
   conditions.push_back(calendar_->condition());
   add(options_.conditions);
   if (recorder_) conditions.push_back(recorder_->condition());
@@ -72,9 +77,14 @@ std::vector<OutboxEntry> Flight::review_parts(std::vector<hal::Condition> of_dow
   HealthEvents::Moment moment{hardware_.clock.now(), calendar_->now(), account_->tally().seen,
                               controls_.status().tier};
   std::vector<OutboxEntry> events = health_events_->update(conditions, moment);
-  for (const auto& [open, line] : sensor_.take_switches()) {
+  for (const auto& [open, line, hold] : sensor_.take_switches()) {
     moment.line = std::max(first_line_, line);
-    events.push_back(health_events_->pause(!open, moment));
+    events.push_back(health_events_->pause(!open, hold.reason, hold.until, moment));
+  }
+  if (const auto change = monitored_sensor_->take_exposure_change()) {
+    moment.line = change->first_line;
+    events.push_back(health_events_->exposure(change->relative_exposure,
+                                              monitored_sensor_->usual_exposure_us(), moment));
   }
   return events;
 }

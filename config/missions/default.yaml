@@ -8,6 +8,7 @@ sensor:
   replay:                     # The recorded cube to play. A flight needs this or one of the next two.
   genicam:                    # A camera's IPv4 address, or usb:GUID.
   stream:                     # A ZeroMQ endpoint to listen at, a pipe, or - for standard input.
+  simulated: false            # true: the command exposure scales a stream's values, as it does a replay's.
   lines: 0                    # A live flight ends after this many; 0: when the sensor does.
   line_rate_hz: 0             # 0: as fast as the pipeline takes lines, losing none.
   crop:                       # [LINE, SAMPLE, LINES, SAMPLES], to play only a window.
@@ -47,6 +48,18 @@ pose:
   first_line_s:               # The log's time of line 0; its first row's where absent.
   stale_after_s: 0.5
   terrain_m: 0                # The ground's altitude, measured as the poses' are.
+
+# These two sections need pose.mavlink.
+autopilot:
+  camera: false               # Be a MAVLink camera, which a survey plan starts and stops.
+  camera_id: 1                # 1 to 6, for components 100 to 105.
+  messages: false             # Tell the pilot of faults, alerts and detections.
+
+capture:
+  only_armed: false
+  boundary:                   # Only over the polygons of this GeoJSON, KML, .plan or .poly file,
+  boundary_margin_m: 10       # or this near to them.
+  least_altitude_m: unlimited # Above home.
 
 recording:
   dir:                        # Keeps the raw lines, where it is set.

@@ -1,5 +1,6 @@
 #include "firmware/health/health_events.hpp"
 
+#include <cmath>
 #include <set>
 #include <string>
 #include <utility>
@@ -32,10 +33,19 @@ std::vector<OutboxEntry> HealthEvents::update(const std::vector<hal::Condition>&
   return entries;
 }
 
-OutboxEntry HealthEvents::pause(bool is_paused, const Moment& moment) {
-  return announce({is_paused ? "paused" : "resumed", "command", moment.tier,
-                   is_paused ? "capture is paused until the command start" : "capture has resumed"},
-                  moment);
+OutboxEntry HealthEvents::pause(bool is_paused, std::string_view reason, std::string_view until,
+                                const Moment& moment) {
+  const std::string text =
+      is_paused ? kernels::join_text("capture is paused until ", until) : "capture has resumed";
+  return announce({is_paused ? "paused" : "resumed", reason, moment.tier, text}, moment);
+}
+
+OutboxEntry HealthEvents::exposure(float relative, std::optional<double> usual_us,
+                                   const Moment& moment) {
+  const std::string text = kernels::join_text("from line ", moment.line, " on, the exposure is ",
+                                              std::llround(relative * usual_us.value_or(100)),
+                                              usual_us ? " us" : "% of the usual one");
+  return announce({"exposure", "changed", moment.tier, text}, moment);
 }
 
 OutboxEntry HealthEvents::announce(const pipeline::FlightEvent& event, const Moment& moment) {

@@ -15,20 +15,26 @@ std::vector<std::string> vehicle_command(const std::filesystem::path& mission_fi
                    {"link.endpoint=" + wiring.link, "link.secret_key=", "link.station_key=",
                     "link.drain_timeout_s=unlimited", "storage.dir=" + wiring.storage.string()});
   if (!wiring.camera.empty()) {
-    overrides.insert(
-        overrides.end(),
-        {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
-         "camera.bands=", "camera.pixel_format=", "camera.orientation=",
-         "sensor.stream=" + wiring.camera, "camera.header=" + wiring.camera_header.string(),
-         "camera.line_rate_hz=" + hal::format_number(mission.sensor.line_rate_hz),
-         // Each line then has its place in the cube, in whichever flight it is.
-         "camera.numbering=sender"});
+    overrides.insert(overrides.end(),
+                     {"sensor.replay=", "sensor.crop=", "sensor.line_rate_hz=", "camera.samples=",
+                      "camera.bands=", "camera.pixel_format=", "camera.orientation=",
+                      "sensor.stream=" + wiring.camera, "sensor.simulated=true",
+                      "camera.header=" + wiring.camera_header.string(),
+                      "camera.line_rate_hz=" + hal::format_number(mission.sensor.line_rate_hz),
+                      // Each line then has its place in the cube, in whichever flight it is.
+                      "camera.numbering=sender"});
   }
   if (!wiring.autopilot.empty()) {
     overrides.insert(
         overrides.end(),
         {"pose.log=", "pose.attitude_log=", "pose.system=", "pose.mavlink=" + wiring.autopilot});
   }
+  overrides.insert(overrides.end(), wiring.survey.begin(), wiring.survey.end());
+  if (wiring.survey.empty()) {
+    overrides.insert(overrides.end(), {"autopilot.camera=", "capture.only_armed=",
+                                       "capture.boundary=", "capture.least_altitude_m="});
+  }
+  if (wiring.autopilot.empty()) overrides.emplace_back("autopilot.messages=");
   if (!wiring.recording.empty()) overrides.push_back("recording.dir=" + wiring.recording.string());
   // Nobody would wait at a desk for a real pass.
   if (std::ranges::any_of(mission.link.contacts.intervals, &hal::Interval::dated)) {
