@@ -47,6 +47,7 @@ PixelSender::PixelSender(std::filesystem::path recording, std::uint64_t command_
                    most_bytes);
   // What the standard cannot hold is refused now, and not at the first piece.
   if (request.coding == PixelCoding::ccsds123) ccsds123_header(header_.format, piece_lines_);
+  hal::state_window_exposure(recording_, request.window, header_);
   header_.description =
       kernels::join_text("Window ", hal::to_string(request.window), " of flight ",
                          recording_.parent_path().filename().string(), ", with a maximum error of ",

@@ -9,6 +9,7 @@
 
 #include "config/mission.hpp"
 #include "hal/formats/cube_reader.hpp"
+#include "hal/recording/exposures.hpp"
 #include "hal/recording/track.hpp"
 #include "pipeline/products/product_set.hpp"
 
@@ -46,12 +47,14 @@ class RecordedCube {
   bool has_track() const { return track_.has_value(); }
   /// Without a track, every line is valid and has no time or pose.
   hal::TrackPoint point(std::size_t line) const;
+  float relative_exposure(std::size_t line) const { return exposures_.at(first_line_ + line); }
 
  private:
   const config::Mission& mission_;
   hal::CubeReader reader_;
   std::size_t first_line_;
   std::optional<hal::TrackReader> track_;
+  hal::RecordedExposures exposures_{reader_.file()};
   hal::SensorInfo sensor_;
   std::vector<std::string> warnings_ = reader_.file().warnings;
   pipeline::Model model_;

@@ -75,7 +75,11 @@ class CubeMapper {
     cube_.reader().read_line(line, bytes_.flat().subspan(index * line_bytes, line_bytes));
     const hal::TrackPoint point = cube_.point(line);
     const std::chrono::duration<double> date(std::clamp(point.unix_time_s, 0.0, kLatestUnixS));
-    return {line, std::chrono::round<std::chrono::nanoseconds>(date), point.pose, point.valid};
+    return {.sequence = line,
+            .time = std::chrono::round<std::chrono::nanoseconds>(date),
+            .pose = point.pose,
+            .valid = point.valid,
+            .relative_exposure = cube_.relative_exposure(line)};
   }
 
   const Recipe& recipe_;

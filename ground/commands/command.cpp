@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "config/mission.hpp"
+#include "firmware/wire/control_arguments.hpp"
 #include "firmware/wire/pixel_request.hpp"
 #include "firmware/wire/recording_request.hpp"
 #include "firmware/wire/target_request.hpp"
@@ -37,6 +38,7 @@ enum class Action {
   stop,
   budget,
   tier,
+  exposure,
   model,
   pixels,
   suggest,
@@ -59,7 +61,7 @@ const Choices<Action> kActions{
     {"fetch", Action::fetch},         {"remap", Action::remap},
     {"targets", Action::targets},     {"add-target", Action::add_target},
     {"more-like", Action::more_like}, {"remove-target", Action::remove_target},
-    {"result", Action::result}};
+    {"exposure", Action::exposure},   {"result", Action::result}};
 
 bool is_pending(State state) {
   return state == State::queued || state == State::delivered;
@@ -73,7 +75,8 @@ class CommandCommand final : public Command {
     options.choice("COMMAND", action_, kActions, "`result` shows what became of an earlier one")
         .required();
     options.text("ARGUMENT", argument_,
-                 "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
+                 "For budget KEY=VALUE; for tier a name, a number or auto; for exposure "
+                 "microseconds; for model a file; for "
                  "pixels LINE,SAMPLE,LINES,SAMPLES; for suggest a count; for teach a file of "
                  "labels; for add-target FILE[:NAME]; for more-like an alert's LINE,SAMPLE; for "
                  "remove-target a name; for result an id");
@@ -162,6 +165,7 @@ class CommandCommand final : public Command {
     if (!lines_.empty()) command.arguments.push_back("lines=" + lines_);
     if (force_) command.arguments.emplace_back("force");
 
+    if (action_ == Action::exposure) firmware::parse_exposure_us(command);
     if (action_ == Action::pixels) firmware::parse_pixel_request(command);
     if (is_one_of({Action::suggest, Action::teach, Action::remap}))
       firmware::parse_recording_request(command);

@@ -1,6 +1,7 @@
 #include "ground/station/product.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <set>
@@ -311,6 +312,18 @@ Report figures_of(const firmware::Health& health) {
       .add("commands_repeated", health.commands_repeated);
 }
 
+Report::Value describe_exposure(const std::optional<firmware::Exposure>& exposure) {
+  if (!exposure) return {};
+  std::vector<double> shares;
+  for (const std::uint32_t thousandths : exposure->histogram)
+    shares.push_back(thousandths / 1000.0);
+  return Report()
+      .add("histogram", shares)
+      .add("full_scale", exposure->full_scale)
+      .add("saturated_share", std::round(1e4 * exposure->saturated_share) / 1e4)
+      .add("exposure_us", exposure->exposure_us);
+}
+
 std::vector<hal::Condition> worst_first(std::vector<hal::Condition> parts) {
   std::ranges::stable_sort(parts, std::greater{}, &hal::Condition::state);
   return parts;
@@ -331,7 +344,7 @@ Report readings(const firmware::Health& health) {
   for (const hal::Condition& part : worst_first(health.parts)) {
     if (names.insert(part.part).second) parts.add(part.part, describe_condition(part));
   }
-  return figures_of(health).add("parts", parts);
+  return figures_of(health).add("exposure", describe_exposure(health.exposure)).add("parts", parts);
 }
 
 Report readings_for_people(const firmware::Health& health) {
@@ -339,7 +352,12 @@ Report readings_for_people(const firmware::Health& health) {
   std::vector<Report> parts;
   for (const hal::Condition& part : worst_first(health.parts))
     parts.push_back(Report().add("part", part.part).add_all(describe_condition(part)));
-  return figures_of(health).add("parts", parts);
+  Report report = figures_of(health);
+  if (health.exposure) {
+    report.add("exposure_us", health.exposure->exposure_us)
+        .add("saturated_share", health.exposure->saturated_share);
+  }
+  return report.add("parts", parts);
 }
 
 std::optional<DecodedProduct> decode_product(const firmware::Envelope& envelope,

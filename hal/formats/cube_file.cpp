@@ -129,6 +129,11 @@ void follow_recording(CubeFile& cube) {
       InputFile(cube.data_path).size_bytes() / cube.header.format.line_bytes();
   cube.header.lines = std::clamp<std::uint64_t>(lines, 1, kMostLines);
   cube.recorded_tile_lines = parse_count(field.mapped()).value_or(0);
+  if (is_file(cube.header_path.parent_path() / "exposure.img")) {
+    cube.warnings.emplace_back(
+        "its exposure changes, as exposure.hdr says; mapping, training and teaching allow for "
+        "that, but all else takes the values as they are stored");
+  }
   cube.track_path = cube.header_path.parent_path() / "track.hdr";
   if (is_file(cube.track_path)) return;
   cube.track_path.clear();

@@ -33,6 +33,8 @@ struct LineInfo {
   bool valid = false;  ///< False for a lost or damaged line; its bytes mean nothing.
   std::optional<std::uint32_t> tier = {};  ///< In a recording, the one that mapped it in flight.
   bool paused = false;  ///< Not valid, because it went by while capture was stopped.
+  /// Its exposure over the sensor's usual one, which is what the calibration knows.
+  float relative_exposure = 1;
 };
 
 /// What stays the same for as long as a sensor is open.

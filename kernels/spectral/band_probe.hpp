@@ -22,6 +22,7 @@ struct BandProbe {
                                std::size_t line, std::size_t band) {
     if (!reader.has_data(line, 0) || entry(how.bad_bands, band, 0) != 0) return;
     const std::size_t probes = std::min(std::size_t{kSamples}, reader.samples);
+    const float scale = entry(how.scale, band, 1.0F) * reader.line_gain(line);
     float first = 0;
     for (std::size_t probe = 0; probe < probes; ++probe) {
       const std::size_t sample = probe * reader.samples / probes;
@@ -30,9 +31,8 @@ struct BandProbe {
       if (!reader.has_data(line, reader.faults(raw)) || gain == 0) continue;
       if (count++ == 0) first = raw;
       all_equal = all_equal && raw == first;
-      const float value =
-          (raw - frame_value(how.dark, band, sample, 0)) * gain * entry(how.scale, band, 1.0F) +
-          entry(how.offset, band, 0.0F);
+      const float value = (raw - frame_value(how.dark, band, sample, 0)) * gain * scale +
+                          entry(how.offset, band, 0.0F);
       sum += value;
       highest = std::max(highest, value);
     }

@@ -141,7 +141,7 @@ class Conditioner {
     float gain[kWidth];
     frame_row(how_.dark, band, 0, dark);
     frame_row(how_.gain, band, 1, gain);
-    const float scale = entry(how_.scale, band, 1.0F);
+    const float scale = entry(how_.scale, band, 1.0F) * reader.line_gain(strip_.line);
     const float offset = entry(how_.offset, band, 0.0F);
     const float saturation = how_.saturation;
     const std::uint32_t saturated_faults = how_.levels.empty() ? reader.fatal_faults : 0;

@@ -62,7 +62,7 @@ Strip condition(const RawLines& raw, const Conditioning& conditioning, Strip str
 }
 
 Strip centred_strip(const RawLines& raw, const Preparation& job, Strip strip, std::uint8_t* mask) {
-  if (job.conditioning.does_nothing()) {
+  if (job.conditioning.does_nothing() && raw.line_gains == nullptr) {
     with_type(raw.type, [&]<class Stored>(Stored) {
       unpack_centred(RawReader<Stored>(raw), strip, job.mean, mask);
     });

@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(kStripWarps* kWarpSize)
 template <class Stored>
 void launch_prepare(Executor& exec, const RawLines& raw, const Preparation& job) {
   const RawReader<Stored> reader(raw);
-  if (job.conditioning.does_nothing() && job.weights.rows > 0) {
+  if (job.conditioning.does_nothing() && raw.line_gains == nullptr && job.weights.rows > 0) {
     cuda::Grid grid = cuda::grid_for(job.out.rows, kThreads);
     grid.blocks.y = divide_up(job.out.cols, kComponentsAtOnce);
     return cuda::launch(exec, project_raw<Stored>, grid, reader, job);

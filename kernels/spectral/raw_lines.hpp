@@ -33,6 +33,8 @@ struct RawLines {
   bool band_rows = false;                     ///< Each band's samples lie together, as in BIL.
   const std::uint8_t* valid_lines = nullptr;  ///< One a line; null if all are valid.
   std::optional<float> no_data = {};
+  /// One a line, which multiplies its values above the dark level; null if all are 1.
+  const float* line_gains = nullptr;
 };
 
 }  // namespace swathe::kernels

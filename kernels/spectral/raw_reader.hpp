@@ -74,6 +74,7 @@ class RawReader {
         type_(raw.type),
         line_bytes_(with_type(raw.type, LineBytes{samples * bands})),
         valid_lines_(raw.valid_lines),
+        line_gains_(raw.line_gains),
         no_data_(raw.no_data.value_or(std::numeric_limits<float>::quiet_NaN())) {}
 
   /// The index within the line is sample * sample_step + band * band_step.
@@ -103,6 +104,10 @@ class RawReader {
     return faults < fatal_faults && (valid_lines_ == nullptr || valid_lines_[line] != 0);
   }
 
+  SWATHE_HOST_DEVICE float line_gain(std::size_t line) const {
+    return line_gains_ == nullptr ? 1 : line_gains_[line];
+  }
+
   std::size_t lines;
   std::size_t samples;
   std::size_t bands;
@@ -123,6 +128,7 @@ class RawReader {
   RawType type_;
   std::size_t line_bytes_;
   const std::uint8_t* valid_lines_;
+  const float* line_gains_;
   float no_data_;  // NaN, which equals nothing, where there is none.
 };
 

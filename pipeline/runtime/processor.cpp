@@ -100,8 +100,10 @@ class Processor::InWork {
       : in_place_(reads_in_place(exec, format, access)),
         tile_bytes_(format.bytes_with_halo()),
         valid_lines_(exec.allocate_pinned<std::uint8_t>(format.lines_with_halo())),
+        line_gains_(exec.allocate_pinned<float>(valid_lines_.size())),
         uploaded_bytes_(exec.allocate<std::byte>(in_place_ ? 0 : tile_bytes_)),
         uploaded_valid_lines_(exec.allocate<std::uint8_t>(exec.on_gpu() ? valid_lines_.size() : 0)),
+        uploaded_line_gains_(exec.allocate<float>(uploaded_valid_lines_.size())),
         fetched_bytes_(exec.allocate_pinned<std::byte>(needs.fetched_bytes)),
         done_(exec.device().make_fence()) {
     fetched_.reserve(needs.fetched_channels);
@@ -110,12 +112,17 @@ class Processor::InWork {
   kernels::RawLines take(Executor& exec, const Tile& tile) {
     const std::size_t lines = tile.lines.size();
     std::ranges::transform(tile.lines, valid_lines_.data(), &hal::LineInfo::valid);
+    const float* gains = line_gains(tile.lines, line_gains_.flat());
     if (!exec.on_gpu())
-      return raw_lines(tile.format, lines, tile.bytes.data(), valid_lines_.data());
+      return raw_lines(tile.format, lines, tile.bytes.data(), valid_lines_.data(), gains);
+    if (gains != nullptr) {
+      exec.device().upload_ahead(gains, uploaded_line_gains_.data(), lines * sizeof(float));
+      gains = uploaded_line_gains_.data();
+    }
     exec.device().upload_ahead(valid_lines_.data(), uploaded_valid_lines_.data(), lines);
     const std::byte* bytes = in_place_ ? exec.device().address_of(tile.bytes.data()) : nullptr;
     return raw_lines(tile.format, lines, bytes != nullptr ? bytes : upload(exec, tile),
-                     uploaded_valid_lines_.data());
+                     uploaded_valid_lines_.data(), gains);
   }
 
   /// Queues the copies.
@@ -154,8 +161,10 @@ class Processor::InWork {
   bool in_place_;
   std::size_t tile_bytes_;
   Buffer<std::uint8_t> valid_lines_;
+  Buffer<float> line_gains_;
   Buffer<std::byte> uploaded_bytes_;
   Buffer<std::uint8_t> uploaded_valid_lines_;
+  Buffer<float> uploaded_line_gains_;
   Buffer<std::byte> fetched_bytes_;
   std::vector<TileOutputs::Values> fetched_;
   std::unique_ptr<kernels::Fence> done_;
@@ -180,12 +189,13 @@ ProcessorPlan Processor::plan(const Executor& exec, const Model& model, const Ti
   const std::size_t lines = format.lines + 2 * needs.halo_lines;
   const std::size_t upload_bytes =
       reads_in_place(exec, format, options.access) ? 0 : lines * format.line.line_bytes();
+  const std::size_t per_line_bytes = lines * (1 + sizeof(float));  // Validity and gain.
   const std::size_t depth = depth_on(exec, options);
   const auto on_gpu = [&](std::size_t bytes) { return exec.on_gpu() ? bytes : 0; };
   const auto on_cpu = [&](std::size_t bytes) { return exec.on_gpu() ? 0 : bytes; };
   plan.memory.items = {{"model", model_bytes, on_gpu(loaded_bytes)},
-                       {"tiles in work", depth * (lines + needs.fetched_bytes),
-                        on_gpu(depth * (lines + upload_bytes))},
+                       {"tiles in work", depth * (per_line_bytes + needs.fetched_bytes),
+                        on_gpu(depth * (per_line_bytes + upload_bytes))},
                        {"stage outputs", on_cpu(output_bytes), on_gpu(output_bytes)},
                        {"stage scratch", on_cpu(needs.scratch_bytes), on_gpu(needs.scratch_bytes)}};
   return plan;

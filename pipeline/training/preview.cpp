@@ -41,7 +41,9 @@ void sample_scene(kernels::Executor& host, const TrainingScene& scene, FittedSta
     hal::LineInfo line;
     if (sensor->read(bytes, line, std::chrono::seconds(1)) != hal::ReadStatus::line || !line.valid)
       continue;
-    prepare_spectra(host, raw_lines({info.format, 1, info.no_data}, 1, bytes.data(), nullptr),
+    const float gain = 1 / line.relative_exposure;
+    prepare_spectra(host,
+                    raw_lines({info.format, 1, info.no_data}, 1, bytes.data(), nullptr, &gain),
                     conditioning, spectra.view(), mask);
     random.shuffle(std::span(order));
     std::size_t wanted = kernels::divide_up(pixels, lines);

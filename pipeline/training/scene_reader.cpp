@@ -27,7 +27,9 @@ SceneReader::SceneReader(const kernels::Executor& exec, std::unique_ptr<hal::Lin
       prepare_(std::move(prepare)),
       format_(format_of_reads(info())),
       bytes_(format_.bytes()),
-      valid_(format_.lines) {}
+      valid_(format_.lines),
+      lines_(format_.lines),
+      gains_(format_.lines) {}
 
 void SceneReader::seek(std::size_t line) {
   lines_read_ = line - line % format_.lines;
@@ -39,7 +41,7 @@ std::optional<kernels::RawLines> SceneReader::next() {
   const std::size_t line_bytes = format_.line.line_bytes();
   std::size_t count = 0;
   while (count < format_.lines) {
-    hal::LineInfo line;
+    hal::LineInfo& line = lines_[count] = {};
     const auto status = sensor_->read(std::span(bytes_).subspan(count * line_bytes, line_bytes),
                                       line, std::chrono::seconds(1));
     if (status == hal::ReadStatus::end) break;
@@ -52,7 +54,8 @@ std::optional<kernels::RawLines> SceneReader::next() {
   if (info().lines)
     exec_.report_progress("reading",
                           static_cast<double>(lines_read_) / static_cast<double>(*info().lines));
-  return raw_lines(format_, count, bytes_.data(), valid_.data());
+  return raw_lines(format_, count, bytes_.data(), valid_.data(),
+                   line_gains(std::span(lines_).first(count), gains_));
 }
 
 }  // namespace swathe::pipeline

@@ -42,6 +42,8 @@ class SceneReader {
   TileFormat format_;
   std::vector<std::byte> bytes_;
   std::vector<std::uint8_t> valid_;
+  std::vector<hal::LineInfo> lines_;
+  std::vector<float> gains_;
   std::size_t lines_read_ = 0;
   bool has_sought_ = false;
 };
