@@ -29,6 +29,8 @@ void read_mission(Settings& settings, Mission& mission) {
   read_autopilot(settings, mission.autopilot);
   read_capture(settings, mission.capture);
   read_recording(settings, mission.recording);
+  read_service(settings, mission.service);
+  read_blocks(settings, mission.blocks);
   read_link(settings, mission.link);
   read_storage(settings, mission.storage);
   read_budget(settings, mission.budget);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/board.hpp"
 #include "hal/line/geometry.hpp"
@@ -72,6 +73,29 @@ struct StorageOptions {
   std::size_t deferred_mib = 1024;  ///< For raw tiles that must wait.
 };
 
+/// Keeps the firmware up between captures.
+struct ServiceOptions {
+  static constexpr std::size_t kMostCaptureLines = 10'000'000;
+
+  bool is_enabled = false;
+  std::vector<double> captures_unix_s = {};
+  std::size_t capture_lines = 1024;
+  bool processes_later = false;  ///< Only on command, or in the windows.
+  hal::Timetable windows = {};
+
+  /// Whether a capture waits to be mapped.
+  bool waits() const { return processes_later || !windows.intervals.empty(); }
+};
+
+/// Which blocks of a capture go down unasked.
+struct BlockRules {
+  double most_mib = 0;                           ///< Of each capture, once coded.
+  std::map<std::string, double> skip_over = {};  ///< The most of a block that a class may fill.
+  std::vector<std::string> first = {};           ///< Classes, or "detections".
+  std::string coding = "ccsds123";
+  double max_error = 0;
+};
+
 struct Budget : pipeline::Limits {
   std::size_t memory_mib = 2048;
   std::string tier = "auto";  ///< Or the name or number of the tier to pin.
@@ -105,6 +129,8 @@ struct Mission {
   pipeline::TrainOptions train = {};
   AutopilotOptions autopilot = {};
   CaptureRules capture = {};
+  ServiceOptions service = {};
+  BlockRules blocks = {};
 };
 
 /// The defaults, changed by the file and then by each KEY=VALUE. Paths come out absolute; the

@@ -13,6 +13,8 @@ void read_pose(Settings& settings, hal::PoseOptions& pose, hal::Geometry& geomet
 void read_autopilot(Settings& settings, AutopilotOptions& autopilot);
 void read_capture(Settings& settings, CaptureRules& capture);
 void read_recording(Settings& settings, hal::RecordingOptions& recording);
+void read_service(Settings& settings, ServiceOptions& service);
+void read_blocks(Settings& settings, BlockRules& blocks);
 void read_link(Settings& settings, LinkOptions& link);
 void read_storage(Settings& settings, StorageOptions& storage);
 void read_budget(Settings& settings, Budget& budget);

@@ -7,6 +7,7 @@
 #include "firmware/autopilot/companion.hpp"
 #include "firmware/capture/line_account.hpp"
 #include "firmware/commands/exposure_setter.hpp"
+#include "firmware/flight_service_hooks.hpp"
 #include "firmware/health/calendar.hpp"
 #include "firmware/health/health_events.hpp"
 #include "firmware/health/monitored_sensor.hpp"
@@ -89,6 +90,13 @@ Flight::Flight(const Hardware& hardware, const pipeline::Model& model, FlightOpt
   offer_commands();
   offer_teaching();
   offer_targets();
+  offer_recordings();
+  const ServiceHooks* const service = options_.service;
+  commander_.follow_dates(std::bind_front(&Flight::date_if_set, this),
+                          service != nullptr ? service->awake_since : std::nullopt);
+  if (service != nullptr) service->offer_commands(commander_);
+  if (only_stands_by()) return;
+
   SelfTest test(ring_, *processor_, *model_, hardware_.clock);
   // The first round also pays for page faults and for loading CUDA's kernels.
   const bool costs_matter =
@@ -114,7 +122,7 @@ FlightReport Flight::run(const std::stop_token& stop) {
   take_off(report);
   const Progress before = outbox_.progress();
   std::vector<EarlierFlight> earlier = outbox_.earlier_flights();
-  observing_ = !before.ended;
+  observing_ = !before.ended && !only_stands_by();
 
   const std::jthread supervisor =
       supervise(hardware_.watchdog, pulses_, [this] { hardware_.link.wake(); });
@@ -124,20 +132,13 @@ FlightReport Flight::run(const std::stop_token& stop) {
   std::future<DownlinkReport> downlink = std::async(std::launch::async, [&] {
     const Closer closer(queue);
     return or_stop(halt, [&] {
-      return run_downlink(
-          {queue, outbox_, commander_, hardware_.link, hardware_.clock, pulses_,
-           [this] { return health(); }, std::bind_front(&Flight::review_parts, this),
-           [this] { return calendar_->timetable_date(); },
-           [this](const OutboxEntry& entry) {
-             if (hardware_.companion != nullptr) hardware_.companion->overhear(entry);
-           }},
-          options_.downlink, halt.get_token());
+      return run_downlink(downlink_parts(queue), options_.downlink, halt.get_token());
     });
   });
   {
     const Closer closer(queue);
     report_notices(queue, before.lines, report);
-    if (!before.ended) or_stop(halt, [&] { observe(queue, std::move(earlier), halt, report); });
+    if (observing_) or_stop(halt, [&] { observe(queue, std::move(earlier), halt, report); });
   }
   observing_ = false;
   while (downlink.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
@@ -161,12 +162,47 @@ pipeline::ProductContext Flight::product_context(const pipeline::Model& model) c
   return {options_.products, model, hardware_.sensor.info(), options_.tile_lines};
 }
 
+bool Flight::only_stands_by() const {
+  return options_.service != nullptr && options_.service->capture == 0;
+}
+
+std::optional<UnixTime> Flight::date_if_set() const {
+  if (calendar_->condition().reason == "unset") return {};
+  return calendar_->timetable_date();
+}
+
+DownlinkParts Flight::downlink_parts(OutboxQueue& queue) {
+  const ServiceHooks* const service = options_.service;
+  DownlinkParts parts{queue,
+                      outbox_,
+                      commander_,
+                      hardware_.link,
+                      hardware_.clock,
+                      pulses_,
+                      [this] { return health(); },
+                      std::bind_front(&Flight::review_parts, this),
+                      [this] { return calendar_->timetable_date(); }};
+  if (hardware_.companion != nullptr)
+    parts.overhear = std::bind_front(&Companion::overhear, hardware_.companion);
+  if (service == nullptr) return parts;
+  parts.overhear = service->overhear;
+  parts.service = [this, service] {
+    return service->attend({outbox_, commander_, date_if_set(), observing_});
+  };
+  parts.start = service->start;
+  return parts;
+}
+
 FlightIdentity Flight::identity() const {
   const hal::SensorInfo& sensor = hardware_.sensor.info();
   const auto& [samples, bands, type, orientation] = sensor.format;
-  return {options_.vehicle, sensor.source, mission_model_id_, options_.tile_lines,
+  return {options_.vehicle,
+          sensor.source,
+          mission_model_id_,
+          options_.tile_lines,
           join_text(samples, " ", bands, " ", int(type), " ", int(orientation), " ",
-                    sensor.no_data ? hal::format_number(*sensor.no_data) : "none")};
+                    sensor.no_data ? hal::format_number(*sensor.no_data) : "none"),
+          options_.service != nullptr ? options_.service->capture : 0};
 }
 
 void Flight::take_off(FlightReport& report) {
@@ -178,7 +214,14 @@ void Flight::take_off(FlightReport& report) {
   const Progress& progress = outbox_.progress();
   first_line_ = progress.lines;
   account_ = std::make_unique<LineAccount>(progress);
-  if (!options_.recording.dir.empty() && !progress.ended) {
+  // The service's joules are for each window of mapping, and not for each flight.
+  if (const ServiceHooks* const service = options_.service) {
+    account_->change([&](Progress& account) {
+      account.spent_mj = service->spent_mj;
+      account.spent_ms = 0;
+    });
+  }
+  if (!options_.recording.dir.empty() && !progress.ended && options_.service == nullptr) {
     recorder_ = std::make_unique<Recorder>(options_.recording, flight_name(report.flight),
                                            hardware_.sensor.info(), options_.tile_lines,
                                            hardware_.pose, dated_by_);
@@ -196,8 +239,11 @@ void Flight::report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport
 }
 
 Manifest Flight::describe_flight() const {
-  return pipeline::flight_manifest(sensor_.info(), *model_, options_.tile_lines,
-                                   dated_by_ + std::chrono::floor<UnixTime::duration>(start_));
+  const bool is_recorded = options_.service != nullptr && !only_stands_by();
+  return pipeline::flight_manifest(
+      sensor_.info(), *model_, options_.tile_lines,
+      is_recorded ? options_.service->captured
+                  : dated_by_ + std::chrono::floor<UnixTime::duration>(start_));
 }
 
 OutboxEntry Flight::manifest() const {

@@ -93,6 +93,9 @@ class Flight {
  private:
   pipeline::ProductContext product_context(const pipeline::Model& model) const;
   FlightIdentity identity() const;
+  bool only_stands_by() const;
+  std::optional<UnixTime> date_if_set() const;
+  DownlinkParts downlink_parts(OutboxQueue& queue);
   void take_off(FlightReport& report);
   void report_notices(OutboxQueue& queue, std::uint64_t line, FlightReport& report) const;
   Manifest describe_flight() const;
@@ -131,6 +134,10 @@ class Flight {
   Commander::Outcome fly_last_of(std::vector<std::string> history);
   Commander::Outcome send_model();
   Commander::Outcome remap(const Command& command);
+
+  // In flight_recordings.cpp.
+  void offer_recordings();
+  std::string describe_recordings() const;
 
   // In flight_targets.cpp.
   void offer_targets();

@@ -36,7 +36,7 @@ Health Flight::health() const {
   const pipeline::GovernorStatus status = controls_.status();
   const auto [lines, lines_seen] = account_->tally();
   Health health{.time = calendar_->now(),
-                .capturing = observing_ && sensor_.is_open(),
+                .capturing = observing_ && sensor_.is_open() && options_.service == nullptr,
                 .lines_seen = lines_seen,
                 .lines_lost = lines.lines_lost,
                 .waiting_tiles = status.waiting_tiles,

@@ -16,6 +16,8 @@
 
 namespace swathe::firmware {
 
+struct ServiceHooks;
+
 struct FlightOptions {
   std::string vehicle = "vehicle";
   std::filesystem::path storage_dir;
@@ -36,6 +38,7 @@ struct FlightOptions {
   /// What the budget leaves for the flight's plan, and for teaching.
   std::size_t memory_bytes = SIZE_MAX;
   bool camera_is_simulated = false;
+  const ServiceHooks* service = nullptr;  ///< It must outlive the flight.
 };
 
 }  // namespace swathe::firmware

@@ -68,6 +68,8 @@ constexpr EventKind kEventKinds[] = {
     {"band_fault", "dead saturated"},
     {"band_back", "recovered"},
     {"targets", "limit"},
+    {"capture", "begun recorded incomplete renamed blocks failed"},
+    {"timed_command", "missed"},
     {"indices", "left_out not_reflectance"},
 };
 

@@ -17,7 +17,8 @@ std::string full_name(const HeardEvent& event) {
 }
 
 double value_of(const std::string& measure, const Findings& findings) {
-  if (!measure.starts_with(kEventsPrefix)) return findings.measures.at(measure);
+  if (!measure.starts_with(kEventsPrefix))
+    return findings.measures.contains(measure) ? findings.measures.at(measure) : 0;
   const std::string name = measure.substr(kEventsPrefix.size());
   return static_cast<double>(std::ranges::count_if(findings.events, [&](const HeardEvent& event) {
     return event.kind == name || full_name(event) == name;

@@ -13,8 +13,8 @@ namespace swathe::sim {
 
 /// What a scenario can expect something of, besides events. docs/scenarios.md defines them.
 inline constexpr auto kMeasures = std::to_array<std::string_view>(
-    {"mapped_share", "turn_share", "agreement", "lines_lost", "lines_paused", "fault_events",
-     "messages_missing", "messages_dropped", "manifests_missing", "bytes_received",
+    {"mapped_share", "turn_share", "blocks", "agreement", "lines_lost", "lines_paused",
+     "fault_events", "messages_missing", "messages_dropped", "manifests_missing", "bytes_received",
      "packets_refused", "power_cuts", "flights", "seconds"});
 
 struct Expectation {

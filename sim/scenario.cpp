@@ -65,6 +65,7 @@ Scenario load_scenario(const std::filesystem::path& file) {
   read_survey(settings, scenario.survey, file.string());
   scenario.from_first_contact = scenario.survey.is_flown();
   settings.either("times_from", scenario.from_first_contact, "start", "first_contact");
+  read_orbit(settings, scenario.orbit, file.string());
   read_camera_faults(settings, "camera.", scenario.camera);
   read_autopilot_faults(settings, scenario.autopilot);
   read_computer_faults(settings, scenario.computer);
@@ -77,6 +78,10 @@ Scenario load_scenario(const std::filesystem::path& file) {
   scenario.expected = read_expectations(settings, file.string());
   settings.require_known_keys();
   require_playable(scenario, file.string());
+  kernels::require(!scenario.orbit.is_flown() ||
+                       (!scenario.from_first_contact && scenario.camera == CameraFaults{}),
+                   file.string(),
+                   ": an orbit cannot go with a survey, the camera's faults or times_from");
   return scenario;
 }
 

@@ -9,6 +9,7 @@
 #include "sim/camera_faults.hpp"
 #include "sim/computer.hpp"
 #include "sim/expectations.hpp"
+#include "sim/orbit.hpp"
 #include "sim/radio_channel.hpp"
 #include "sim/survey.hpp"
 
@@ -35,6 +36,7 @@ struct Scenario {
   Spans pauses = {};  ///< From a `stop` command until a `start`.
   std::vector<Expectation> expected = {};
   SurveyOptions survey = {};
+  Orbit orbit = {};
 
   bool expects(std::string_view measure) const;
   /// When the last fault begins, not counting the radio's outages and the power cuts.

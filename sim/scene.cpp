@@ -5,48 +5,17 @@
 #include <limits>
 
 #include "kernels/core/require.hpp"
+#include "sim/dice.hpp"
 
 namespace swathe::sim {
 namespace {
 
 constexpr double kLargestFieldPixels = 32;
+constexpr double kLargestCloudPixels = 256;
+constexpr double kCloudCounts = 3500;
 constexpr double kBorderPixels = 2;
 constexpr double kDarkCounts = 200;
 constexpr int kFeaturesPerClass = 4;
-
-enum class Purpose : std::uint64_t { spectrum, field, crop_rotation, pixel };
-
-/// SplitMix64 (Steele, Lea and Flood 2014). It starts at no cost, so each pixel can have its own.
-class Dice {
- public:
-  Dice(std::uint64_t seed, Purpose purpose, std::uint64_t index) : state_(seed) {
-    state_ = next() + static_cast<std::uint64_t>(purpose);
-    state_ = next() + index;
-    state_ = next();
-  }
-
-  std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
-    return bits ^ bits >> 31U;
-  }
-
-  double between(double low, double high) {
-    return low + (high - low) * static_cast<double>(next() >> 11U) * 0x1p-53;
-  }
-
-  /// Nearly normal, with mean 0 and variance 1: the sum of four even draws.
-  double normal() {
-    const std::uint64_t bits = next();
-    const std::uint64_t sum =
-        (bits & 0xFFFFU) + (bits >> 16U & 0xFFFFU) + (bits >> 32U & 0xFFFFU) + (bits >> 48U);
-    return (static_cast<double>(sum) / 0xFFFF - 2) * std::sqrt(3.0);
-  }
-
- private:
-  std::uint64_t state_;
-};
 
 double bell(double x, double centre, double width) {
   return std::exp(-std::pow((x - centre) / width, 2));
@@ -90,6 +59,13 @@ Scene::Scene(const SceneOptions& options)
   for (std::size_t material = 0; material < options.classes; ++material) {
     draw_spectrum({options.seed, Purpose::spectrum, material},
                   {spectra_.row(material), options.bands});
+  }
+  for (std::size_t band = 0; options.has_water && band < options.bands; ++band)
+    spectra_(0, band) =
+        static_cast<float>(60 + 1100 * bell(place_of(band, options.bands), 0.1, 0.3));
+  if (options.cloud_share > 0) {
+    const auto size = static_cast<double>(std::min(options.lines, options.samples)) / 2;
+    clouds_.emplace(options.cloud_share, std::clamp(size, 1.0, kLargestCloudPixels), options.seed);
   }
   // A small scene gets small fields, so that it has room for every class.
   const double room =
@@ -137,18 +113,20 @@ void Scene::draw_line(std::size_t line, std::span<std::uint16_t> counts,
                    "a line of the scene has ", samples, " samples and ", options_.bands, " bands");
   for (std::size_t sample = 0; sample < samples; ++sample) {
     const auto [own, other] = nearest_fields(line, sample);
-    truth[sample] = static_cast<kernels::Label>(own.material + 1);
+    const double cloud = clouds_ ? clouds_->opacity(line, sample) : 0;
+    truth[sample] =
+        static_cast<kernels::Label>((cloud < 0.5 ? own.material : options_.classes) + 1);
 
     Dice dice(options_.seed, Purpose::pixel, line * samples + sample);
     const double light = 1 + 0.02 * dice.normal();
     const double own_share =
         std::min(1.0, 0.5 + 0.5 * (other.distance - own.distance) / kBorderPixels);
-    const double own_weight = light * own.brightness * own_share;
-    const double other_weight = light * other.brightness * (1 - own_share);
+    const double own_weight = (1 - cloud) * light * own.brightness * own_share;
+    const double other_weight = (1 - cloud) * light * other.brightness * (1 - own_share);
     for (std::size_t band = 0; band < options_.bands; ++band) {
-      const double value = kDarkCounts + own_weight * spectra_(own.material, band) +
-                           other_weight * spectra_(other.material, band) +
-                           options_.noise_counts * dice.normal();
+      const double value =
+          kDarkCounts + cloud * light * kCloudCounts + own_weight * spectra_(own.material, band) +
+          other_weight * spectra_(other.material, band) + options_.noise_counts * dice.normal();
       counts[band * samples + sample] = static_cast<std::uint16_t>(std::clamp(value, 0.0, 65535.0));
     }
   }

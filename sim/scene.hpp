@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "hal/formats/cube_header.hpp"
 #include "kernels/core/matrix.hpp"
+#include "sim/clouds.hpp"
 
 namespace swathe::sim {
 
@@ -19,6 +21,8 @@ struct SceneOptions {
   std::size_t classes = 8;
   std::uint64_t seed = 1;
   double noise_counts = 60;  ///< Standard deviation, against a signal of about 2,000.
+  double cloud_share = 0;    ///< Cloud is one more class, after the others.
+  bool has_water = false;    ///< The first class is then water.
 };
 
 /// Farmland as a push-broom camera sees it, with the truth known.
@@ -51,6 +55,7 @@ class Scene {
 
   SceneOptions options_;
   hal::CubeHeader header_;
+  std::optional<Clouds> clouds_;
   std::size_t field_size_ = 1;      // In pixels: the pitch of the grid that holds a centre a cell.
   kernels::Matrix<float> spectra_;  // A row for each class.
 };

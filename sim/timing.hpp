@@ -20,6 +20,7 @@ class Moments {
   /// True once for each time that has come.
   bool take_due(std::chrono::nanoseconds now);
   bool empty() const { return times_s_.empty(); }
+  const std::vector<double>& times_s() const { return times_s_; }
   /// 0 if there is none.
   double last_s() const { return empty() ? 0 : times_s_.front(); }
   bool operator==(const Moments&) const = default;

@@ -114,6 +114,24 @@ tile:
   halo_lines: 0               # Tiles carry what the model needs, or this many if that is more.
 
 # What goes down besides the class map. Every model can make them all.
+# Stays up between captures, as on a satellite. It needs recording.dir.
+service:
+  enabled: false
+  captures:                   # Dates such as [2027-01-31T12:00:00Z]. Commands can add more.
+  capture_lines: 1024
+  process: after_capture      # Or later: on command, or in the windows.
+  windows:                    # For mapping, as [FROM/TO, ...] in dates.
+  window_period_s: 0          # After which the windows repeat.
+
+# Which raw pixels of a service's captures go down unasked.
+blocks:
+  most_mib: 0                 # For each capture, once coded.
+  skip_over:                  # Such as {Cloud: 0.3}.
+  first:                      # Such as [detections, Water].
+  samples: 64                 # A block's width. It has the lines of one tile.
+  coding: ccsds123            # Or swathe.
+  max_error: 0
+
 products:
   drift: true                 # With each tile, the share of its pixels that training never saw.
   drift_alarm: 0.1            # The share that raises an event. In training it was 0.01.
@@ -130,6 +148,7 @@ products:
   indices:                    # Such as [ndvi, red-edge].
   index_precision: 0          # The step that values are rounded to. 0: each index's own.
   index_bin: 1                # Sends the mean of each square of so many pixels a side.
+  catalogue: false            # The share of each class in each block. A service always sends it.
   preview: false              # A code for each pixel: an approximate cube and a colour picture.
   regions: false              # RHSEG's regions with their mean spectra,
   region_pixels: 256          # one for about this many pixels.

@@ -99,6 +99,10 @@ void CommandLog::add(std::uint64_t id, std::string_view command) {
   });
 }
 
+void CommandLog::forget(std::uint64_t id) {
+  change([&](hal::Database& log) { log.run("DELETE FROM commands WHERE id = ?", id); });
+}
+
 std::string CommandLog::command(std::uint64_t id) {
   const auto read = [id](hal::Database& log) {
     hal::Rows row = log.query("SELECT command FROM commands WHERE id = ?", id);

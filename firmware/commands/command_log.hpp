@@ -49,6 +49,8 @@ class CommandLog {
 
   bool knows(std::uint64_t id);
   void add(std::uint64_t id, std::string_view command);
+  /// As if it had never arrived.
+  void forget(std::uint64_t id);
   /// Empty if it is lost, or no longer needed.
   std::string command(std::uint64_t id);
   /// The first to have arrived, of those at this stage.

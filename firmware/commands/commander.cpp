@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/commands/timed_commands.hpp"
 #include "firmware/supervision/log.hpp"
 #include "hal/process/thread_priority.hpp"
 #include "hal/text/text.hpp"
@@ -23,22 +24,27 @@ Command decode_command(std::string_view payload) {
   return std::move(*command);
 }
 
-/// A command with no name, if the disk has damaged it.
-Command stored_command(const CommandLog::Entry& entry) {
-  try {
-    return decode_command(entry.command);
-  } catch (const std::invalid_argument&) {
-    return {};
-  }
-}
-
 }  // namespace
 
 Commander::Commander(const std::filesystem::path& folder, std::string mission)
-    : log_(folder, std::move(mission)), reassembler_(2 * kMostPacketBytes) {
+    : log_(folder, std::move(mission)),
+      reassembler_(2 * kMostPacketBytes),
+      timed_(std::make_unique<TimedCommands>()) {
   on("status", {.run = [](const Command& /*command*/) { return Outcome{}; }, .lane = Lane::urgent});
+  on(std::string(TimedCommand::kName),
+     {.run = std::bind_front(&Commander::refuse_timed, this), .lane = Lane::urgent});
   for (const CommandLog::Entry& entry : log_.all_at(Stage::queued))
-    queue_.push_back({entry.id, stored_command(entry).name});
+    enqueue(entry.id, stored_command(entry.id));
+}
+
+Commander::~Commander() = default;
+
+Command Commander::stored_command(std::uint64_t id) {
+  try {
+    return decode_command(log_.command(id));
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
 }
 
 void Commander::on(std::string name, Handler handler) {
@@ -55,7 +61,8 @@ void Commander::restore() {
     send(entry.id, std::move(entry.result));
 
   std::vector<Command> standing;
-  for (const CommandLog::Entry& entry : log_.standing()) standing.push_back(stored_command(entry));
+  for (const CommandLog::Entry& entry : log_.standing())
+    standing.push_back(stored_command(entry.id));
   std::erase_if(standing,
                 [this](const Command& command) { return !handlers_.contains(command.name); });
   // The others may name a part of the model, which an exclusive command brings.
@@ -76,7 +83,7 @@ void Commander::receive(Packet packet, Ack& receipt) {
   if (log_.knows(envelope.sequence)) {
     ++repeats_;
   } else if (const std::optional<Packet> whole = reassembler_.add(std::move(packet))) {
-    std::string name = decode_command(whole->payload).name;
+    const Command command = decode_command(whole->payload);
     try {
       log_.add(envelope.sequence, whole->payload);
     } catch (const hal::DiskFull&) {
@@ -84,7 +91,7 @@ void Commander::receive(Packet packet, Ack& receipt) {
     } catch (const hal::DiskFault& fault) {
       throw std::invalid_argument(join_text("the command cannot be stored: ", fault.what()));
     }
-    queue_.push_back({envelope.sequence, std::move(name)});
+    enqueue(envelope.sequence, command);
   } else {
     receipt.fragments.push_back({envelope.sequence, envelope.fragment});
     return;
@@ -96,6 +103,7 @@ std::vector<OutboxEntry> Commander::advance(const std::function<Health()>& healt
   lacks_room_ = false;
   try {
     log_.repair();
+    release_due_commands(health);
     for (std::optional<Running>& lane : lanes_) settle(lane);
     for (auto queued = queue_.begin(); queued != queue_.end();) {
       std::optional<Running>& lane = lane_of(queued->name);
@@ -144,7 +152,7 @@ std::optional<Commander::Running>& Commander::lane_of(const std::string& name) {
 }
 
 Commander::Running Commander::start(const Queued& queued, const std::function<Health()>& health) {
-  Command command = stored_command({queued.id, log_.command(queued.id), {}});
+  Command command = stored_command(queued.id);
   log_.move_to(Stage::started, queued.id);
   const auto found = handlers_.find(command.name);
   const Handler* handler = found == handlers_.end() ? nullptr : &found->second;

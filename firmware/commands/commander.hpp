@@ -2,11 +2,13 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <future>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -18,6 +20,9 @@
 #include "firmware/wire/fragments.hpp"
 
 namespace swathe::firmware {
+
+class TimedCommands;
+struct TimedCommand;
 
 /// Takes commands from the ground, and runs each at most once.
 ///
@@ -52,11 +57,18 @@ class Commander {
 
   /// `mission` stands for whatever commands can override; see CommandLog.
   Commander(const std::filesystem::path& folder, std::string mission);
+  ~Commander();
 
   /// Call these two before the threads start. "status" needs no handler.
   void on(std::string name, Handler handler);
   /// Applies the commands that stand from earlier runs.
   void restore();
+  /// Lets timed commands run. `date` gives nothing while the clock is unset. Those whose time came
+  /// before the first date, or before `awake_since`, are missed.
+  void follow_dates(std::function<std::optional<UnixTime>()> date,
+                    std::optional<UnixTime> awake_since = {});
+  /// Makes the mission's own timed commands these. One that has run, or was cancelled, stays so.
+  void plan(const std::vector<TimedCommand>& schedule);
 
   void receive(Packet packet, Ack& receipt);
   /// Starts and finishes what it can, and gives the results to send.
@@ -65,7 +77,9 @@ class Commander {
   /// The id of the command whose handler this thread is running.
   std::uint64_t running_id() const;
 
+  /// Timed commands that still wait do not count.
   bool idle() const;
+  std::chrono::nanoseconds next_timed_in() const;
   bool lacks_room() const { return lacks_room_; }
   /// How many packets repeated a command that it knew.
   std::uint64_t repeats() const { return repeats_; }
@@ -97,11 +111,22 @@ class Commander {
   /// False if the command has more to send.
   bool finish(const Running& command);
   void send(std::uint64_t id, std::string result);
+  /// A command with no name, if the disk has damaged it.
+  Command stored_command(std::uint64_t id);
+
+  // In commander_timed.cpp.
+  void enqueue(std::uint64_t id, const Command& command);
+  Outcome refuse_timed(const Command& command) const;
+  /// False if no such timed command waits.
+  bool withdraw(std::uint64_t id, const std::string& cause);
+  void release_due_commands(const std::function<Health()>& health);
 
   CommandLog log_;
   Reassembler reassembler_;
   std::map<std::string, Handler> handlers_;
   std::deque<Queued> queue_;
+  std::unique_ptr<TimedCommands> timed_;
+  std::function<std::optional<UnixTime>()> date_;
   std::array<std::optional<Running>, 3> lanes_;
   std::vector<OutboxEntry> results_;
   bool lacks_room_ = false;

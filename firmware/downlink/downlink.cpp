@@ -34,10 +34,13 @@ class Downlink {
       // Processing is waiting for the disk, and a restart would not make room on it.
       if (stalled_) parts_.pulses.processing.beat();
       nanoseconds rest = sender_.advance(now(), parts_.timetable_date());
-      const bool has_results = run_commands();
+      bool has_results = run_commands();
       if (has_results) review_due_ = {};
+      has_results = attend_service() || has_results;
       rest = std::min(rest, review_parts());
-      if (draining_since_) {
+      if (!stalled_ && !parts_.commander.lacks_room())
+        rest = std::min(rest, parts_.commander.next_timed_in());
+      if (draining_since_ && (!parts_.service || stop_.stop_requested())) {
         if (sender_.idle() && unstored_.empty() && parts_.commander.idle()) break;
         const nanoseconds left = drain_time_left();
         if (left <= nanoseconds(0)) break;
@@ -48,6 +51,7 @@ class Downlink {
       rest = std::min(rest, report_health());
       if (!has_results) parts_.link.wait(rest);
     }
+    if (parts_.service) parts_.outbox.add(unstored_);
     report_.link = sender_.counts();
     report_.messages_dropped = parts_.outbox.dropped();
     report_.commands_repeated = parts_.commander.repeats();
@@ -92,6 +96,12 @@ class Downlink {
     std::vector<OutboxEntry> results = parts_.commander.advance([this] { return health(); });
     std::ranges::move(results, std::back_inserter(unstored_));
     return !results.empty();
+  }
+
+  bool attend_service() {
+    if (!parts_.service || !unstored_.empty() || stop_.stop_requested()) return false;
+    unstored_ = parts_.service();
+    return !unstored_.empty();
   }
 
   /// Returns how long until it is due again.
@@ -154,7 +164,7 @@ class Downlink {
   const DownlinkOptions& options_;
   std::stop_token stop_;
   Sender sender_;
-  nanoseconds start_ = parts_.clock.now();
+  nanoseconds start_ = parts_.start.value_or(parts_.clock.now());
   std::vector<OutboxEntry> unstored_;
   bool stalled_ = false;
   std::optional<nanoseconds> draining_since_;

@@ -46,6 +46,10 @@ struct DownlinkParts {
   std::function<UnixTime()> timetable_date = date_now;
   /// Sees each product and event on its way to the outbox.
   std::function<void(const OutboxEntry&)> overhear = {};
+  /// Gives more to send. While there is one, only a stop ends the downlink.
+  std::function<std::vector<OutboxEntry>()> service = {};
+  /// On the clock: what contacts that have no dates count from, if that is not now.
+  std::optional<std::chrono::nanoseconds> start = {};
 };
 
 /// The downlink thread: stores products and sends them, takes commands and reports health, until

@@ -20,13 +20,23 @@ namespace swathe::firmware {
 
 /// What two runs must share to be one flight.
 struct FlightIdentity {
+  /// How the sources of the service's flights begin. Those take turns, so any of them can be
+  /// resumed, and one that has ended can still be added to.
+  static constexpr std::string_view kServiceSource = "service:";
+
   std::string vehicle;
   std::string source;  ///< Empty for lines that cannot come again.
   std::uint32_t model_id = 0;
   std::size_t tile_lines = 0;
   /// How a line's bytes are laid out, as text. Deferred tiles can only be read under the same.
   std::string layout = {};
+  std::uint64_t id = 0;  ///< For a new flight. 0 draws one.
+
+  bool is_of_service() const { return source.starts_with(kServiceSource); }
 };
+
+/// Random, since a vehicle may know neither the date nor its earlier flights.
+std::uint64_t draw_flight_id();
 
 /// A flight that had not ended when another began.
 struct EarlierFlight {
@@ -58,6 +68,7 @@ class Outbox {
   /// The quota while the disk refuses to write.
   static constexpr std::uint64_t kMemoryQuotaBytes = std::uint64_t{4} << 20U;
   static constexpr std::size_t kMostEarlierFlights = 16;
+  static constexpr std::size_t kMostServiceFlights = 256;
 
   explicit Outbox(const std::filesystem::path& folder,
                   std::uint64_t quota_bytes = kDefaultQuotaBytes);
@@ -72,6 +83,9 @@ class Outbox {
   /// Those that have not ended, oldest first. Entries may be added to them. Beyond
   /// kMostEarlierFlights the oldest are forgotten, those without deferred lines first.
   std::vector<EarlierFlight> earlier_flights();
+
+  /// Whether entries can be added to this flight.
+  bool knows(std::uint64_t flight_id) const;
 
   /// Of the part "disk", as far as the outbox can tell.
   hal::Condition condition() const;

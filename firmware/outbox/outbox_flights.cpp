@@ -59,13 +59,12 @@ std::uint64_t last_flight_checksum(const auto& flight) {
                             describe(flight.identity)));
 }
 
-/// Random, since a vehicle may know neither the date nor its earlier flights.
+}  // namespace
+
 std::uint64_t draw_flight_id() {
   std::random_device device;
   return std::uniform_int_distribution<std::uint64_t>(1)(device);
 }
-
-}  // namespace
 
 void Outbox::load_flights() {
   std::vector<FlightRecord>& flights = state_.earlier;
@@ -118,10 +117,19 @@ std::optional<Outbox::FlightRecord> Outbox::load_last_flight() {
 bool Outbox::resume_or_begin(const FlightIdentity& identity, OutboxEntry manifest) {
   std::vector<FlightRecord>& earlier = state_.earlier;
   if (flight() != 0) earlier.push_back(state_.current);
+  if (identity.is_of_service()) {
+    const auto same =
+        std::ranges::find(earlier, describe(identity),
+                          [](const FlightRecord& flight) { return describe(flight.identity); });
+    if (same != earlier.end()) std::rotate(same, same + 1, earlier.end());
+    may_resume_ = !earlier.empty();
+  }
   const bool resumes = std::exchange(may_resume_, true) && !identity.source.empty() &&
                        describe(earlier.back().identity) == describe(identity) &&
-                       (!earlier.back().progress.ended || state_.spans.contains(earlier.back().id));
-  state_.current = resumes ? earlier.back() : FlightRecord{draw_flight_id()};
+                       (!earlier.back().progress.ended || identity.is_of_service() ||
+                        state_.spans.contains(earlier.back().id));
+  state_.current =
+      resumes ? earlier.back() : FlightRecord{identity.id != 0 ? identity.id : draw_flight_id()};
   state_.current.identity = identity;
   state_.current.model_id = manifest.model_id.value_or(identity.model_id);
   if (resumes) earlier.pop_back();
@@ -143,16 +151,27 @@ bool Outbox::resume_or_begin(const FlightIdentity& identity, OutboxEntry manifes
 
 void Outbox::forget_earlier_flights() {
   std::vector<FlightRecord>& earlier = state_.earlier;
-  std::erase_if(earlier, [](const FlightRecord& flight) { return flight.progress.ended; });
-  while (earlier.size() > kMostEarlierFlights) {
+  std::erase_if(earlier, [](const FlightRecord& flight) {
+    return flight.progress.ended && !flight.identity.is_of_service();
+  });
+  const auto others = std::ranges::stable_partition(
+      earlier, [](const FlightRecord& flight) { return flight.identity.is_of_service(); });
+  const std::size_t of_service = std::min(earlier.size() - others.size(), kMostServiceFlights);
+  earlier.erase(earlier.begin(), others.begin() - static_cast<std::ptrdiff_t>(of_service));
+  while (earlier.size() > of_service + kMostEarlierFlights) {
     // The latest is spared, since its budget may go on.
     const auto oldest = std::ranges::min_element(
-        earlier.begin(), earlier.end() - 1, {},
+        earlier.begin() + static_cast<std::ptrdiff_t>(of_service), earlier.end() - 1, {},
         [](const auto& flight) { return flight.progress.lines_deferred > 0; });
     log_warning(join_text("flight ", flight_name(oldest->id), " never ended, and is given up with ",
                           oldest->progress.lines_deferred, " deferred lines"));
     earlier.erase(oldest);
   }
+}
+
+bool Outbox::knows(std::uint64_t flight_id) const {
+  return flight_id == flight() ||
+         std::ranges::count(state_.earlier, flight_id, &FlightRecord::id) > 0;
 }
 
 std::vector<EarlierFlight> Outbox::earlier_flights() {

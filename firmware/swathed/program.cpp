@@ -1,6 +1,7 @@
 #include "firmware/swathed/program.hpp"
 
 #include <iostream>
+#include <utility>
 
 #include "config/mission.hpp"
 #include "firmware/autopilot/companion.hpp"
@@ -13,6 +14,7 @@
 #include "firmware/swathed/gpu_setup.hpp"
 #include "firmware/swathed/link_setup.hpp"
 #include "firmware/swathed/report.hpp"
+#include "firmware/swathed/service_setup.hpp"
 #include "kernels/core/device_fault.hpp"
 #include "kernels/core/require.hpp"
 
@@ -52,12 +54,17 @@ void set_damaged_stores_aside(FlightOptions& options) {
   }
 }
 
-void fly(const Arguments& arguments, const config::Mission& mission, const GpuSetup& gpu,
-         const std::stop_token& stop) {
-  const std::unique_ptr<hal::Watchdog> watchdog = hal::open_systemd_watchdog();
-  pipeline::Model model = pipeline::load_model(mission.model);
-  Sensors sensors = open_sensors(mission, arguments.driver);
-  const std::unique_ptr<hal::VehicleLink> link = open_named_link(mission.link);
+/// What lasts for as long as the program runs.
+struct Program {
+  const GpuSetup& gpu;
+  hal::VehicleLink& link;
+  hal::Watchdog* watchdog;
+  bool has_flown = false;
+  std::string last_outcome = {};  ///< As JSON.
+};
+
+void fly(Program& program, const config::Mission& mission, pipeline::Model model, Sensors sensors,
+         const ServiceHooks* service, const std::stop_token& stop) {
   FlightSetup setup(mission, std::move(model), std::move(sensors));
   setup.require_memory();
   hal::LineSensor& sensor = *setup.sensors.lines;
@@ -67,18 +74,20 @@ void fly(const Arguments& arguments, const config::Mission& mission, const GpuSe
   if (setup.sensors.replay != nullptr && !options.governor.pinned_tier)
     setup.sensors.replay->play_as_flown(model_id(setup.model));
 
-  options.conditions = gpu.conditions(setup.exec);
-  options.notices = gpu.notices();
+  options.service = service;
+  options.conditions = program.gpu.conditions(setup.exec);
+  const bool is_first = !std::exchange(program.has_flown, true);
+  if (is_first) options.notices = program.gpu.notices();
   set_damaged_stores_aside(options);
   // The notices point into these.
   Findings settings;
-  judge_settings(mission, setup.model, sensor.info(), settings);
+  if (is_first) judge_settings(mission, setup.model, sensor.info(), settings);
   for (const Finding& finding : settings.all())
     options.notices.push_back({"setting", finding.reason, 0, finding.text});
   for (const pipeline::FlightEvent& notice : options.notices) log_warning(notice.text);
 
-  Flight flight({setup.exec, sensor, *link, hal::monotonic_clock(), setup.meters,
-                 setup.sensors.pose.get(), watchdog.get(), companion.get()},
+  Flight flight({setup.exec, sensor, program.link, hal::monotonic_clock(), setup.meters,
+                 setup.sensors.pose.get(), program.watchdog, companion.get()},
                 setup.model, options);
   for (const std::string& warning : setup.sensors.warnings) log_warning(warning);
   Findings meters;
@@ -89,7 +98,27 @@ void fly(const Arguments& arguments, const config::Mission& mission, const GpuSe
                 setup.plan.memory.total_bytes()};
   run.peak_bytes = setup.memory.peak_bytes(setup.exec, setup.plan.memory);
   log_outcome(run);
-  if (arguments.json) std::cout << to_json(run);
+  program.last_outcome = to_json(run);
+}
+
+void fly_mission(const Arguments& arguments, const config::Mission& mission, const GpuSetup& gpu,
+                 const std::stop_token& stop) {
+  const std::unique_ptr<hal::Watchdog> watchdog = hal::open_systemd_watchdog();
+  pipeline::Model model = pipeline::load_model(mission.model);
+  check_service(mission, model);
+  Sensors sensors = open_sensors(mission, arguments.driver);
+  const std::unique_ptr<hal::VehicleLink> link = open_named_link(mission.link);
+  Program program{gpu, *link, watchdog.get()};
+  if (mission.service.is_enabled) {
+    const auto fly_turn = [&](const config::Mission& of_flight, Sensors of_turn,
+                              const ServiceHooks& service, const std::stop_token& end) {
+      fly(program, of_flight, model, std::move(of_turn), &service, end);
+    };
+    run_service(mission, model, std::move(sensors), arguments.driver, fly_turn, stop);
+  } else {
+    fly(program, mission, std::move(model), std::move(sensors), nullptr, stop);
+  }
+  if (arguments.json) std::cout << program.last_outcome;
 }
 
 }  // namespace
@@ -97,9 +126,12 @@ void fly(const Arguments& arguments, const config::Mission& mission, const GpuSe
 void run_program(const Arguments& arguments, const std::stop_token& stop) {
   config::Mission mission = read_mission(arguments);
   GpuSetup gpu(mission, stop);
-  if (arguments.check) return check_mission(arguments, mission, gpu, stop);
+  if (arguments.check) {
+    check_service(mission, pipeline::load_model(mission.model));
+    return check_mission(arguments, mission, gpu, stop);
+  }
   try {
-    fly(arguments, mission, gpu, stop);
+    fly_mission(arguments, mission, gpu, stop);
   } catch (const kernels::DeviceFault& fault) {
     gpu.note_fault(fault.what());
     throw;

@@ -15,7 +15,7 @@ void check_product_name(std::string_view name) {
   constexpr std::size_t kMostBytes = 32;
   constexpr auto kTaken = std::to_array<std::string_view>(
       {"alert", "alerts", "classes", "confidence", "log", "pixels", "preview", "preview_codebook",
-       "regions", "regions_codebook", "track"});
+       "raw", "regions", "regions_codebook", "track"});
   require(!name.empty() && name.size() <= kMostBytes && name[0] >= 'a' &&
               name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") == name.npos,
           "a product is named ", hal::in_quotes(name), "; the name must be up to ", kMostBytes,

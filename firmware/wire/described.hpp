@@ -71,6 +71,7 @@ struct Detection {
   std::optional<Alert::Place> place = {};
   std::vector<Property> properties = {};
   std::vector<float> spectrum = {};  ///< As the sensor gave it.
+  float relative_exposure = 1;
 };
 
 /// Throws std::invalid_argument unless a product may have this name, which becomes that of its

@@ -6,6 +6,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
+#include "firmware/wire/block_codec.hpp"
 #include "firmware/wire/control_codec.hpp"
 #include "firmware/wire/limits.hpp"
 #include "firmware/wire/product_codec.hpp"
@@ -15,6 +16,9 @@
 namespace swathe::firmware {
 namespace {
 
+using block_codec::check;
+using block_codec::read;
+using block_codec::write;
 using control_codec::check;
 using control_codec::read;
 using control_codec::write;
@@ -333,6 +337,10 @@ AnyMessage read(const wire::Message& proto) {
       return read(proto.raster_tile());
     case wire::Message::kDetection:
       return read(proto.detection());
+    case wire::Message::kCatalogue:
+      return read(proto.catalogue());
+    case wire::Message::kPixelBlock:
+      return read(proto.pixel_block());
     default:
       return UnknownMessage{};
   }

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "firmware/wire/blocks.hpp"
 #include "firmware/wire/control.hpp"
 #include "firmware/wire/described.hpp"
 #include "firmware/wire/products.hpp"
@@ -92,9 +93,10 @@ using Message =
                  Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece>;
 
 /// Every kind. Later releases add more, so a visitor needs a case for the rest.
-using AnyMessage = std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health,
-                                Dropped, Command, CommandResult, LayerTile, Codebook, Alert,
-                                PixelPiece, RasterTile, Detection, FilePiece>;
+using AnyMessage =
+    std::variant<UnknownMessage, Manifest, ClassTile, FlightEnd, Ack, Event, Health, Dropped,
+                 Command, CommandResult, LayerTile, Codebook, Alert, PixelPiece, RasterTile,
+                 Detection, FilePiece, Catalogue, PixelBlock>;
 
 /// All throw std::invalid_argument for a message that breaks the protocol's limits.
 std::string encode_message(const Message& message);

@@ -28,6 +28,7 @@ void check_finding(const auto& found, std::string_view what) {
 
 /// The fields that an alert and a detection share.
 void write_finding(const auto& found, auto& proto) {
+  if (found.relative_exposure != 1) proto.set_relative_exposure(found.relative_exposure);
   proto.set_line(found.line);
   proto.set_sample(found.sample);
   proto.set_score(found.score);
@@ -152,7 +153,8 @@ Alert read(const wire::Alert& proto) {
           proto.score(),
           UnixTime(UnixTime::duration(proto.unix_us())),
           {proto.spectrum().begin(), proto.spectrum().end()},
-          read_place(proto)};
+          read_place(proto),
+          read_relative_exposure(proto)};
 }
 
 void write(const RasterTile& tile, wire::Message& out) {
@@ -214,6 +216,7 @@ Detection read(const wire::Detection& proto) {
       detection.properties.back().value = property.text();
   }
   detection.spectrum.assign(proto.spectrum().begin(), proto.spectrum().end());
+  detection.relative_exposure = read_relative_exposure(proto);
   return detection;
 }
 

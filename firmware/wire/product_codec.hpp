@@ -12,6 +12,11 @@ void check_extent(const auto& tile) {
   check_flight_size(tile.first_line + tile.lines, tile.samples);
 }
 
+float read_relative_exposure(const auto& proto) {
+  const float stated = proto.relative_exposure();
+  return stated > 0 && kernels::is_usable(stated) ? stated : 1;
+}
+
 void check(const LayerTile& tile);
 void check(const Codebook& codebook);
 void check(const Alert& alert);

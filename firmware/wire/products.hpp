@@ -41,6 +41,7 @@ struct Alert {
     double longitude_deg = 0;
   };
   std::optional<Place> place = {};
+  float relative_exposure = 1;
 };
 
 struct PixelPiece {

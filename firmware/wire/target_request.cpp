@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "firmware/wire/wire.pb.h"
+#include "firmware/wire/product_codec.hpp"
 #include "kernels/core/require.hpp"
 #include "kernels/core/views.hpp"
 
@@ -16,6 +16,7 @@ Command add_target_command(const hal::Spectrum& target) {
   if (const auto& pixel = target.pixel) {
     proto.mutable_stored()->Add(pixel->stored.begin(), pixel->stored.end());
     proto.set_sample(pixel->sample);
+    proto.set_relative_exposure(pixel->relative_exposure);
     const hal::LineFormat format = pixel->format.value_or(hal::LineFormat{});
     proto.set_samples(format.samples);
     proto.set_type(static_cast<std::uint32_t>(format.type));
@@ -41,6 +42,7 @@ hal::Spectrum parse_added_target(const Command& command) {
   if (proto.samples() > 0)
     pixel.format = {proto.samples(), pixel.stored.size(),
                     static_cast<hal::SampleType>(proto.type())};
+  pixel.relative_exposure = product_codec::read_relative_exposure(proto);
   target.pixel = pixel;
   return target;
 }

@@ -20,6 +20,9 @@ class SceneCommand final : public Command {
     options.count("--bands", scene_.bands, 1, hal::kMostBands, "Bands, from 400 to 1000 nm");
     options.count("--classes", scene_.classes, 1, sim::kMostSceneClasses, "Kinds of field");
     options.number("--noise", scene_.noise_counts, 0, 10000, "Standard deviation, in counts");
+    options.number("--cloud", scene_.cloud_share, 0, 0.99,
+                   "The share under cloud, which is one more class");
+    options.flag("--water", scene_.has_water, "Make the first class water");
     options.seed(scene_.seed);
     options.json(json_);
   }
@@ -27,9 +30,11 @@ class SceneCommand final : public Command {
   void run() override {
     const sim::Scene scene(scene_);
     hal::EnviWriter cube(folder_ / "cube.hdr", scene.header());
-    hal::EnviWriter truth(
-        folder_ / "truth.hdr",
-        hal::classification_header(scene_.lines, scene_.samples, completed({}, scene_.classes)));
+    Legend legend = completed({}, scene_.classes);
+    if (scene_.has_water) legend.front() = {"Water", {{30, 90, 190}}};
+    if (scene_.cloud_share > 0) legend.push_back({"Cloud", {{225, 225, 230}}});
+    hal::EnviWriter truth(folder_ / "truth.hdr",
+                          hal::classification_header(scene_.lines, scene_.samples, legend));
     std::vector<std::uint16_t> counts(scene_.samples * scene_.bands);
     std::vector<kernels::Label> labels(scene_.samples);
     for (std::size_t line = 0; line < scene_.lines; ++line) {

@@ -12,6 +12,8 @@ void HeardMessages::add(const firmware::Packet& packet, double seconds) {
   if (const auto* event = std::get_if<firmware::Event>(&message)) {
     if (!event_ids_.emplace(flight, packet.envelope.sequence).second) return;
     events_.push_back({seconds, event->kind, event->reason, event->text});
+  } else if (const auto* block = std::get_if<firmware::PixelBlock>(&message)) {
+    blocks_.emplace(flight, block->first_line, block->first_sample);
   } else if (const auto* end = std::get_if<firmware::FlightEnd>(&message)) {
     accounts_[flight] = *end;
     ended_.insert(flight);
@@ -30,6 +32,7 @@ void HeardMessages::report(sim::Findings& findings) const {
   findings.events = events_;
   findings.measures["fault_events"] =
       static_cast<double>(std::ranges::count_if(events_, &sim::HeardEvent::is_fault));
+  if (!blocks_.empty()) findings.measures["blocks"] = static_cast<double>(blocks_.size());
   double& lost = findings.measures["lines_lost"];
   double& paused = findings.measures["lines_paused"];
   for (const auto& [flight, account] : accounts_) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -29,6 +30,8 @@ class HeardMessages {
   /// Each flight's account of its lines: from its end, and until then from its latest health.
   std::map<std::uint64_t, firmware::FlightEnd> accounts_;
   std::set<std::uint64_t> ended_;
+  std::set<std::tuple<std::uint64_t, std::uint64_t, std::size_t>>
+      blocks_;  ///< Flight, line and sample.
 };
 
 }  // namespace swathe::ground

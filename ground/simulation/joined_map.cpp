@@ -75,6 +75,14 @@ std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights, const fs::pa
   return lines;
 }
 
+void keep_flights(const std::vector<ReceivedFlight>& flights, const fs::path& folder) {
+  for (const ReceivedFlight& flight : flights) {
+    const fs::path kept = flight_folder(folder, flight.record.id);
+    hal::make_folders(kept);
+    copy(flight.folder, kept, fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+  }
+}
+
 double agreement(const fs::path& map, const fs::path& other) {
   double labelled = 0;
   double alike = 0;

@@ -24,4 +24,7 @@ std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights,
 /// Of the pixels that one file of labels has data for, the share that the other labels alike.
 double agreement(const std::filesystem::path& map, const std::filesystem::path& other);
 
+/// Gives `folder` the flights as a station has them.
+void keep_flights(const std::vector<ReceivedFlight>& flights, const std::filesystem::path& folder);
+
 }  // namespace swathe::ground

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "ground/station/map_folder.hpp"
+#include "ground/simulation/joined_map.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::ground {
@@ -33,12 +33,7 @@ std::vector<std::string> SimulatedSurvey::mounting() const {
 
 void SimulatedSurvey::keep(const std::vector<ReceivedFlight>& flights,
                            const std::filesystem::path& folder) const {
-  using std::filesystem::copy_options;
-  for (const ReceivedFlight& flight : flights) {
-    const std::filesystem::path kept = flight_folder(folder, flight.record.id);
-    hal::make_folders(kept);
-    copy(flight.folder, kept, copy_options::recursive | copy_options::overwrite_existing);
-  }
+  keep_flights(flights, folder);
   hal::write_file(folder / "field.geojson", plan_.boundary_geojson());
 }
 

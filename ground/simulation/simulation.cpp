@@ -107,7 +107,19 @@ class Simulation {
                                                      : "swathed ended without a map");
     }
     if (survey_) survey_->keep(flights, options_.folder);
-    const std::uint64_t mapped_lines = has_map ? join_maps(flights, options_.folder) : 0;
+    std::uint64_t mapped_lines = 0;
+    if (scenario_.orbit.is_flown()) {
+      // Each capture is of another place, and the last start's outcome tells of one at most.
+      keep_flights(flights, options_.folder);
+      result.outcome.clear();
+      for (const ReceivedFlight& flight : flights) {
+        mapped_lines += flight.record.lines_received;
+        if (flight.record.lines > 0 && mapped_lines == flight.record.lines_received)
+          join_maps({flight}, options_.folder);
+      }
+    } else if (has_map) {
+      mapped_lines = join_maps(flights, options_.folder);
+    }
     if (options_.scenario) result.findings = measure(flights, mapped_lines, seconds);
     if (survey_) survey_->measure(has_map ? options_.folder / "classes.img" : "", result.findings);
     if (scenario_.expects("agreement")) {
@@ -230,6 +242,11 @@ class Simulation {
     if (survey_) wiring.survey = survey_->mounting();
     // On a disk that seemed full, recording.when_full could delete real recordings.
     if (!scenario_.computer.recording_full.empty()) wiring.recording = work_ / "recording";
+    if (scenario_.orbit.is_flown()) {
+      wiring.recording = work_ / "recording";
+      wiring.orbit = scenario_.orbit.mission_keys(
+          seconds_in(std::chrono::system_clock::now().time_since_epoch()));
+    }
     return {vehicle_command(mission_file, options_.overrides, mission_, wiring),
             computer_ ? computer_->variables() : std::vector<std::string>{}, work_.path()};
   }
@@ -246,7 +263,7 @@ class Simulation {
     if (computer_) computer_->advance(now);
     if (!is_over && !is_cut) vehicle_.set_power(true);
     // After the end, a restart would begin another flight.
-    if (is_over && !vehicle_.is_running()) vehicle_.stop();
+    if (is_over && (!vehicle_.is_running() || scenario_.orbit.is_flown())) vehicle_.stop();
     if (computer_ && vehicle_.is_running()) fault_gpu(now);
 
     station_.advance(now);
@@ -259,6 +276,8 @@ class Simulation {
 
   /// A live camera's earlier flights may still have tiles to send when the latest is complete.
   bool is_flight_over() {
+    if (scenario_.orbit.is_flown())
+      return seconds_in(scenario_clock_.now()) >= scenario_.orbit.duration_s();
     const std::optional<FlightRecord> latest = station_.current().latest_flight();
     return latest && latest->complete() &&
            (!camera_ ||
@@ -295,13 +314,20 @@ class Simulation {
     }
   }
 
+  double lines_to_map() const {
+    const sim::Orbit& orbit = scenario_.orbit;
+    if (!orbit.is_flown()) return lines_of(mission_);
+    return std::min(lines_of(mission_), static_cast<double>(mission_.service.capture_lines)) *
+           static_cast<double>(orbit.captures.times_s().size());
+  }
+
   sim::Findings measure(const std::vector<ReceivedFlight>& flights, std::uint64_t mapped_lines,
                         double seconds) {
     // Where one station took over from another, the later one's view of a flight counts.
     std::map<std::uint64_t, const ReceivedFlight*> latest;
     for (const ReceivedFlight& flight : flights) latest[flight.record.id] = &flight;
     sim::Findings findings{
-        {{"mapped_share", std::min(1.0, static_cast<double>(mapped_lines) / lines_of(mission_))},
+        {{"mapped_share", std::min(1.0, static_cast<double>(mapped_lines) / lines_to_map())},
          {"messages_missing", 0},
          {"messages_dropped", 0},
          {"manifests_missing", 0},

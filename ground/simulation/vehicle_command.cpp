@@ -40,6 +40,11 @@ std::vector<std::string> vehicle_command(const std::filesystem::path& mission_fi
   if (std::ranges::any_of(mission.link.contacts.intervals, &hal::Interval::dated)) {
     overrides.emplace_back("link.contacts=");
   }
+  if (wiring.orbit.empty()) {
+    overrides.insert(overrides.end(), {"service.enabled=", "service.captures=", "service.windows=",
+                                       "service.process=", "blocks.most_mib="});
+  }
+  overrides.insert(overrides.end(), wiring.orbit.begin(), wiring.orbit.end());
   std::vector<std::string> command{hal::sibling_program("swathed"), "--json", "--quiet"};
   for (const std::string& assignment : overrides)
     command.insert(command.end(), {"--set", assignment});

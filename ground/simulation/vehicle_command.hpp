@@ -19,6 +19,7 @@ struct VehicleWiring {
   std::filesystem::path recording = {};
   /// KEY=VALUE for the camera of a survey. Only in a survey does the autopilot control capture.
   std::vector<std::string> survey = {};
+  std::vector<std::string> orbit = {};  ///< Its keys. Without them, no service is flown.
 };
 
 /// The command that runs swathed. `mission` is what `mission_file` and `overrides` come to.

@@ -15,7 +15,9 @@ firmware::Command more_like_command(const std::filesystem::path& flight_folder, 
   const auto consider = [&](const std::string& text) {
     const auto record = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object() || record.at("line") != line || record.at("sample") != sample) return;
-    if (pixel.stored.empty()) pixel.stored = record.value("spectrum", pixel.stored);
+    if (!pixel.stored.empty()) return;
+    pixel.stored = record.value("spectrum", pixel.stored);
+    pixel.relative_exposure = record.value("relative_exposure", 1.0F);
   };
   const FlightLog log(flight_folder);
   log.for_each(FlightLog::kAlertRecord, consider);

@@ -12,6 +12,7 @@
 #include "firmware/wire/label_codec.hpp"
 #include "firmware/wire/limits.hpp"
 #include "ground/maps/codebook.hpp"
+#include "ground/station/block_folder.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
@@ -228,6 +229,7 @@ Report finding_fields(const auto& found, const Report& own = {}) {
   if (found.place)
     fields.add("latitude_deg", found.place->latitude_deg)
         .add("longitude_deg", found.place->longitude_deg);
+  if (found.relative_exposure != 1) fields.add("relative_exposure", found.relative_exposure);
   return fields;
 }
 
@@ -267,6 +269,46 @@ Description describe(const firmware::PixelPiece& piece) {
               .add("missing_lines", piece.missing_lines),
           {},
           [piece, cube](const ProductFolder& folder) { folder.add_pixels(piece, *cube); }};
+}
+
+Description describe(const firmware::Catalogue& catalogue) {
+  std::vector<Report> blocks;
+  for (const firmware::Catalogue::Block& block : catalogue.blocks) {
+    const std::size_t first = blocks.size() * catalogue.block_samples;
+    Report shares;
+    for (const auto& [label, pixels] : block.classes)
+      shares.add(std::to_string(label), std::round(1e4 * block.share_of(label)) / 1e4);
+    blocks.push_back(
+        Report()
+            .add("first_sample", first)
+            .add("samples", std::min(catalogue.block_samples, catalogue.samples - first))
+            .add("detections", block.detections)
+            .add("shares", shares));
+  }
+  return {"catalogue",
+          Report()
+              .add("first_line", catalogue.first_line)
+              .add("lines", catalogue.lines)
+              .add("blocks", blocks),
+          {},
+          [](const ProductFolder& folder) { folder.expect_catalogue(); }};
+}
+
+Description describe(const firmware::PixelBlock& block) {
+  const firmware::PixelPiece& piece = block.piece;
+  const auto pixels = std::make_shared<firmware::DecodedCube>(firmware::decode_pixels(piece));
+  capture_header_of(block, *pixels);
+  return {
+      "block",
+      Report()
+          .add("block_line", block.first_line)
+          .add("first_line", block.first_line + piece.first_line)
+          .add("first_sample", block.first_sample)
+          .add("lines", pixels->lines)
+          .add("samples", pixels->format.samples)
+          .add("coded_bytes", piece.cube.size() + piece.ccsds123.size()),
+      {},
+      [block, pixels](const ProductFolder& folder) { add_block(folder.path(), block, *pixels); }};
 }
 
 Description describe(const firmware::FilePiece& piece) {

@@ -8,6 +8,7 @@
 #include "ground/geo/geotiff.hpp"
 #include "ground/maps/codebook.hpp"
 #include "ground/maps/picture.hpp"
+#include "ground/station/block_folder.hpp"
 #include "ground/station/flight_log.hpp"
 #include "ground/station/geojson.hpp"
 #include "hal/formats/envi_place.hpp"
@@ -163,6 +164,10 @@ void ProductFolder::add_region_spectra(std::uint64_t regions_before,
       .write(regions_before * spectra.cols * sizeof(float), std::as_bytes(spectra.flat()));
 }
 
+void ProductFolder::expect_catalogue() const {
+  if (!fs::exists(file(kCatalogueTable))) hal::write_file(file(kCatalogueTable), "");
+}
+
 void ProductFolder::expect_detections(const std::string& name) const {
   if (std::ranges::count(detection_names(), name) == 0) register_name(name, kDetectionSuffix, "");
 }
@@ -254,6 +259,7 @@ void ProductFolder::describe(std::size_t lines, std::size_t samples,
       describe_layer(each, each.is_described() ? stored : std::min(lines, stored), width, manifest);
   }
   if (fs::exists(file(kRegions.file_name()))) describe_region_spectra();
+  if (fs::exists(file(kCatalogueTable))) write_catalogue_table(folder_, manifest);
   const FlightLog log(folder_);
   const std::optional<hal::Place> place = hal::place_of(georeference_of(manifest));
   for (const std::string& name : detection_names()) {

@@ -75,10 +75,11 @@ class ProductFolder {
  public:
   /// A flight may have this many described rasters, and as many names of detections.
   static constexpr std::size_t kMostNames = 32;
-  /// The alerts of a flight whose lines have a place on the map.
   static constexpr std::string_view kAlertPoints = "alerts.geojson";
 
   explicit ProductFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  const std::filesystem::path& path() const { return folder_; }
 
   /// Writes the lines in their place. Throws std::invalid_argument, and writes nothing, for a
   /// described raster's that contradict it or break a limit.
@@ -87,6 +88,7 @@ class ProductFolder {
   bool has_codebook() const;
   void add_region_spectra(std::uint64_t regions_before,
                           kernels::MatrixView<const float> spectra) const;
+  void expect_catalogue() const;
   /// Throws std::invalid_argument for a name too many.
   void expect_detections(const std::string& name) const;
   /// The window's header, pixels/REQUEST.hdr, appears once every line has come. A piece in

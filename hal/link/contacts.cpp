@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
-#include <string>
 
+#include "hal/text/date.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -14,18 +13,6 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr double kMostS = 1e9;
 
-std::optional<double> parse_date(std::string_view text) {
-  const std::string terminated(text);
-  std::tm parts{};
-  const char* end = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts);
-  if (end == nullptr || *end != '\0') return {};
-  const int day = parts.tm_mday;
-  const std::time_t seconds = timegm(&parts);
-  // timegm makes 2 March of 30 February.
-  if (parts.tm_mday != day) return {};
-  return static_cast<double>(seconds);
-}
-
 }  // namespace
 
 std::optional<std::vector<Interval>> parse_intervals(std::string_view text) {
@@ -34,7 +21,7 @@ std::optional<std::vector<Interval>> parse_intervals(std::string_view text) {
     const std::vector<std::string_view> ends = split(item, "/");
     if (ends.size() != 2) return {};
     const bool dated = ends[0].ends_with('Z');
-    const auto parse = dated ? parse_date : parse_number;
+    const auto parse = dated ? parse_utc_date : parse_number;
     const std::optional<double> from = parse(ends[0]);
     const std::optional<double> to = parse(ends[1]);
     if (!from || !to || !(*from >= 0 && *from < *to) || (!dated && *to > kMostS)) return {};

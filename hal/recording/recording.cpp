@@ -5,14 +5,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include <sys/stat.h>
-
 #include "hal/formats/capture_fields.hpp"
 #include "hal/formats/cube_reader.hpp"
 #include "hal/formats/envi_place.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/formats/samples.hpp"
 #include "hal/recording/exposures.hpp"
+#include "hal/recording/recording_list.hpp"
 #include "hal/text/text.hpp"
 
 namespace swathe::hal {
@@ -20,33 +19,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFiles{"raw.hdr",   "raw.img",      "raw.img.aux.xml", "track.hdr",
-                            "track.img", "exposure.hdr", "exposure.img"};
 /// Left free, so that recording never takes the outbox's room.
 constexpr std::uint64_t kSpareDiskBytes = std::uint64_t{256} << 20U;
 /// For the headers, and for files growing by whole blocks.
 constexpr std::uint64_t kSlackBytes = std::uint64_t{64} << 10U;
 
-std::uint64_t bytes_on_disk(const fs::path& flight) {
-  std::uint64_t total = 0;
-  for (const char* name : kFiles) {
-    struct stat status{};
-    if (stat((flight / name).c_str(), &status) == 0) total += status.st_blocks * S_BLKSIZE;
-  }
-  return total;
-}
-
-/// The recordings in a folder but for `own`, oldest first. Nothing else there is ever touched.
+/// The recordings in a folder but for `own`, oldest first.
 std::vector<fs::path> other_flights(const fs::path& own) {
-  std::vector<fs::path> flights;
-  for (const fs::directory_entry& entry : fs::directory_iterator(own.parent_path())) {
-    const fs::path& flight = entry.path();
-    std::error_code unreadable;
-    const auto has = [&](const char* name) { return fs::exists(flight / name, unreadable); };
-    if (flight != own && has("raw.img") && has("track.img")) flights.push_back(flight);
-  }
-  std::ranges::sort(flights, {},
-                    [](const fs::path& flight) { return fs::last_write_time(flight / "raw.img"); });
+  std::vector<fs::path> flights = list_recordings(own.parent_path());
+  std::erase(flights, own);
   return flights;
 }
 
@@ -82,16 +63,17 @@ std::uint64_t recorded_lines(const fs::path& dir, const std::string& flight,
 std::uint64_t recording_capacity_lines(const RecordingOptions& options, const LineFormat& format,
                                        std::uint64_t free_bytes) {
   std::uint64_t held = 0;
-  if (fs::is_directory(options.dir)) {
-    for (const fs::path& flight : other_flights(options.dir / "next"))
-      held += bytes_on_disk(flight);
+  std::uint64_t kept = 0;
+  for (const fs::path& flight : list_recordings(options.dir)) {
+    held += recording_bytes(flight);
+    if (!options.overwrite || is_protected(flight)) kept += recording_bytes(flight);
   }
   const auto less = [](std::uint64_t from, std::uint64_t part) {
     return from - std::min(from, part);
   };
   const std::uint64_t room =
       std::min(std::uint64_t{options.limit_mib} << 20U, less(free_bytes + held, kSpareDiskBytes));
-  return less(room, (options.overwrite ? 0 : held) + kSlackBytes) /
+  return less(room, kept + kSlackBytes) /
          (format.values() * sample_bytes(format.type) + sizeof(TrackRecord));
 }
 
@@ -108,7 +90,8 @@ RecordingWriter::RecordingWriter(RecordingOptions options, const std::string& fl
   // After a power cut, the track may promise lines that never reached the disk.
   header_.lines = data_.size_bytes() / header_.format.line_bytes();
   track_.sync_at_size(header_.lines * sizeof(TrackRecord));
-  for (const fs::path& other : other_flights(folder_)) other_flights_bytes_ += bytes_on_disk(other);
+  for (const fs::path& other : other_flights(folder_))
+    other_flights_bytes_ += recording_bytes(other);
 }
 
 void RecordingWriter::write(std::uint64_t first_line, std::span<const TrackPoint> points,
@@ -169,10 +152,12 @@ void RecordingWriter::write_headers() {
 
 void RecordingWriter::make_room(std::uint64_t bytes) {
   for (;;) {
-    const std::uint64_t needed = other_flights_bytes_ + bytes_on_disk(folder_) + bytes;
+    const std::uint64_t needed = other_flights_bytes_ + recording_bytes(folder_) + bytes;
     const bool over_limit = needed > std::uint64_t{options_.limit_mib} << 20U;
     if (!over_limit && fs::space(folder_).available >= bytes + kSpareDiskBytes) return;
-    if (options_.overwrite && (remove_oldest_flight() || release_oldest_tile())) continue;
+    if (options_.overwrite &&
+        (remove_oldest_flight() || (!is_protected(folder_) && release_oldest_tile())))
+      continue;
     throw std::runtime_error(
         options_.dir.string() +
         (over_limit ? " has reached recording.limit_mib, " + std::to_string(options_.limit_mib)
@@ -183,13 +168,11 @@ void RecordingWriter::make_room(std::uint64_t bytes) {
 bool RecordingWriter::remove_oldest_flight() {
   if (other_flights_bytes_ == 0) return false;
   const std::vector<fs::path> flights = other_flights(folder_);
-  other_flights_bytes_ = 0;
-  if (flights.empty()) return true;
-  for (const char* name : kFiles) fs::remove(flights[0] / name);
-  std::error_code not_empty;
-  fs::remove(flights[0], not_empty);
-  for (const fs::path& flight : flights) other_flights_bytes_ += bytes_on_disk(flight);
-  return true;
+  const auto oldest = std::ranges::find_if_not(flights, is_protected);
+  if (oldest != flights.end()) remove_recording(*oldest);
+  const std::uint64_t before = std::exchange(other_flights_bytes_, 0);
+  for (const fs::path& flight : flights) other_flights_bytes_ += recording_bytes(flight);
+  return oldest != flights.end() || other_flights_bytes_ < before;
 }
 
 bool RecordingWriter::release_oldest_tile() {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hal/formats/cube_reader.hpp"
+#include "hal/recording/exposures.hpp"
 #include "hal/spectra/library_values.hpp"
 #include "hal/storage/file.hpp"
 #include "hal/text/text.hpp"
@@ -82,6 +83,7 @@ Spectrum read_pixel_spectrum(const CubeFile& cube, const Crop& window) {
   }
   if (std::ranges::count(counts, 0) == std::ssize(counts))
     refuse_file(cube.header_path, "has no data at " + to_string(window));
+  pixel.relative_exposure = RecordedExposures(cube).at(window.line);
   spectrum.pixel = pixel;
   return spectrum;
 }

@@ -19,6 +19,7 @@ struct Spectrum {
     std::vector<float> stored;
     std::size_t sample = 0;
     std::optional<LineFormat> format = {};  ///< Nothing for a line of the sensor being flown.
+    float relative_exposure = 1;
   };
 
   std::string name;

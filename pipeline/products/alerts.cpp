@@ -63,9 +63,10 @@ firmware::Alert anomaly_alert(const Tile& tile, const AnomalyGroup& group,
                               const hal::Geometry& geometry, firmware::UnixTime clock_zero) {
   const firmware::Detection found =
       detection_at(tile, group.line, group.sample, geometry, clock_zero);
-  return {found.line,  found.sample, group.pixels,
-          group.score, found.time,   raw_spectrum(tile, group.line, group.sample),
-          found.place};
+  return {found.line,   found.sample,
+          group.pixels, group.score,
+          found.time,   raw_spectrum(tile, group.line, group.sample),
+          found.place,  found.relative_exposure};
 }
 
 ProductType alerts_product() {

@@ -15,6 +15,7 @@ ProductType indices_product();
 ProductType confidence_product();
 ProductType preview_product();
 ProductType regions_product();
+ProductType catalogue_product();
 
 /// The bytes that coding a layer of labels takes, with the copies in the queue.
 inline std::size_t layer_coding_bytes(const TileFormat& format) {

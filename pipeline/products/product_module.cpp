@@ -17,9 +17,9 @@ using Place = firmware::Alert::Place;
 
 std::vector<ProductType>& registered_products() {
   static std::vector<ProductType> types{
-      class_map_product(),  band_fault_product(), drift_product(),
-      alerts_product(),     targets_product(),    indices_product(),
-      confidence_product(), preview_product(),    regions_product()};
+      class_map_product(), band_fault_product(), drift_product(),      alerts_product(),
+      targets_product(),   indices_product(),    confidence_product(), preview_product(),
+      regions_product(),   catalogue_product()};
   return types;
 }
 
@@ -57,6 +57,10 @@ firmware::AnyMessage located(Finding found, const hal::Place& place) {
 }  // namespace
 
 void ProductMessages::send(const firmware::AnyMessage& message, firmware::Priority priority) {
+  if (const auto* alert = std::get_if<firmware::Alert>(&message))
+    found_samples.push_back(alert->sample);
+  if (const auto* found = std::get_if<firmware::Detection>(&message))
+    found_samples.push_back(found->sample);
   std::optional<firmware::AnyMessage> placed;
   if (place != nullptr) {
     if (const auto* alert = std::get_if<firmware::Alert>(&message))
@@ -100,7 +104,8 @@ firmware::Detection detection_at(const Tile& tile, std::size_t line, std::size_t
           .line = info.sequence,
           .sample = sample,
           .time = clock_zero + std::chrono::round<firmware::UnixTime::duration>(info.time),
-          .place = place_of(geometry, info, share)};
+          .place = place_of(geometry, info, share),
+          .relative_exposure = info.relative_exposure};
 }
 
 std::size_t ProductModule::coding_bytes(const TileFormat& format) const {

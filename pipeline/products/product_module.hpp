@@ -47,6 +47,7 @@ struct ProductMessages {
   std::vector<FlightEvent> events = {};
   /// The lines' place on the map. It locates the alerts and detections that no pose does.
   const hal::Place* place = nullptr;
+  std::vector<std::size_t> found_samples = {};  ///< Of the alerts and detections so far.
 
   void send(const firmware::AnyMessage& message, firmware::Priority priority);
   /// Each takes a row for every line of the tile. Floats go as NaN where the map has no data.

@@ -151,7 +151,10 @@ std::vector<float> calibrated_pixel(const hal::Spectrum& spectrum,
   kernels::Matrix<float> spectra(samples, conditioning.bins(bands));
   std::vector<std::uint8_t> mask(samples);
   kernels::Executor host({.backend = kernels::Backend::cpu, .threads = 1});
-  prepare_spectra(host, kernels::as_raw_line(line), conditioning, spectra.view(), mask);
+  const float gain = 1 / pixel.relative_exposure;
+  kernels::RawLines raw = kernels::as_raw_line(line);
+  raw.line_gains = &gain;
+  prepare_spectra(host, raw, conditioning, spectra.view(), mask);
   require(mask[pixel.sample] != 0, "the target ", hal::in_quotes(spectrum.name),
           " is saturated, or has no data");
   return {spectra.row(pixel.sample), spectra.row(pixel.sample + 1)};
