@@ -101,17 +101,25 @@ void read_controls(Settings& settings, hal::CameraOptions& camera) {
   settings.either("camera.numbering", camera.keeps_numbers, "flight", "sender");
 }
 
+void read_three(Settings& settings, const char* key, std::array<double, 3>& values, double most,
+                const char* meaning) {
+  const std::string limit = hal::format_number(most);
+  settings.custom(key, list_of(values, hal::format_number),
+                  "three numbers from -" + limit + " to " + limit + ": " + meaning,
+                  [&values, most](const Setting& setting) {
+                    const std::vector<double> given = numbers_of(setting);
+                    if (given.size() != values.size()) return false;
+                    std::ranges::copy(given, values.begin());
+                    return std::ranges::all_of(given,
+                                               [most](double v) { return std::abs(v) <= most; });
+                  });
+}
+
 void read_mount(Settings& settings, hal::Geometry& geometry) {
   settings.number("camera.field_of_view_deg", geometry.field_of_view_deg, 0, 170);
   settings.either("camera.first_sample_side", geometry.mirrored, "left", "right");
-  settings.custom("camera.boresight_deg", list_of(geometry.boresight_deg, hal::format_number),
-                  "three numbers from -360 to 360: roll, pitch and yaw",
-                  [&](const Setting& setting) {
-                    const std::vector<double> angles = numbers_of(setting);
-                    if (angles.size() != 3) return false;
-                    std::ranges::copy(angles, geometry.boresight_deg.begin());
-                    return std::ranges::all_of(angles, [](double a) { return std::abs(a) <= 360; });
-                  });
+  read_three(settings, "camera.boresight_deg", geometry.boresight_deg, 360, "roll, pitch and yaw");
+  read_three(settings, "camera.lever_arm_m", geometry.lever_arm_m, 100, "forward, right and down");
 }
 
 }  // namespace

@@ -109,15 +109,23 @@ void write(const hal::Geometry& geometry, wire::Manifest::Geometry& proto) {
   proto.set_boresight_pitch_deg(geometry.boresight_deg[1]);
   proto.set_boresight_yaw_deg(geometry.boresight_deg[2]);
   proto.set_terrain_m(geometry.terrain_m);
+  if (geometry.lever_arm_m == hal::Geometry{}.lever_arm_m) return;
+  for (const double metres : geometry.lever_arm_m) proto.add_lever_arm_m(metres);
 }
 
 hal::Geometry read(const wire::Manifest::Geometry& proto) {
   const wire::Manifest::Geometry::Part& part = proto.part();
+  std::array<double, 3> lever_arm_m{};
+  kernels::require(
+      proto.lever_arm_m().empty() || proto.lever_arm_m_size() == std::ssize(lever_arm_m),
+      "a lever arm must have three terms");
+  std::copy(proto.lever_arm_m().begin(), proto.lever_arm_m().end(), lever_arm_m.begin());
   return {proto.has_part() ? part.field_of_view_deg() : proto.field_of_view_deg(),
           proto.mirrored(),
           {proto.boresight_roll_deg(), proto.boresight_pitch_deg(), proto.boresight_yaw_deg()},
           proto.terrain_m(),
-          proto.has_part() ? hal::LinePart{part.begin(), part.end()} : hal::LinePart{}};
+          proto.has_part() ? hal::LinePart{part.begin(), part.end()} : hal::LinePart{},
+          lever_arm_m};
 }
 
 void write(const hal::Place& place, wire::Manifest::Place& proto) {

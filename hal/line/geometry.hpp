@@ -28,6 +28,8 @@ struct Geometry {
   std::array<double, 3> boresight_deg = {};
   double terrain_m = 0;  ///< The ground's altitude, measured as the poses' are.
   LinePart part = {};
+  /// From the point whose position the poses give to the camera: forward, right and down.
+  std::array<double, 3> lever_arm_m = {};
 
   /// The same camera, for a raster that may have been cropped further.
   Geometry for_part(const LinePart& covered) const {

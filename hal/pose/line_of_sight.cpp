@@ -2,13 +2,12 @@
 
 #include <cmath>
 
+#include "hal/pose/ellipsoid.hpp"
+
 namespace swathe::hal {
 namespace {
 
 using Vector = std::array<double, 3>;
-
-/// Nearer the horizon than 86 degrees from straight down, flat terrain means nothing.
-constexpr double kLeastDescent = 0.07;
 
 /// From a frame turned by these angles to the one that it is turned against.
 Vector turned(Vector v, double roll, double pitch, double yaw) {
@@ -32,15 +31,14 @@ Vector to_earth(const Vector& v, const Geometry& camera, const Pose& pose) {
 }  // namespace
 
 std::array<double, 2> metres_per_degree(double latitude_deg) {
-  constexpr double kEquatorM = 6378137;
-  constexpr double kEccentricitySquared = 6.69437999014e-3;
   const double w = 1 - kEccentricitySquared * std::pow(std::sin(latitude_deg * kRadians), 2);
   return {kRadians * kEquatorM * (1 - kEccentricitySquared) / std::pow(w, 1.5),
           kRadians * kEquatorM / std::sqrt(w) * std::cos(latitude_deg * kRadians)};
 }
 
 LineOfSight::LineOfSight(const Geometry& camera, const Pose& pose)
-    : height_m_(pose.altitude_m - camera.terrain_m),
+    : camera_m_(turned(camera.lever_arm_m, pose.roll_rad, pose.pitch_rad, pose.yaw_rad)),
+      height_m_(pose.altitude_m - camera_m_[2] - camera.terrain_m),
       half_width_(std::tan(camera.field_of_view_deg * kRadians / 2)),
       axis_(to_earth({0, 0, 1}, camera, pose)),
       side_(to_earth({0, camera.mirrored ? -half_width_ : half_width_, 0}, camera, pose)),
@@ -52,9 +50,14 @@ bool LineOfSight::meets_ground() const {
 }
 
 std::array<double, 2> LineOfSight::offset_m(double share) const {
+  const auto [north, east, down] = direction(share);
+  const double reach = height_m_ / down;
+  return {camera_m_[0] + reach * north, camera_m_[1] + reach * east};
+}
+
+std::array<double, 3> LineOfSight::direction(double share) const {
   const double across = 2 * part_.at(share) - 1;
-  const double reach = height_m_ / (axis_[2] + across * side_[2]);
-  return {reach * (axis_[0] + across * side_[0]), reach * (axis_[1] + across * side_[1])};
+  return {axis_[0] + across * side_[0], axis_[1] + across * side_[1], axis_[2] + across * side_[2]};
 }
 
 }  // namespace swathe::hal

@@ -25,7 +25,13 @@ class LineOfSight {
   /// first sample, and 1 at that of the last.
   std::array<double, 2> offset_m(double share) const;
 
+  /// North, east and down: where the camera is from the pose's position, and where it looks. The
+  /// direction is linear in `share`, and not of unit length.
+  const std::array<double, 3>& camera_m() const { return camera_m_; }
+  std::array<double, 3> direction(double share) const;
+
  private:
+  std::array<double, 3> camera_m_;
   double height_m_;
   double half_width_;
   std::array<double, 3> axis_;  ///< North, east and down.

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hal/line/geometry.hpp"
 #include "hal/line/line_info.hpp"
@@ -53,6 +54,8 @@ class TrackReader {
 
   /// A line beyond the end is not there.
   TrackPoint at(std::size_t line) const;
+  /// Likewise for many lines, with one read of the file.
+  std::vector<TrackPoint> read(std::size_t first_line, std::size_t count) const;
 
  private:
   InputFile data_;
