@@ -13,6 +13,7 @@ file(GLOB page_files CONFIGURE_DEPENDS web/page/*)
 swathe_embed(swathe_ground live_page ${page_files})
 swathe_embed(swathe_ground profile_page profile/page/page.html profile/page/style.css
              web/page/plots.js profile/page/charts.js profile/page/sections.js)
+swathe_embed(swathe_ground mosaic_report mosaic/page/report.css)
 
 add_executable(swathe main.cpp)
 target_link_libraries(swathe PRIVATE swathe::ground CLI11::CLI11)

@@ -20,6 +20,7 @@ std::unique_ptr<Command> keygen_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> convert_command();
+std::unique_ptr<Command> mosaic_command();
 std::unique_ptr<Command> feed_command();
 std::unique_ptr<Command> geotiff_command();
 std::unique_ptr<Command> split_command();
@@ -54,6 +55,7 @@ inline constexpr auto kCommands = std::to_array<CommandEntry>({
     {"info", "Describe a cube, a label map, a model or a mission", info_command},
     {"convert", "Write a cube or label map as plain ENVI", convert_command},
     {"geotiff", "Write a map as a GeoTIFF, placed by its poses or its map info", geotiff_command},
+    {"mosaic", "Join flights into one GeoTIFF, with areas and a report", mosaic_command},
     {"feed", "Play a cube into a running swathed, with poses and faults", feed_command},
     {"split", "Divide a label map into training and test pixels", split_command},
     {"scene", "Generate a cube with known truth", scene_command},

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "hal/formats/cube_file.hpp"
+#include "hal/formats/envi_writer.hpp"
 #include "hal/pose/line_of_sight.hpp"
 #include "hal/pose/pose_history.hpp"
 #include "hal/text/text.hpp"
@@ -11,11 +14,31 @@
 namespace swathe::ground {
 namespace {
 
-constexpr std::size_t kMostLines = std::size_t{1} << 25U;
+constexpr std::size_t kPageLines = 256;
+constexpr std::size_t kMostMeasuredLines = 4096;
+constexpr double kLeastHeightM = 1e-3;
 /// How many lost lines may lie between neighbours.
 constexpr std::ptrdiff_t kFarthestNeighbour = 8;
 /// A step this many times the usual is a jump of the position, and not a motion.
 constexpr double kLongestStep = 50;
+/// So is one this many times both the usual and the line's other step.
+constexpr double kLongestLoneStep = 8;
+
+FlightPath::Source source_of(const GeotiffJob& job, const hal::CubeHeader& map) {
+  const hal::TrackReader track(job.track);
+  hal::Geometry geometry = track.geometry().for_part(map.georeference.part);
+  if (job.field_of_view_deg > 0) geometry.field_of_view_deg = job.field_of_view_deg;
+  if (job.terrain_m) geometry.terrain_m = *job.terrain_m;
+  // The track of a flight that is still arriving runs ahead of its header.
+  const std::size_t stated = hal::read_envi_header(hal::envi_paths(job.track).header).header.lines;
+  if (track.lines() < map.lines || (track.lines() > map.lines && stated != map.lines)) {
+    hal::refuse_file(job.track, kernels::join_text("has ", track.lines(), " lines and the map has ",
+                                                   map.lines, "; they must be equal"));
+  }
+  return {job.track, geometry, map.lines, map.format.samples, job.keep_stale};
+}
+
+}  // namespace
 
 double distance_m(const hal::Pose& a, const hal::Pose& b) {
   const auto [north, east] = hal::metres_per_degree(a.latitude_deg);
@@ -23,79 +46,144 @@ double distance_m(const hal::Pose& a, const hal::Pose& b) {
                     std::remainder(b.longitude_deg - a.longitude_deg, 360) * east);
 }
 
-double median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
+bool heading_jumps(const hal::Pose& a, const hal::Pose& b) {
+  constexpr double kWidestTurnDeg = 45;
+  return std::abs(std::remainder((b.yaw_rad - a.yaw_rad) / hal::kRadians, 360)) > kWidestTurnDeg;
 }
 
-}  // namespace
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const auto at = values.begin() +
+                  std::min(std::ptrdiff_t(share * double(values.size())), std::ssize(values) - 1);
+  std::ranges::nth_element(values, at);
+  return *at;
+}
 
 FlightPath::FlightPath(const GeotiffJob& job, const hal::CubeHeader& map)
-    : name_(job.track), samples_(map.format.samples) {
-  const hal::TrackReader track(job.track);
-  geometry_ = track.geometry().for_part(map.georeference.part);
-  if (job.field_of_view_deg > 0) geometry_.field_of_view_deg = job.field_of_view_deg;
-  if (job.terrain_m) geometry_.terrain_m = *job.terrain_m;
-  if (geometry_.field_of_view_deg <= 0 || geometry_.field_of_view_deg >= 180) {
-    hal::refuse_file(name_, "has no field of view; give --field-of-view-deg");
-  }
-  if (track.lines() != map.lines || map.lines > kMostLines) {
-    hal::refuse_file(name_,
-                     kernels::join_text("has ", track.lines(), " lines and the map has ", map.lines,
-                                        "; they must be equal, and at most ", kMostLines));
-  }
-  for (std::size_t line = 0; line < map.lines; ++line) {
-    const std::optional<hal::Pose> pose = track.at(line).pose;
-    const bool usable = pose && (job.keep_stale || !pose->stale) &&
-                        pose->altitude_m > geometry_.terrain_m && std::abs(pose->latitude_deg) < 90;
-    poses_.push_back(usable ? pose : std::nullopt);
-  }
+    : FlightPath(source_of(job, map)) {}
+
+FlightPath::FlightPath(Source source)
+    : source_(std::move(source)), track_(std::make_shared<hal::TrackReader>(source_.track)) {
+  if (!(geometry().field_of_view_deg > 0 && geometry().field_of_view_deg < 180))
+    hal::refuse_file(name(), "has no field of view; give --field-of-view-deg");
   measure();
 }
 
-void FlightPath::measure() {
-  std::vector<double> heights_m;
-  std::vector<double> steps_m;
-  std::optional<std::size_t> last;
-  for (std::size_t line = 0; line < lines(); ++line) {
-    if (!poses_[line]) continue;
-    heights_m.push_back(poses_[line]->altitude_m - geometry_.terrain_m);
-    if (last) steps_m.push_back(distance_m(*poses_[*last], *poses_[line]) / double(line - *last));
-    if (!last || line <= lines() / 2) middle_ = *poses_[line];
-    last = line;
-  }
-  if (!last) {
-    hal::refuse_file(name_, kernels::join_text("has no fresh pose above the terrain, at ",
-                                               hal::format_number(geometry_.terrain_m), " m"));
-  }
-  across_m_ = 2 * median(heights_m) * std::tan(geometry_.field_of_view_deg * hal::kRadians / 2) *
-              (geometry_.part.end - geometry_.part.begin) / double(samples_);
-  along_m_ = median(steps_m);
+const hal::TrackPoint& FlightPath::point_of(std::size_t line) const {
+  const std::size_t first_line = line / kPageLines * kPageLines;
+  auto* page = std::ranges::find_if(pages_, [&](const Page& each) {
+    return each.first_line == first_line && !each.points.empty();
+  });
+  if (page == pages_.end()) *--page = {first_line, track_->read(first_line, kPageLines)};
+  std::rotate(pages_.begin(), page, page + 1);
+  return pages_.front().points[line - first_line];
 }
 
-/// `share` of a line towards the nearest neighbour in `direction`.
-std::optional<hal::Pose> FlightPath::halfway(std::size_t line, std::ptrdiff_t direction,
-                                             double share) const {
+LineFate FlightPath::fate_of(std::size_t line) const {
+  if (line >= lines()) return LineFate::no_pose;
+  const std::optional<hal::Pose>& pose = point_of(line).pose;
+  if (!pose || !(std::abs(pose->latitude_deg) < 90)) return LineFate::no_pose;
+  if (pose->stale && !source_.keep_stale) return LineFate::stale_pose;
+  if (terrain() == nullptr && pose->altitude_m <= geometry().terrain_m)
+    return LineFate::below_ground;
+  return LineFate::used;
+}
+
+std::optional<hal::Pose> FlightPath::pose_of(std::size_t line) const {
+  return fate_of(line) == LineFate::used ? point_of(line).pose : std::nullopt;
+}
+
+/// Of some lines that are spread evenly among those with a pose.
+std::vector<FlightPath::Measurement> FlightPath::sample_lines(std::size_t posed_lines) const {
+  std::vector<Measurement> sampled;
+  std::optional<std::pair<std::size_t, hal::Pose>> last;
+  for (std::size_t line = 0, seen = 0; line < lines(); ++line) {
+    const std::optional<hal::Pose> pose = pose_of(line);
+    if (!pose) continue;
+    const auto before = std::exchange(last, std::pair(line, *pose));
+    if (seen++ % (posed_lines / kMostMeasuredLines + 1) != 0) continue;
+    Measurement& one = sampled.emplace_back(Measurement{pose->altitude_m});
+    if (before) one.step_m = distance_m(before->second, *pose) / double(line - before->first);
+    if (terrain() == nullptr) continue;
+    const double ground_m =
+        terrain()->height_m(terrain()->cell_of(pose->latitude_deg, pose->longitude_deg));
+    if (!std::isnan(ground_m)) one.ground_m = ground_m;
+  }
+  return sampled;
+}
+
+void FlightPath::measure() {
+  std::size_t posed_lines = 0;
+  for (std::size_t line = 0; line < lines(); ++line) {
+    const std::optional<hal::Pose> pose = pose_of(line);
+    if (pose && (posed_lines++ == 0 || line <= lines() / 2)) middle_ = *pose;
+  }
+  if (posed_lines == 0) {
+    hal::refuse_file(name(), kernels::join_text("has no fresh pose above the terrain, at ",
+                                                hal::format_number(geometry().terrain_m), " m"));
+  }
+  const std::vector<Measurement> sampled = sample_lines(posed_lines);
+  std::vector<double> grounds_m;
+  for (const Measurement& one : sampled) {
+    if (one.ground_m) grounds_m.push_back(*one.ground_m);
+  }
+  if (!grounds_m.empty()) ground_m_ = quantile(grounds_m, 0.5);
+  is_underground_ = ground_m_ && std::ranges::none_of(sampled, [](const Measurement& one) {
+                      return one.ground_m && one.altitude_m > *one.ground_m;
+                    });
+
+  // A vehicle below a terrain model still gets a size of pixel, so that its lines can be counted.
+  std::vector<double> heights_m;
+  for (const Measurement& one : sampled) {
+    const double ground_m = one.ground_m.value_or(ground_m_.value_or(geometry().terrain_m));
+    heights_m.push_back(std::max(std::abs(one.altitude_m - ground_m), kLeastHeightM));
+  }
+  // Lines from before take-off would make the pixels tiny.
+  const double airborne_m = quantile(heights_m, 0.95) / 10;
+  std::vector<double> steps_m;
+  for (std::size_t i = 0; i < sampled.size(); ++i) {
+    if (heights_m[i] >= airborne_m && sampled[i].step_m) steps_m.push_back(*sampled[i].step_m);
+  }
+  std::erase_if(heights_m, [&](double height_m) { return height_m < airborne_m; });
+  height_m_ = quantile(heights_m, 0.5);
+  across_m_ = 2 * height_m_ * std::tan(geometry().field_of_view_deg * hal::kRadians / 2) *
+              (geometry().part.end - geometry().part.begin) / double(samples());
+  along_m_ = quantile(steps_m, 0.5);
+}
+
+/// The nearest in `direction`, unless the pose jumps on the way there.
+std::optional<FlightPath::Neighbour> FlightPath::neighbour(std::size_t line, const hal::Pose& pose,
+                                                           std::ptrdiff_t direction) const {
   for (std::ptrdiff_t steps = 1; steps <= kFarthestNeighbour; ++steps) {
-    const std::size_t other = line + direction * steps;
-    if (other >= lines() || !poses_[other]) continue;
-    const double step_m = distance_m(*poses_[line], *poses_[other]) / double(steps);
-    if (step_m > kLongestStep * std::max(across_m_, along_m_)) break;
-    return interpolate(*poses_[line], *poses_[other], share / double(steps));
+    const std::optional<hal::Pose> other = pose_of(line + direction * steps);
+    if (!other) continue;
+    const double step_m = distance_m(pose, *other) / double(steps);
+    if (step_m > kLongestStep * std::max(across_m_, along_m_) || heading_jumps(pose, *other)) break;
+    return Neighbour{*other, double(steps), step_m};
   }
   return std::nullopt;
 }
 
 std::optional<std::array<hal::Pose, 2>> FlightPath::span_of(std::size_t line) const {
-  if (!poses_[line]) return std::nullopt;
-  std::optional<hal::Pose> begin = halfway(line, -1, 0.5);
-  std::optional<hal::Pose> end = halfway(line, 1, 0.5);
-  if (!begin) begin = halfway(line, 1, -0.5);
-  if (!end) end = halfway(line, -1, -0.5);
-  if (!begin || !end) return std::nullopt;
-  return {{*begin, *end}};
+  const std::optional<hal::Pose> pose = pose_of(line);
+  if (!pose) return std::nullopt;
+  std::optional<Neighbour> before = neighbour(line, *pose, -1);
+  std::optional<Neighbour> after = neighbour(line, *pose, 1);
+  if (before && after) {
+    const double longest_m =
+        kLongestLoneStep * std::max({across_m_, along_m_, std::min(before->step_m, after->step_m)});
+    if (before->step_m > longest_m) before.reset();
+    if (after->step_m > longest_m) after.reset();
+  }
+  if (!before && !after) return std::nullopt;
+  // Always from the earlier pose to the later, so that a line ends exactly where the next begins.
+  const auto by_before = [&](double lines_on) {
+    return interpolate(before->pose, *pose, 1 + lines_on / before->lines);
+  };
+  const auto by_after = [&](double lines_on) {
+    return interpolate(*pose, after->pose, lines_on / after->lines);
+  };
+  return {{before ? by_before(-0.5) : by_after(-0.5), after ? by_after(0.5) : by_before(0.5)}};
 }
 
 }  // namespace swathe::ground

@@ -15,7 +15,7 @@ using kernels::kNoData;
 using kernels::kUnknown;
 
 LabelReader::LabelReader(hal::CubeFile file, std::optional<hal::Crop> crop)
-    : reader_(std::make_unique<hal::CubeReader>(std::move(file), crop)),
+    : reader_(std::make_unique<hal::CubeReader>(std::move(file), crop, kMapChunkBytes)),
       crop_(crop.value_or(hal::Crop{})),
       values_(header().format.samples),
       labels_(header().format.samples) {

@@ -16,6 +16,9 @@ namespace swathe::ground {
 
 using kernels::Label;
 
+/// How much of a map is read at a time, so that memory does not grow with its length.
+inline constexpr std::size_t kMapChunkBytes = std::size_t{256} << 10U;
+
 /// Reads a map of labels, stored in any type, line by line. NaN and the no-data value read as 0.
 /// Several bands, or a value that is negative, fractional or over 65535, is refused.
 class LabelReader {
@@ -31,6 +34,7 @@ class LabelReader {
 
   /// From now on, label i reads as `labels[i]`. Those beyond its end stay as they are.
   void renumber(std::vector<Label> labels) { renumbered_ = std::move(labels); }
+  const std::vector<Label>& renumbering() const { return renumbered_; }
 
   /// Lasts until the next call.
   std::span<const Label> read_line(std::size_t line);

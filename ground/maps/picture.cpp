@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "ground/maps/labels.hpp"
 #include "ground/maps/legend.hpp"
 #include "ground/maps/png_writer.hpp"
 #include "hal/formats/cube_reader.hpp"
@@ -16,8 +17,6 @@ namespace {
 using kernels::divide_up;
 
 constexpr std::size_t kSurveyPixelsASide = 1024;
-/// A station draws maps as they grow, and its memory should not grow with them.
-constexpr std::size_t kMapChunkBytes = std::size_t{256} << 10U;
 
 /// Calls `visit(values)` for every `line_step`th line's every `sample_step`th pixel.
 template <class Visit>
@@ -96,21 +95,25 @@ void draw_labels(const std::filesystem::path& map, const std::filesystem::path& 
   });
 }
 
+firmware::RasterInfo::Rgb ramp_color(const std::vector<firmware::RasterInfo::RampStop>& ramp,
+                                     double value) {
+  const auto high = std::ranges::lower_bound(ramp.begin() + 1, ramp.end() - 1, value, {},
+                                             &firmware::RasterInfo::RampStop::value);
+  const auto low = high - 1;
+  const auto share =
+      static_cast<float>(std::clamp((value - low->value) / (high->value - low->value), 0.0, 1.0));
+  const auto mix = [&](std::size_t channel) {
+    return static_cast<std::uint8_t>(
+        std::lround(std::lerp(float(low->rgb[channel]), float(high->rgb[channel]), share)));
+  };
+  return Rgb{mix(0), mix(1), mix(2)};
+}
+
 void draw_ramp(const std::filesystem::path& map, const std::filesystem::path& picture,
                const std::vector<firmware::RasterInfo::RampStop>& ramp) {
   hal::CubeReader reader(map, {}, kMapChunkBytes);
   draw(reader, picture, [&](const float* value) {
-    if (std::isnan(*value)) return kNoDataColor;
-    const auto high = std::ranges::lower_bound(ramp.begin() + 1, ramp.end() - 1, *value, {},
-                                               &firmware::RasterInfo::RampStop::value);
-    const auto low = high - 1;
-    const auto share = static_cast<float>(
-        std::clamp((*value - low->value) / (high->value - low->value), 0.0, 1.0));
-    const auto mix = [&](std::size_t channel) {
-      return static_cast<std::uint8_t>(
-          std::lround(std::lerp(float(low->rgb[channel]), float(high->rgb[channel]), share)));
-    };
-    return Rgb{mix(0), mix(1), mix(2)};
+    return std::isnan(*value) ? kNoDataColor : ramp_color(ramp, *value);
   });
 }
 

@@ -17,8 +17,12 @@ inline constexpr std::size_t kMostPicturePixelsASide = 32767;
 /// Shows each label in its class's colour, and unknown as white.
 void draw_labels(const std::filesystem::path& map, const std::filesystem::path& picture);
 
-/// Shows each value in a colour between those of the stops around it. The stops ascend, and there
-/// are at least two.
+/// A colour between those of the stops around the value. The stops ascend, and there are at least
+/// two.
+firmware::RasterInfo::Rgb ramp_color(const std::vector<firmware::RasterInfo::RampStop>& ramp,
+                                     double value);
+
+/// Shows each value in its colour on the ramp.
 void draw_ramp(const std::filesystem::path& map, const std::filesystem::path& picture,
                const std::vector<firmware::RasterInfo::RampStop>& ramp);
 

@@ -20,13 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using kernels::join_text;
 
-std::string listed(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names)
-    text.append(text.empty() ? "" : ", ").append(hal::in_quotes(name));
-  return text.empty() ? "none" : text;
-}
-
 GDALDatasetUniquePtr open_vectors(const LabelJob& job) {
   RegisterOGRGeoJSON();
   RegisterOGRGeoPackage();
@@ -89,13 +82,25 @@ int choose_class_field(OGRFeatureDefn& fields, const LabelJob& job) {
                              "; give --class-field with one of its fields: ", listed(names)));
 }
 
-/// Many programs mark a shapefile so, whether they write UTF-8 or Windows-1252.
+void report_left_out(std::size_t count, const char* what) {
+  if (count > 0) std::cout << "left out: " << count << ' ' << what << '\n';
+}
+
+}  // namespace
+
+std::string listed(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names)
+    text.append(text.empty() ? "" : ", ").append(hal::in_quotes(name));
+  return text.empty() ? "none" : text;
+}
+
 bool claims_latin_1(OGRLayer& layer) {
   const char* encoding = layer.GetMetadataItem("SOURCE_ENCODING", "SHAPEFILE");
   return encoding != nullptr && std::string_view(encoding) == CPL_ENC_ISO8859_1;
 }
 
-std::string class_text(const OGRFeature& feature, int field, bool was_read_as_latin_1) {
+std::string field_text(const OGRFeature& feature, int field, bool was_read_as_latin_1) {
   if (feature.IsFieldSetAndNotNull(field) == 0) return {};
   if (feature.GetFieldDefnRef(field)->GetType() == OFTReal)
     return hal::format_number(feature.GetFieldAsDouble(field));
@@ -104,7 +109,6 @@ std::string class_text(const OGRFeature& feature, int field, bool was_read_as_la
   return std::string(hal::trimmed(hal::decode_text(bytes)));
 }
 
-/// Lines have no area and are left out.
 void add_shapes(const OGRGeometry& geometry, std::size_t feature, std::vector<Shape>& shapes) {
   if (geometry.IsEmpty() != 0) return;
   const OGRwkbGeometryType type = wkbFlatten(geometry.getGeometryType());
@@ -127,19 +131,12 @@ void add_shapes(const OGRGeometry& geometry, std::size_t feature, std::vector<Sh
   }
 }
 
-/// A GeoPackage has stand-ins for a system that is not known.
 OGRSpatialReference stated_system(OGRLayer& layer) {
   const OGRSpatialReference* system = layer.GetSpatialRef();
   if (system == nullptr || hal::lower_case(name_of(*system)).starts_with("undefined"))
     return OGRSpatialReference();
   return *system;
 }
-
-void report_left_out(std::size_t count, const char* what) {
-  if (count > 0) std::cout << "left out: " << count << ' ' << what << '\n';
-}
-
-}  // namespace
 
 void CornerLimit::add(std::size_t corners) {
   constexpr std::size_t kMostCorners = std::size_t{1} << 24U;
@@ -165,7 +162,7 @@ Features read_layer(const LabelJob& job) {
   CornerLimit limit(job.source_name);
   CPLErrorReset();
   for (const OGRFeatureUniquePtr& feature : layer) {
-    const std::string text = class_text(*feature, field, is_latin_1);
+    const std::string text = field_text(*feature, field, is_latin_1);
     const std::size_t shapes_before = features.shapes.size();
     if (!text.empty() && feature->GetGeometryRef() != nullptr)
       add_shapes(*feature->GetGeometryRef(), features.class_indices.size(), features.shapes);

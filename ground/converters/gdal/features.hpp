@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <ogr_spatialref.h>
+#include <ogrsf_frmts.h>
 
 #include "ground/formats/class_list.hpp"
 #include "ground/labels/label_job.hpp"
@@ -35,6 +35,20 @@ class CornerLimit {
   std::string file_;
   std::size_t corners_ = 0;
 };
+
+/// Adds a geometry's polygons and points. Lines have no area and are left out.
+void add_shapes(const OGRGeometry& geometry, std::size_t feature, std::vector<Shape>& shapes);
+
+/// Empty if the layer states none, or has one of a GeoPackage's stand-ins for that.
+OGRSpatialReference stated_system(OGRLayer& layer);
+
+/// Many programs mark a shapefile so, whether they write UTF-8 or Windows-1252.
+bool claims_latin_1(OGRLayer& layer);
+/// As UTF-8. Empty if the field is not set.
+std::string field_text(const OGRFeature& feature, int field, bool was_read_as_latin_1);
+
+/// Names of layers or fields, for a message.
+std::string listed(const std::vector<std::string>& names);
 
 /// The polygons and points of a file that have a class.
 struct Features {

@@ -1,7 +1,6 @@
 #include "ground/converters/gdal/footprints.hpp"
 
 #include <iostream>
-#include <memory>
 
 #include "ground/converters/gdal/georeference.hpp"
 #include "ground/converters/gdal/reprojection.hpp"
@@ -35,13 +34,8 @@ void Footprints::follow_track() {
   hal::CubeHeader flown = header_;
   flown.lines = hal::TrackReader(job_.track).lines();
   path_.emplace(GeotiffJob{.track = job_.track}, flown);
-  system_ = system_named(std::to_string(utm_epsg_code(path_->middle())));
-  const auto to_zone = std::make_shared<Reprojection>(system_named("4326"), system_, job_.track);
-  projection_.emplace(*path_, kCellM, [to_zone](double latitude_deg, double longitude_deg) {
-    hal::Point point{longitude_deg, latitude_deg};
-    to_zone->apply({&point, 1});
-    return MapPoint{point.x, point.y};
-  });
+  system_ = zone_.emplace(path_->middle()).system();
+  projection_.emplace(*path_, kCellM, zone_->to_map());
   const Grid& grid = projection_->grid();
   extent_.Merge(grid.corner.x, grid.corner.y);
   extent_.Merge(grid.corner.x + static_cast<double>(grid.columns) * kCellM,

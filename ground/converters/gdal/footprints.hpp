@@ -6,6 +6,7 @@
 
 #include <ogr_spatialref.h>
 
+#include "ground/converters/gdal/zone.hpp"
 #include "ground/geo/projection.hpp"
 #include "ground/labels/label_job.hpp"
 
@@ -56,6 +57,7 @@ class Footprints {
   hal::Affine plane_to_map_;
   OGREnvelope extent_;
   std::optional<FlightPath> path_;
+  std::optional<Zone> zone_;
   std::optional<Projection> projection_;
 };
 

@@ -2,6 +2,7 @@
 //        swathe-gdal product|numpy FILE OUT.hdr VARIABLE AXES cube|map
 //        swathe-gdal locate POINTS.hdr OUT
 //        swathe-gdal labels ARGUMENTS...   (as run_label_job gives them)
+//        swathe-gdal mosaic ARGUMENTS...   (as run_mosaic gives them)
 //        swathe-gdal export ARGUMENTS...   (as write_geotiff gives them)
 
 #include <cpl_conv.h>
@@ -11,6 +12,7 @@
 #include "ground/converters/gdal/georeference.hpp"
 #include "ground/converters/gdal/import.hpp"
 #include "ground/converters/gdal/labels.hpp"
+#include "ground/converters/gdal/mosaic.hpp"
 #include "ground/converters/gdal/no_network.hpp"
 #include "ground/formats/converter.hpp"
 #include "kernels/core/require.hpp"
@@ -33,6 +35,7 @@ int main(int argc, char** argv) {
     if (job == "numpy") return import_numpy(array_request_of(std::span(arguments).subspan(1)));
     if (job == "locate" && arguments.size() == 3) return locate_points(arguments[1], arguments[2]);
     if (job == "labels") return lay_labels(arguments);
+    if (job == "mosaic") return make_mosaic(mosaic_job_of(arguments));
     swathe::kernels::require(job == "export", "this program is for swathe to run");
     export_geotiff(geotiff_job_of(arguments));
   });

@@ -43,46 +43,49 @@ Ring densified(const Ring& ring, double step) {
 
 }  // namespace
 
-std::vector<Interpretation> interpretations(const LabelJob& job, const Features& features,
-                                            const Footprints& image) {
-  if (job.system == kPixelSystem) return {{OGRSpatialReference()}};
-  OGRSpatialReference stated = job.system.empty() ? features.system : system_named(job.system);
-  if (job.system.empty() && stated.IsGeographic() != 0 && !could_be_degrees(features.shapes))
+std::vector<Interpretation> interpretations(const ShapeFile& file, const std::vector<Shape>& shapes,
+                                            const ShapePlane& plane) {
+  if (file.given_system == kPixelSystem) return {{OGRSpatialReference()}};
+  OGRSpatialReference stated = file.given_system.empty()
+                                   ? file.stated_system
+                                   : system_named(file.given_system, file.system_option);
+  if (file.given_system.empty() && stated.IsGeographic() != 0 && !could_be_degrees(shapes))
     stated.Clear();
-  if (image.system().IsEmpty()) {
+  if (plane.system.IsEmpty()) {
     return {{stated, false,
-             job.image_name + " states no coordinate system, so it is taken to be the labels'"}};
+             plane.image_name + " states no coordinate system, so it is taken to be the labels'"}};
   }
   std::vector<Interpretation> all;
   if (stated.IsEmpty()) {
-    for (const OGRSpatialReference& system : {image.system(), system_named("4326")}) {
+    for (const OGRSpatialReference& system : {plane.system, system_named("4326")}) {
       all.push_back({system, false,
                      "it states no coordinate system that fits it, and is taken to be in " +
-                         name_of(system) + "; for another, give --labels-crs"});
+                         name_of(system) + "; for another, give " + file.system_option});
     }
   } else {
     all.push_back({stated});
   }
   for (std::size_t i = 0, count = all.size(); i < count; ++i) {
     all.push_back({all[i].system, true,
-                   "it overlaps " + job.image_name +
+                   "it overlaps " + plane.image_name +
                        " only if north comes before east, and is read that way, in " +
                        name_of(all[i].system)});
   }
   return all;
 }
 
-std::vector<Shape> place_shapes(const LabelJob& job, const std::vector<Shape>& shapes,
-                                const Interpretation& interpretation, const Footprints& image) {
+std::vector<Shape> place_shapes(const ShapeFile& file, const std::vector<Shape>& shapes,
+                                const Interpretation& interpretation, const ShapePlane& plane) {
   // Both are about 200 m, over which an edge bends by a millimetre.
   constexpr double kStepDeg = 0.002;
   constexpr double kStep = 200;
   // A point on the edge of a pixel must fall to the same side everywhere, despite rounding.
   constexpr double kNudge = 1e-5;
-  const Reprojection reprojection(interpretation.system, image.system(), job.source_name);
+  const Reprojection reprojection(interpretation.system, plane.system, file.name,
+                                  file.system_option);
   const bool from_degrees = interpretation.system.IsGeographic() != 0;
-  const bool to_degrees = image.system().IsGeographic() != 0;
-  const hal::Affine to_plane = image.plane_to_map().inverse();
+  const bool to_degrees = plane.system.IsGeographic() != 0;
+  const hal::Affine to_plane = plane.to_map.inverse();
   const auto place = [&](Ring& ring) {
     if (interpretation.swaps_axes) {
       for (hal::Point& corner : ring) std::swap(corner.x, corner.y);
@@ -93,7 +96,7 @@ std::vector<Shape> place_shapes(const LabelJob& job, const std::vector<Shape>& s
       reprojection.apply(ring);
     }
     // A projected system's numbers are no longitudes, though they could be wrapped like them.
-    if (to_degrees && std::abs(ring.front().x) <= 360) unwrap(ring, image.middle().x);
+    if (to_degrees && std::abs(ring.front().x) <= 360) unwrap(ring, plane.middle.x);
     for (hal::Point& corner : ring) {
       const hal::Point exact = to_plane(corner);
       corner = {exact.x + kNudge, exact.y + kNudge};
@@ -101,14 +104,14 @@ std::vector<Shape> place_shapes(const LabelJob& job, const std::vector<Shape>& s
     return std::ranges::all_of(ring, [](hal::Point at) { return std::isfinite(at.x + at.y); });
   };
   std::vector<Shape> placed;
-  CornerLimit limit(job.source_name);
+  CornerLimit limit(file.name);
   for (Shape shape : shapes) {
     bool is_whole = true;
     for (Ring& ring : shape.rings) {
       is_whole = is_whole && place(ring);
       limit.add(ring.size());
     }
-    if (is_whole && image.extent().Intersects(envelope_of(shape)) != 0)
+    if (is_whole && (!plane.extent || plane.extent->Intersects(envelope_of(shape)) != 0))
       placed.push_back(std::move(shape));
   }
   return placed;

@@ -246,9 +246,12 @@ void rasterize_labels(const LabelJob& job, Features features, const Footprints& 
     hal::refuse_file(job.source_name,
                      "has no polygon or point with a class, which is a name or a number from 1");
   }
-  const std::vector<Interpretation> choices = interpretations(job, features, image);
+  const ShapeFile file{job.source_name, features.system, job.system, kLabelsSystemOption};
+  const ShapePlane plane{job.image_name, image.system(), image.plane_to_map(), image.middle(),
+                         image.extent()};
+  const std::vector<Interpretation> choices = interpretations(file, features.shapes, plane);
   for (const Interpretation& choice : choices) {
-    const ShapeIndex shapes(place_shapes(job, features.shapes, choice, image), image.extent());
+    const ShapeIndex shapes(place_shapes(file, features.shapes, choice, plane), image.extent());
     Rasterizer rasterizer(features, numbers, image);
     if (!rasterizer.write(shapes, job.output)) continue;
     if (!choice.warning.empty()) std::cout << choice.warning << '\n';

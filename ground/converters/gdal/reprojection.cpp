@@ -9,12 +9,13 @@
 
 namespace swathe::ground {
 
-OGRSpatialReference system_named(const std::string& name) {
+OGRSpatialReference system_named(const std::string& name, const char* option) {
   OGRSpatialReference system;
   const std::string definition = hal::parse_count(name) ? "EPSG:" + name : name;
-  kernels::require(system.SetFromUserInput(definition.c_str()) == OGRERR_NONE, "--labels-crs is ",
-                   hal::in_quotes(name),
-                   "; it must be a coordinate system such as EPSG:32616, a .prj file, or pixels");
+  kernels::require(system.SetFromUserInput(definition.c_str()) == OGRERR_NONE, option, " is ",
+                   hal::in_quotes(name), "; it must be a coordinate system such as EPSG:32616, ",
+                   option == std::string_view(kLabelsSystemOption) ? "a .prj file, or pixels"
+                                                                   : "or a .prj file");
   system.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
   return system;
 }
@@ -38,12 +39,12 @@ double longitude_near(double longitude_deg, double near_deg) {
 }
 
 Reprojection::Reprojection(const OGRSpatialReference& from, const OGRSpatialReference& to,
-                           const std::string& file) {
+                           const std::string& file, const std::string& option) {
   if (from.IsEmpty() || to.IsEmpty() || from.IsSame(&to) != 0) return;
   transformation_.reset(OGRCreateCoordinateTransformation(&from, &to));
   if (transformation_) return;
   hal::refuse_file(file, kernels::join_text("GDAL knows no way between ", name_of(from), " and ",
-                                            name_of(to), "; give --labels-crs"));
+                                            name_of(to), option.empty() ? "" : "; give ", option));
 }
 
 void Reprojection::apply(std::span<hal::Point> points) const {
