@@ -18,6 +18,8 @@ constexpr std::size_t kEntriesATurn = 64;
 constexpr std::chrono::nanoseconds kShortestInterval = std::chrono::seconds(2);
 /// Long maps are published more rarely, so that their pictures take a small part of the time.
 constexpr int kIntervalPerCost = 10;
+/// A flight whose maps have not grown for so long may be over.
+constexpr std::chrono::seconds kQuietFlight{5};
 
 std::string about_flight(std::string_view text, std::uint64_t id) {
   return kernels::join_text(text, " flight ", firmware::flight_name(id));
@@ -62,11 +64,16 @@ bool FlightFolders::attempt(std::uint64_t id, Flight& flight, const Body& body) 
   }
 }
 
+void FlightFolders::note_changed_maps(Flight& flight) const {
+  flight.needs_drawing = true;
+  flight.projecting_due = std::max(flight.projecting_due, clock_.now() + kQuietFlight);
+}
+
 void FlightFolders::resume_if_needed(std::uint64_t id, Flight& flight) {
   if (flight.writer.check_files()) return;
   const FlightWriter::Findings found = flight.writer.resume(last_entry_);
   flight.has_changed = flight.was_resumed = records_changed_ = true;
-  flight.needs_drawing = flight.needs_drawing || found.changed_maps;
+  if (found.changed_maps) note_changed_maps(flight);
   if (found.changed_log) ++log_revision_;
   if (found.lost_files) {
     troubles_.note("files", "removed",
@@ -115,7 +122,7 @@ bool FlightFolders::write(const StoredMessage& stored,
   const std::uint64_t id = stored.packet.envelope.flight;
   Flight& flight = flight_of(id);
   flight.has_changed = true;
-  flight.needs_drawing = flight.needs_drawing || (product && product->changes_map);
+  if (product && product->changes_map) note_changed_maps(flight);
   bool is_taken = true;
   attempt(id, flight, [&] {
     try {
@@ -146,6 +153,10 @@ bool FlightFolders::is_behind() const {
 }
 
 void FlightFolders::start_publishing(bool only_if_due) {
+  for (auto& [id, flight] : flights_) {
+    if (flight.needs_geotiffs && (!only_if_due || clock_.now() >= flight.projecting_due))
+      flight.has_changed = flight.needs_drawing = true;
+  }
   if (!has_unpublished()) return;
   const std::uint64_t latest = archive_.latest_flight().value_or(FlightRecord{}).id;
   publisher_.set_latest(latest);
@@ -170,6 +181,7 @@ void FlightFolders::publish(std::uint64_t id, Flight& flight, bool only_if_due) 
   MapPublisher::Job job{*record};
   if ((flight.needs_drawing || is_newly_complete) && record->lines > 0 && record->samples > 0)
     job.manifest = archive_.manifest(id);
+  job.wants_geotiffs = record->complete() || !only_if_due || clock_.now() >= flight.projecting_due;
   FlightWriter& writer = flight.writer;
   const auto extend = [&] {
     if (job.manifest) writer.extend(*record);
@@ -178,6 +190,7 @@ void FlightFolders::publish(std::uint64_t id, Flight& flight, bool only_if_due) 
   if (!attempt(id, flight, extend) || flight.was_resumed) return;
   job.checkpoint = {last_entry_, FlightLog(flight_folder(folder_, id)).size_bytes()};
   flight.has_changed = flight.needs_drawing = false;
+  if (job.manifest) flight.needs_geotiffs = !job.wants_geotiffs;
   flight.is_publishing = true;
   publisher_.add(std::move(job));
 }
@@ -209,6 +222,8 @@ bool FlightFolders::finish(const MapPublisher::Job& job) {
   flight.publishing_has_failed = job.failure != nullptr && !is_void;
   flight.publishing_due =
       clock_.now() + std::max(kShortestInterval, kIntervalPerCost * job.drawing_time);
+  flight.projecting_due =
+      std::max(flight.projecting_due, clock_.now() + kIntervalPerCost * job.projecting_time);
   if (is_void || job.failure) {
     flight.has_changed = true;
     flight.needs_drawing = flight.needs_drawing || job.manifest.has_value();

@@ -43,7 +43,8 @@ class FlightFolders {
   void catch_up();
   bool is_behind() const;
 
-  /// Gives the publisher the flights that have changed, or only those that are due.
+  /// Gives the publisher the flights that have changed, or only those that are due. A vehicle that
+  /// is stopped may never end its flight, so one whose maps rest is due for its GeoTIFFs.
   void start_publishing(bool only_if_due);
   /// The flights that have been published since the last call.
   std::vector<FlightRecord> finish_publishing();
@@ -67,6 +68,8 @@ class FlightFolders {
     bool was_resumed = false;  ///< Since its job was made, whose checkpoint is therefore void.
     bool publishing_has_failed = false;
     std::chrono::nanoseconds publishing_due{};
+    bool needs_geotiffs = false;  ///< Its maps have been drawn since they were last projected.
+    std::chrono::nanoseconds projecting_due{};
 
     bool is_written() const { return writer.is_running() && !writer.is_behind(); }
   };
@@ -75,6 +78,7 @@ class FlightFolders {
   template <class Body>
   bool attempt(std::uint64_t id, Flight& flight, const Body& body);
   void resume_if_needed(std::uint64_t id, Flight& flight);
+  void note_changed_maps(Flight& flight) const;
   void publish(std::uint64_t id, Flight& flight, bool only_if_due);
   bool finish(const MapPublisher::Job& job);
 

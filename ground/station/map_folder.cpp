@@ -300,4 +300,8 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   hal::sync_folder(folder);
 }
 
+void MapFolder::show_log_in(const fs::path& folder) const {
+  mirror(FlightLog(folder_).path(), FlightLog(folder).path());
+}
+
 }  // namespace swathe::ground

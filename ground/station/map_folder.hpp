@@ -60,6 +60,8 @@ class MapFolder {
   /// Makes the published files appear in another folder too, in place of any map there. A described
   /// product is left out, with a warning, if a file that no station wrote is in its way.
   void show_in(const std::filesystem::path& folder, const hal::Warn& warn = {}) const;
+  /// Likewise for the log, where the folder is to stand for this flight alone.
+  void show_log_in(const std::filesystem::path& folder) const;
 
  private:
   void draw_track(const firmware::ClassTile& tile, std::span<const LineRun> runs,

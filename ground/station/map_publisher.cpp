@@ -86,7 +86,7 @@ bool MapPublisher::draw(Job& job) {
   map.sync();
   if (!job.manifest) return true;
   map.describe(flight.lines, flight.samples, *job.manifest);
-  const bool is_projected = flight.complete() && map.can_project(*job.manifest);
+  const bool is_projected = job.wants_geotiffs && map.can_project(*job.manifest);
   // Only a complete flight warns, so that a warning is not repeated every few seconds.
   show_if_latest(job, flight.complete() && !is_projected);
   job.drawing_time = std::chrono::steady_clock::now() - start;
@@ -94,11 +94,13 @@ bool MapPublisher::draw(Job& job) {
 }
 
 bool MapPublisher::project(Job& job) {
+  const auto start = std::chrono::steady_clock::now();
   MapFolder(flight_folder(folder_, job.flight.id))
       .project(
           job.manifest.value(), [&](std::string_view text) { job.warnings.emplace_back(text); },
           geotiff_timeout_.value_or(time_allowed_to_project(job.flight)));
-  show_if_latest(job, true);
+  show_if_latest(job, job.flight.complete());
+  job.projecting_time = std::chrono::steady_clock::now() - start;
   return true;
 }
 

@@ -25,14 +25,15 @@ class MapPublisher {
   struct Job {
     FlightRecord flight;
     Checkpoint checkpoint = {};  ///< How far the folder had come when the job was made.
-    /// With one the maps are drawn, and those of a complete flight projected. Without, the files
-    /// are only made durable.
+    /// With one the maps are drawn. Without, the files are only made durable.
     std::optional<firmware::Manifest> manifest = {};
+    bool wants_geotiffs = false;  ///< Of the maps that are drawn.
 
     // Filled in by the work.
     std::vector<std::string> warnings = {};
     std::exception_ptr failure = {};
     std::chrono::nanoseconds drawing_time{};
+    std::chrono::nanoseconds projecting_time{};
   };
 
   /// Its threads call `on_finished` after each job. Without a `geotiff_timeout`, each GeoTIFF gets
