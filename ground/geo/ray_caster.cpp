@@ -9,6 +9,8 @@ namespace swathe::ground {
 namespace {
 
 constexpr double kTolerancePixels = 0.01;
+/// Well above the rounding of a position on the Earth, so that every search ends.
+constexpr double kLeastToleranceM = 1e-6;
 
 double share_of(std::size_t point, const std::vector<GroundPoint>& points) {
   return double(point) / double(points.size() - 1);
@@ -20,7 +22,7 @@ RayCaster::RayCaster(const hal::Geometry& camera, ToMap to_map, const Terrain* t
                      double pixel_m)
     : camera_(camera),
       terrain_(terrain),
-      tolerance_m_(kTolerancePixels * pixel_m),
+      tolerance_m_(std::max(kTolerancePixels * pixel_m, kLeastToleranceM)),
       frames_(std::move(to_map), terrain, tolerance_m_) {}
 
 LineFate RayCaster::cast(const hal::Pose& pose, std::size_t parts,

@@ -18,6 +18,8 @@ using hal::kRadians;
 constexpr double kUsualMaxTurnDeg = 20;
 /// A wide turn shows only by its roll.
 constexpr double kBankedRad = 20 * kRadians;
+/// An angle that strays further is not being held.
+constexpr double kMostWeaveRad = 8 * kRadians;
 
 double angle_between(double from_rad, double to_rad) {
   return std::remainder(to_rad - from_rad, 2 * std::numbers::pi);
@@ -120,7 +122,6 @@ struct HeldAngle {
 HeldAngle held_angle(const FlightPath& path, LineSpan span, float hal::Pose::* angle) {
   constexpr std::size_t kProbes = 64;
   constexpr double kLeastWeaveRad = 0.5 * kRadians;
-  constexpr double kMostWeaveRad = 8 * kRadians;
   std::vector<double> angles;
   const std::size_t step = (span.end - span.first) / kProbes + 1;
   for (std::size_t line = span.first; line < span.end; line += step) {
@@ -165,15 +166,16 @@ std::size_t unsettled_lines(const FlightPath& path, LineSpan part, std::ptrdiff_
 /// What is left of a straight part without the turns at its ends. Nothing if it only leads from one
 /// turn to the next, or is itself a wide, banked turn.
 std::optional<LineSpan> strip_in(const FlightPath& path, LineSpan part, LineSpan stretch) {
-  const hal::Pose start = path.pose_of(part.first).value();
-  const hal::Pose finish = path.pose_of(part.end - 1).value();
-  if (std::abs(held_angle(path, part, &hal::Pose::roll_rad).usual_rad) > kBankedRad &&
-      std::abs(angle_between(start.yaw_rad, finish.yaw_rad)) > kUsualMaxTurnDeg / 2 * kRadians)
-    return std::nullopt;
+  if (part.first == stretch.first && part.end == stretch.end) return part;
   const std::size_t head = part.first > stretch.first ? unsettled_lines(path, part, 1) : 0;
   const std::size_t tail = part.end < stretch.end ? unsettled_lines(path, part, -1) : 0;
   if (3 * (head + tail) > 2 * (part.end - part.first)) return std::nullopt;
-  return LineSpan{part.first + head, part.end - tail};
+  const LineSpan strip{part.first + head, part.end - tail};
+  const bool is_banked =
+      std::abs(held_angle(path, strip, &hal::Pose::roll_rad).usual_rad) > kBankedRad;
+  if (is_banked && held_angle(path, strip, &hal::Pose::yaw_rad).weave_rad >= kMostWeaveRad)
+    return std::nullopt;
+  return strip;
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ class StatedBoundary {
     for (const std::string& wanted :
          job_.name_field.empty() ? usual : std::vector{job_.name_field}) {
       auto found = std::ranges::find(headings, wanted);
-      if (found == headings.end())
+      if (found == headings.end() && !heading_key(wanted).empty())
         found = std::ranges::find(headings, heading_key(wanted), heading_key);
       if (found != headings.end()) return static_cast<int>(found - headings.begin());
     }
