@@ -75,8 +75,7 @@ struct LoggedLines {
 
 }  // namespace
 
-FlightGaps::FlightGaps(const std::filesystem::path& folder, std::size_t lines)
-    : has_log_(FlightLog(folder).size_bytes() > 0) {
+FlightGaps::FlightGaps(const std::filesystem::path& folder, std::size_t lines) {
   LoggedLines logged;
   FlightLog(folder).for_each("", [&](const std::string& record) {
     try {
@@ -86,7 +85,7 @@ FlightGaps::FlightGaps(const std::filesystem::path& folder, std::size_t lines)
     }
   });
   logged.add_unsent_pauses(lines);
-  has_ended_ = !has_log_ || logged.all_paused;
+  has_ended_ = FlightLog(folder).size_bytes() == 0 || logged.all_paused;
   mapped_ = std::move(logged.mapped);
   paused_ = std::move(logged.paused);
 }

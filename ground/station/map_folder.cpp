@@ -300,8 +300,14 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   hal::sync_folder(folder);
 }
 
-void MapFolder::show_log_in(const fs::path& folder) const {
-  mirror(FlightLog(folder_).path(), FlightLog(folder).path());
+void MapFolder::show_log_in(const fs::path& folder, bool was_interrupted) const {
+  constexpr std::string_view kRecordStart = R"({"product":")";
+  const fs::path shown = FlightLog(folder).path();
+  if (fs::exists(shown) && hal::InputFile(shown).beginning(kRecordStart.size()) != kRecordStart)
+    return;  // It is the user's own.
+  fs::remove(shown);
+  if (was_interrupted && fs::exists(folder_ / kTrackHeader))
+    mirror(FlightLog(folder_).path(), shown);
 }
 
 }  // namespace swathe::ground

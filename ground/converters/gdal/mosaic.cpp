@@ -225,8 +225,6 @@ class Mosaic {
     for (const std::string& warning : warnings_about(account)) warn_of(flight, warning);
     if (!gaps.has_ended())
       warn_of(flight, "it has not ended, so the vehicle may still hold some lines");
-    if (!gaps.has_log() && account.count(LineFate::lost) > 0)
-      warn_of(flight, "it has no log.jsonl, so all its empty lines count as lost");
     return account;
   }
 
