@@ -49,11 +49,16 @@ std::string lack_of(const fs::path& folder, const MosaicJob& job) {
   const hal::TrackReader track(track_in(folder));
   if (track.geometry().field_of_view_deg <= 0 && !job.field_of_view_deg)
     return "has no field of view; give --field-of-view-deg";
+  if (!job.pose_logs.empty()) return {};
+  const double ground_m = job.terrain_m.value_or(track.geometry().terrain_m);
+  std::string lack = "has only stale poses; give --pose-log or --keep-stale";
   for (std::size_t line = 0; line < track.lines(); ++line) {
     const std::optional<hal::Pose> pose = track.at(line).pose;
-    if (!job.pose_logs.empty() || (pose && (job.keep_stale || !pose->stale))) return {};
+    if (!pose || (pose->stale && !job.keep_stale)) continue;
+    if (!job.dem.empty() || pose->altitude_m > ground_m) return {};
+    lack = "never rose above the ground, at " + hal::format_number(ground_m) + " m";
   }
-  return "has only stale poses; give --pose-log or --keep-stale";
+  return lack;
 }
 
 /// The flights that one argument names.

@@ -264,7 +264,9 @@ void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& war
                     warn);
       hal::sync_file(output);
     } catch (const std::exception& failure) {
-      warn(std::string("there is no GeoTIFF: ") + failure.what());
+      warn(kernels::join_text(
+          fs::exists(output) ? "the GeoTIFF is out of date: " : "there is no GeoTIFF: ",
+          failure.what()));
       remove_geotiff_drafts(folder_);
     }
   }

@@ -262,6 +262,10 @@ def test_a_stations_folder_stands_for_its_flights_and_each_counts_once() -> None
     assert "copy is the same flight" in told and "3 is left out, since it has neither poses" in told
     assert "neither poses nor a place" in refusal(f"day/flights/{3:016x}")
     assert "no classes.hdr" in refusal(".")
+
+    for index, altitude in ((4, 0.3), (5, -0.2)):
+        Flight(SITE, strip(100, 0.001, altitude)).write(f"day/flights/{index:016x}")
+    assert mosaic("day")["pixel_m"] == result["pixel_m"], "trials on the ground change nothing"
     Flight(surveys.site(13, 48), strip(100)).write("elsewhere")
     assert "--pixel-m" in refusal("copy", "elsewhere")
 

@@ -28,6 +28,21 @@ using kernels::join_text;
 /// Each empty block of the GeoTIFF still takes a little time and memory.
 constexpr double kMostCells = 0x1p35;
 
+struct Resolution {
+  double pixel_m = 0;
+  double area_m2 = 0;  ///< Roughly, of all the flight's pixels.
+};
+
+/// A trial on the ground has tiny pixels, so flights that cover next to nothing do not count.
+double finest_pixel_m(const std::vector<Resolution>& flights) {
+  const double least_m2 = std::ranges::max(flights, {}, &Resolution::area_m2).area_m2 / 100;
+  double finest_m = INFINITY;
+  for (const auto& [pixel_m, area_m2] : flights) {
+    if (area_m2 > least_m2) finest_m = std::min(finest_m, pixel_m);
+  }
+  return finest_m;
+}
+
 /// One flight with its files open, on the mosaic's map.
 class OpenFlight {
  public:
@@ -124,7 +139,7 @@ class Mosaic {
     return stage(from + each * double(index), from + each * double(index + 1));
   }
 
-  /// The extent of all the lines that can be drawn. It also notes the finest pixel.
+  /// The extent of all the lines that can be drawn. It also notes each flight's resolution.
   Extent survey() {
     Extent extent;
     std::vector<FlightAccount> accounts;
@@ -137,8 +152,10 @@ class Mosaic {
         account.add(open.is_turning(line) ? LineFate::turn : open.swath().measure(line, extent));
       }
       if (terrain_ && open.path()) check_terrain(flight, *open.path(), account);
-      if (account.count(LineFate::used) > 0)
-        finest_pixel_m_ = std::min(finest_pixel_m_, open.swath().fine_pixel_m());
+      const double pixel_m = open.swath().fine_pixel_m();
+      const std::size_t pixels =
+          account.count(LineFate::used) * flight.raster.header.format.samples;
+      resolutions_.push_back({pixel_m, double(pixels) * pixel_m * pixel_m});
     }
     if (extent.is_empty()) refuse_empty(accounts);
     return extent;
@@ -176,9 +193,12 @@ class Mosaic {
   }
 
   [[noreturn]] static void refuse_empty(const std::vector<FlightAccount>& accounts) {
-    throw std::invalid_argument(join_text(
-        "the mosaic would be empty. The lines are: ", describe_lines(accounts),
-        count_lines(accounts, LineFate::turn) > 0 ? ". --max-roll-deg 90 keeps the turns" : ""));
+    std::string hint;
+    if (count_lines(accounts, LineFate::turn) > 0) hint = ". --max-roll-deg 90 keeps the turns";
+    if (count_lines(accounts, LineFate::used) > 0)
+      hint = ". No pixel's centre lies on them; lower --pixel-m";
+    throw std::invalid_argument(
+        "the mosaic would be empty. The lines are: " + describe_lines(accounts) + hint);
   }
 
   void lay_out_grid(Extent extent) {
@@ -191,8 +211,8 @@ class Mosaic {
       }
       extent = within;
     }
-    const Grid grid =
-        grid_around(extent, job_.pixel_m.value_or(cell_for_pixel_m(finest_pixel_m_)), job_.output);
+    const Grid grid = grid_around(
+        extent, job_.pixel_m.value_or(cell_for_pixel_m(finest_pixel_m(resolutions_))), job_.output);
     if (double(grid.columns) * double(grid.rows) > kMostCells) {
       hal::refuse_file(job_.output, join_text("would have ", grid.columns, " by ", grid.rows,
                                               " pixels; the limit is ", fixed(kMostCells, 0),
@@ -245,7 +265,7 @@ class Mosaic {
   std::unique_ptr<TerrainFile> terrain_;
   std::vector<MosaicFlight> flights_;
   Zone zone_;
-  double finest_pixel_m_ = INFINITY;
+  std::vector<Resolution> resolutions_;
 };
 
 }  // namespace
