@@ -264,7 +264,9 @@ void MapFolder::project(const firmware::Manifest& manifest, const hal::Warn& war
                     warn);
       hal::sync_file(output);
     } catch (const std::exception& failure) {
-      warn(std::string("there is no GeoTIFF: ") + failure.what());
+      warn(kernels::join_text(
+          fs::exists(output) ? "the GeoTIFF is out of date: " : "there is no GeoTIFF: ",
+          failure.what()));
       remove_geotiff_drafts(folder_);
     }
   }
@@ -298,6 +300,16 @@ void MapFolder::show_in(const fs::path& folder, const hal::Warn& warn) const {
   for (const std::string& name : products.detection_names()) described.push_back(name + ".geojson");
   mirror_listed(folder_, folder, described, warn);
   hal::sync_folder(folder);
+}
+
+void MapFolder::show_log_in(const fs::path& folder, bool was_interrupted) const {
+  constexpr std::string_view kRecordStart = R"({"product":")";
+  const fs::path shown = FlightLog(folder).path();
+  if (fs::exists(shown) && hal::InputFile(shown).beginning(kRecordStart.size()) != kRecordStart)
+    return;  // It is the user's own.
+  fs::remove(shown);
+  if (was_interrupted && fs::exists(folder_ / kTrackHeader))
+    mirror(FlightLog(folder_).path(), shown);
 }
 
 }  // namespace swathe::ground
