@@ -33,6 +33,7 @@ camera:
   field_of_view_deg: 0        # Across the line. With a pose, it gives the ground a GeoTIFF.
   first_sample_side: left     # left or right, facing forwards.
   boresight_deg: [0, 0, 0]    # The camera's roll, pitch and yaw against the vehicle.
+  lever_arm_m: [0, 0, 0]      # From the antenna to the camera: forward, right and down.
 
 pose:
   mavlink:                    # A serial port; udp://ADDRESS:PORT to listen on; udpout:// or tcp:// to call.

@@ -72,6 +72,7 @@ std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights, const fs::pa
   if (flights.size() > 1)
     map.publish(longest.record.lines, longest.record.samples, longest.manifest);
   map.show_in(folder);
+  map.show_log_in(folder, longest.record.lines_paused > 0 || !longest.record.ended);
   return lines;
 }
 

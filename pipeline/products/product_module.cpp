@@ -5,8 +5,8 @@
 
 #include "firmware/wire/cube_codec.hpp"
 #include "firmware/wire/label_codec.hpp"
+#include "hal/pose/ellipsoid.hpp"
 #include "hal/pose/geographic.hpp"
-#include "hal/pose/line_of_sight.hpp"
 #include "pipeline/products/built_in.hpp"
 
 namespace swathe::pipeline {
@@ -34,14 +34,9 @@ firmware::RasterTile raster_tile(const MappedTile& mapped, RasterInfo info, std:
 std::optional<Place> place_of(const hal::Geometry& geometry, const hal::LineInfo& line,
                               double share) {
   if (!line.pose || line.pose->stale || geometry.field_of_view_deg <= 0) return {};
-  const hal::LineOfSight sight(geometry, *line.pose);
-  if (!sight.meets_ground()) return {};
-  const auto [north_m, east_m] = sight.offset_m(share);
-  const auto [north_per_deg, east_per_deg] = hal::metres_per_degree(line.pose->latitude_deg);
-  const Place place{line.pose->latitude_deg + north_m / north_per_deg,
-                    std::remainder(line.pose->longitude_deg + east_m / east_per_deg, 360)};
-  if (!(std::abs(place.latitude_deg) <= 90) || !std::isfinite(place.longitude_deg)) return {};
-  return place;
+  const std::optional<hal::Geodetic> point = hal::ground_point(geometry, *line.pose, share);
+  if (!point) return {};
+  return Place{point->latitude_deg, point->longitude_deg};
 }
 
 /// An alert or a detection, with coordinates from the map if it has none.
