@@ -2,13 +2,13 @@
 #include <thread>
 
 #include "config/mission.hpp"
-#include "firmware/wire/pixel_request.hpp"
-#include "firmware/wire/recording_request.hpp"
+#include "firmware/wire/limits.hpp"
 #include "ground/cli/console.hpp"
 #include "ground/cli/report.hpp"
 #include "ground/commands/commands.hpp"
 #include "ground/labels/label_input.hpp"
 #include "ground/labels/read_lesson.hpp"
+#include "ground/station/command_check.hpp"
 #include "ground/station/command_queue.hpp"
 #include "ground/station/log_recovery.hpp"
 #include "ground/station/map_folder.hpp"
@@ -34,6 +34,7 @@ enum class Action {
   stop,
   budget,
   tier,
+  exposure,
   model,
   pixels,
   suggest,
@@ -41,14 +42,15 @@ enum class Action {
   undo,
   fetch,
   remap,
+  target,
   result
 };
 const Choices<Action> kActions{
-    {"status", Action::status}, {"start", Action::start},     {"stop", Action::stop},
-    {"budget", Action::budget}, {"tier", Action::tier},       {"model", Action::model},
-    {"pixels", Action::pixels}, {"suggest", Action::suggest}, {"teach", Action::teach},
-    {"undo", Action::undo},     {"fetch", Action::fetch},     {"remap", Action::remap},
-    {"result", Action::result}};
+    {"status", Action::status},     {"start", Action::start},     {"stop", Action::stop},
+    {"budget", Action::budget},     {"tier", Action::tier},       {"model", Action::model},
+    {"pixels", Action::pixels},     {"suggest", Action::suggest}, {"teach", Action::teach},
+    {"undo", Action::undo},         {"fetch", Action::fetch},     {"remap", Action::remap},
+    {"exposure", Action::exposure}, {"target", Action::target},   {"result", Action::result}};
 
 bool is_pending(State state) {
   return state == State::queued || state == State::delivered;
@@ -64,7 +66,15 @@ class CommandCommand final : public Command {
     options.text("ARGUMENT", argument_,
                  "For budget KEY=VALUE; for tier a name, a number or auto; for model a file; for "
                  "pixels LINE,SAMPLE,LINES,SAMPLES; for suggest a count; for teach a file of "
-                 "labels; for result an id");
+                 "labels; for exposure microseconds; for target like or remove; for result an id");
+    options
+        .custom("MORE", "TEXT", "For target: LINE,SAMPLE NAME after like, and NAME after remove",
+                "any text",
+                [this](const std::string& word) {
+                  more_.push_back(word);
+                  return true;
+                })
+        .repeated();
     options.text("--max-error", max_error_,
                  "For pixels: in the stored values' units (default: 0, exact)");
     options.text("--flight", flight_, "For pixels, suggest and teach: an earlier flight's id");
@@ -95,7 +105,7 @@ class CommandCommand final : public Command {
     }
     print(queue, id);
     if (output_.empty()) return;
-    const std::optional<fs::path> file = requested_file(id);
+    const std::optional<fs::path> file = requested_file(queue, id);
     if (!file) {
       throw std::runtime_error(kernels::join_text(
           "no file has come yet; wait for it with the command `result ", id, "` and -o"));
@@ -114,6 +124,8 @@ class CommandCommand final : public Command {
     const bool takes_argument = !is_one_of({status, start, stop, undo, fetch, remap});
     require(takes_argument != argument_.empty(), word_for(action_, kActions),
             takes_argument ? " needs an" : " takes no", " argument; see --help");
+    require(action_ == target || more_.empty(), word_for(action_, kActions),
+            " takes one argument; see --help");
     require(is_one_of({pixels, suggest, teach}) || flight_.empty(),
             "--flight belongs to pixels, suggest and teach");
     require(action_ == pixels || max_error_.empty(), "--max-error belongs to pixels");
@@ -135,16 +147,14 @@ class CommandCommand final : public Command {
       command.data = encoded_lesson();
     } else if (!argument_.empty()) {
       command.arguments.push_back(argument_);
+      command.arguments.insert(command.arguments.end(), more_.begin(), more_.end());
     }
     if (!max_error_.empty()) command.arguments.push_back("max_error=" + max_error_);
     if (!flight_.empty()) command.arguments.push_back("flight=" + flight_);
     if (!lines_.empty()) command.arguments.push_back("lines=" + lines_);
     if (force_) command.arguments.emplace_back("force");
 
-    if (action_ == Action::pixels) firmware::parse_pixel_request(command);
-    if (is_one_of({Action::suggest, Action::teach, Action::remap}))
-      firmware::parse_recording_request(command);
-    if (config::Budget budget; action_ == Action::budget) config::change_limit(budget, argument_);
+    check_command(command);
     return command;
   }
 
@@ -166,20 +176,14 @@ class CommandCommand final : public Command {
                                   " yet, so its classes are not known");
   }
 
-  std::optional<fs::path> requested_file(std::uint64_t id) const {
-    for (const std::uint64_t flight : flights_in(folder_)) {
-      for (const char* extension : {".csv", ".model"}) {
-        fs::path file =
-            flight_folder(folder_, flight) / "files" / kernels::join_text(id, extension);
-        if (exists(file)) return file;
-      }
-    }
-    return {};
+  static std::optional<fs::path> requested_file(const CommandQueue& queue, std::uint64_t id) {
+    const std::optional<fs::path> table = queue.reply_file(id, "files", ".csv");
+    return table ? table : queue.reply_file(id, "files", ".model");
   }
 
   bool awaits_file(const CommandQueue& queue, std::uint64_t id) const {
     return !output_.empty() && queue.state(id) == State::answered && queue.result(id).done &&
-           !requested_file(id);
+           !requested_file(queue, id);
   }
 
   void print(const CommandQueue& queue, std::uint64_t id) const {
@@ -209,6 +213,7 @@ class CommandCommand final : public Command {
   std::string vehicle_;
   Action action_ = Action::status;
   std::string argument_;
+  std::vector<std::string> more_;
   std::string max_error_;
   std::string flight_;
   std::string lines_;

@@ -1,5 +1,4 @@
 #include <csignal>
-#include <functional>
 #include <iostream>
 #include <map>
 #include <stdexcept>
@@ -77,13 +76,12 @@ class GroundCommand final : public Command {
         .folder = folder_,
         .on_warning = warn,
         .on_product =
-            [&](const FlightRecord& flight, const firmware::Packet& packet,
-                const DecodedProduct& product) {
+            [](const FlightRecord& flight, const firmware::Packet& packet,
+               const DecodedProduct& product) {
               if (product.topic == "event") announce_event(flight, packet);
-              outputs.show(flight, packet, product);
             },
-        .on_trouble = [&](const hal::Condition& trouble) { troubles[trouble.reason] = trouble; },
-        .on_status = std::bind_front(&LiveOutputs::show_status, &outputs)};
+        .on_trouble = [&](const hal::Condition& trouble) { troubles[trouble.reason] = trouble; }};
+    outputs.attach(options);
     if (geotiff_timeout_s_ > 0) options.geotiff_timeout.emplace(geotiff_timeout_s_);
     Station station(std::move(options), *link, hal::monotonic_clock());
     std::cerr << outputs.addresses();

@@ -11,6 +11,7 @@
 #include "ground/commands/commands.hpp"
 #include "ground/formats/import.hpp"
 #include "ground/simulation/simulation.hpp"
+#include "ground/web/live_outputs.hpp"
 #include "hal/process/stop_signals.hpp"
 
 namespace swathe::ground {
@@ -109,6 +110,7 @@ class SimCommand final : public Command {
     options.path("--scenario", scenario_file_,
                  "A YAML file of faults, and of the outcomes expected");
     mission_.declare(options);
+    output_arguments_.declare(options);
     options.crop(crop_);
     options.json(json_);
   }
@@ -123,10 +125,7 @@ class SimCommand final : public Command {
     protect_inputs();
     pass_on_reading_warnings();
 
-    const SimulationResult result =
-        simulate({mission_.file(), overrides(), folder_,
-                  [](double fraction) { show_progress("flying", fraction); }, scenario},
-                 signals.token());
+    const SimulationResult result = fly(scenario, signals.token());
     clear_progress();
     std::cerr << result.log;
     const Json account = account_of(result);
@@ -146,6 +145,21 @@ class SimCommand final : public Command {
   }
 
  private:
+  SimulationResult fly(const std::optional<sim::Scenario>& scenario,
+                       const std::stop_token& stop) const {
+    if (output_arguments_.http && scenario && !scenario->station.replaced.empty())
+      throw std::invalid_argument("--http cannot follow a scenario that replaces the station");
+    std::optional<LiveOutputs> outputs;
+    const auto attach_outputs = [&](StationOptions& station) {
+      outputs.emplace(output_arguments_, station.folder).attach(station);
+      std::cerr << outputs->addresses();
+    };
+    return simulate(
+        {mission_.file(), overrides(), folder_,
+         [](double fraction) { show_progress("flying", fraction); }, scenario, attach_outputs},
+        stop);
+  }
+
   void protect_inputs() const {
     const hal::CubeFile cube = open_cube(cube_);
     Files files;
@@ -188,6 +202,7 @@ class SimCommand final : public Command {
   fs::path folder_;
   fs::path scenario_file_;
   MissionArguments mission_;
+  LiveOutputArguments output_arguments_;
   std::optional<hal::Crop> crop_;
   bool json_ = false;
 };

@@ -51,6 +51,16 @@ firmware::CommandResult CommandQueue::result(std::uint64_t id) const {
   return *result;
 }
 
+std::optional<fs::path> CommandQueue::reply_file(std::uint64_t id, const char* subfolder,
+                                                 const char* extension) const {
+  std::error_code absent;
+  for (const fs::path& flight : fs::directory_iterator(station_folder_ / "flights", absent)) {
+    fs::path file = flight / subfolder / (std::to_string(id) + extension);
+    if (exists(file, absent)) return file;
+  }
+  return {};
+}
+
 std::optional<std::string> CommandQueue::warning(std::uint64_t id) const {
   std::ifstream file(path("warnings", id));
   std::string text;

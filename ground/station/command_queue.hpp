@@ -17,13 +17,16 @@ class CommandQueue {
   enum class State { unknown, queued, delivered, answered };
 
   explicit CommandQueue(const std::filesystem::path& station_folder)
-      : folder_(station_folder / "commands") {}
+      : station_folder_(station_folder), folder_(station_folder / "commands") {}
 
   /// Returns its id: the time in microseconds since 1970, and above that of any still queued.
   std::uint64_t add(const std::string& vehicle, const firmware::Command& command) const;
   State state(std::uint64_t id) const;
   /// Of an answered command.
   firmware::CommandResult result(std::uint64_t id) const;
+  /// The file flights/FLIGHT/SUBFOLDER/ID.EXTENSION that a command asked for, once it has come.
+  std::optional<std::filesystem::path> reply_file(std::uint64_t id, const char* subfolder,
+                                                  const char* extension) const;
 
   /// What the station had to say about a command, such as that its vehicle has a namesake.
   std::optional<std::string> warning(std::uint64_t id) const;
@@ -41,6 +44,7 @@ class CommandQueue {
  private:
   std::filesystem::path path(const char* stage, std::uint64_t id) const;
 
+  std::filesystem::path station_folder_;
   std::filesystem::path folder_;
 };
 

@@ -11,9 +11,11 @@
 
 namespace swathe::ground {
 
-/// --http and --publish.
+/// --http, its options, and --publish.
 struct LiveOutputArguments {
   std::optional<WebAddress> http;
+  bool takes_commands = false;
+  std::filesystem::path underlay;
   std::string publish;
 
   void declare(Options& options);
@@ -28,11 +30,15 @@ class LiveOutputs {
   /// A line for each output that says where it is.
   std::string addresses() const;
 
-  void show_status(const StationStatus& status) { page_.set_status(status); }
+  /// Has a station with these options feed it, besides whatever they call already. It must outlive
+  /// the station.
+  void attach(StationOptions& options);
+
+ private:
   void show(const FlightRecord& flight, const firmware::Packet& packet,
             const DecodedProduct& product);
 
- private:
+  std::string token_;  ///< Empty while the page takes no commands.
   LivePage page_;
   std::optional<WebServer> server_;
   std::optional<hal::Publisher> publisher_;

@@ -1,7 +1,6 @@
 #include "ground/web/live_page.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <vector>
 
 #include "firmware/wire/limits.hpp"
@@ -9,6 +8,9 @@
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"
+#include "ground/web/live_file.hpp"
+#include "ground/web/page_files.hpp"
+#include "ground/web/query.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
@@ -18,73 +20,59 @@ namespace {
 namespace fs = std::filesystem;
 using kernels::require;
 
-constexpr const char* kBytes = "application/octet-stream";
 constexpr std::size_t kMostLogBytes = std::size_t{4} << 20U;
 constexpr std::size_t kMostRows = 4096;
 constexpr std::size_t kMostWindowPixels = std::size_t{1} << 22U;
 
-std::optional<WebContent> page_file(std::string_view name) {
-  static const std::map<std::string_view, std::string_view> kFiles{
-#include <embedded/live_page.inc>
-  };
-  const auto text = [](const std::string& type, std::string_view stem) {
-    return WebContent{"text/" + type + "; charset=utf-8", std::string(kFiles.at(stem))};
-  };
-  if (name.empty()) return text("html", "index");
-  if (name == "style.css") return text("css", "style");
-  const std::string_view stem = name.substr(0, name.rfind('.'));
-  if (name.ends_with(".js") && kFiles.contains(stem)) return text("javascript", stem);
-  return {};
-}
-
-std::uint64_t parameter(const WebRequest& request, const std::string& name, std::uint64_t least,
-                        std::uint64_t most) {
-  const auto entry = request.query.find(name);
-  const auto value = entry == request.query.end() ? std::nullopt : hal::parse_count(entry->second);
-  require(value && *value >= least && *value <= most, name, " must be a whole number from ", least,
-          " to ", most);
-  return *value;
-}
-
-/// Reads as much as the file has there, and gives the count. A missing file has nothing.
-std::size_t read_some(std::ifstream& file, std::uint64_t offset, std::string& bytes) {
-  file.clear();
-  file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes));
-  return file.gcount();
-}
-
 WebContent log_part(const fs::path& path, const WebRequest& request) {
-  const std::uint64_t from = parameter(request, "from", 0, std::uint64_t{1} << 53U);
-  std::ifstream file(path, std::ios::binary);
+  const std::uint64_t from = count_parameter(request, "from", 0, std::uint64_t{1} << 53U);
+  LiveFile file(path);
   std::string bytes(kMostLogBytes, '\0');
-  bytes.resize(read_some(file, from, bytes));
-  return {kBytes, std::move(bytes)};
+  bytes.resize(file.read(from, bytes));
+  return {kBytesType, std::move(bytes)};
 }
 
 /// Every `step`th pixel of every `step`th line. What has not arrived is no data.
 WebContent window(const fs::path& path, std::size_t samples, const Layer& layer,
                   const WebRequest& request) {
   const std::size_t pixel_bytes = hal::sample_bytes(layer.type);
-  const std::uint64_t first = parameter(request, "line", 0, firmware::kMostFlightLines);
-  const std::size_t rows = parameter(request, "rows", 1, kMostRows);
-  const std::size_t step = parameter(request, "step", 1, firmware::kMostTilePixels);
+  const std::uint64_t first = count_parameter(request, "line", 0, firmware::kMostFlightLines);
+  const std::size_t rows = count_parameter(request, "rows", 1, kMostRows);
+  const std::size_t step = count_parameter(request, "step", 1, firmware::kMostTilePixels);
   require(rows * ((samples + step - 1) / step) <= kMostWindowPixels, "a window has at most ",
           kMostWindowPixels, " pixels");
 
-  std::ifstream file(path, std::ios::binary);
+  LiveFile file(path);
   std::string line(samples * pixel_bytes, '\0');
   std::string pixels;
   for (std::size_t row = 0; row < rows; ++row) {
-    const std::size_t got = read_some(file, (first + row * step) * line.size(), line);
-    std::fill_n(line.data() + got, line.size() - got, layer.no_data_byte());
+    file.read((first + row * step) * line.size(), line, layer.no_data_byte());
     for (std::size_t sample = 0; sample < samples; sample += step) {
       pixels.append(line, sample * pixel_bytes, pixel_bytes);
     }
   }
-  return {kBytes, std::move(pixels)};
+  return {kBytesType, std::move(pixels)};
+}
+
+/// By the station's clock, since a vehicle's may never have been set.
+Report::Value last_write_unix_s(const fs::path& file) {
+  std::error_code absent;
+  const fs::file_time_type time = fs::last_write_time(file, absent);
+  if (absent) return nullptr;
+  return std::chrono::duration<double>(std::chrono::file_clock::to_sys(time).time_since_epoch())
+      .count();
 }
 
 }  // namespace
+
+LivePage::LivePage(fs::path folder, const hal::Clock& clock, std::optional<Underlay> underlay,
+                   bool takes_commands)
+    : folder_(std::move(folder)),
+      clock_(clock),
+      underlay_(std::move(underlay)),
+      geo_routes_(folder_) {
+  if (takes_commands) commands_.emplace(folder_);
+}
 
 /// The lock must be held.
 LivePage::Listed& LivePage::list(const FlightRecord& flight) {
@@ -122,7 +110,15 @@ std::optional<FlightRecord> LivePage::find(std::string_view name) const {
   return entry->second.flight;
 }
 
-std::string LivePage::flights_json() const {
+bool LivePage::is_in_progress(const FlightRecord& flight) const {
+  const std::scoped_lock lock(mutex_);
+  return !flight.ended && std::ranges::none_of(flights_, [&](const auto& entry) {
+    const FlightRecord& other = entry.second.flight;
+    return other.vehicle == flight.vehicle && other.rank > flight.rank;
+  });
+}
+
+Report LivePage::describe_flights() const {
   std::vector<Listed> newest_first;
   std::vector<Report> troubles;
   Report station;
@@ -132,6 +128,14 @@ std::string LivePage::flights_json() const {
     for (const hal::Condition& trouble : troubles_) troubles.push_back(describe_condition(trouble));
     station.add("troubles", troubles).add("log_revision", log_revision_);
   }
+  Report::Value underlay_bounds;
+  if (underlay_) {
+    const auto [south, west, north, east] = underlay_->bounds_deg;
+    underlay_bounds = Report::List{Report::List{south, west}, Report::List{north, east}};
+  }
+  station.add("takes_commands", commands_.has_value())
+      .add("has_leaflet", has_leaflet())
+      .add("underlay_bounds", underlay_bounds);
   std::ranges::sort(newest_first, std::greater{},
                     [](const Listed& listed) { return listed.flight.rank; });
 
@@ -140,6 +144,7 @@ std::string LivePage::flights_json() const {
   };
   std::vector<Report> flights;
   for (const Listed& listed : newest_first) {
+    const FlightLog log(flight_folder(folder_, listed.flight.id));
     flights.push_back(Report()
                           .add("flight", firmware::flight_name(listed.flight.id))
                           .add("vehicle", listed.flight.vehicle)
@@ -149,24 +154,57 @@ std::string LivePage::flights_json() const {
                           .add("ended", listed.flight.ended)
                           .add("messages_missing", listed.flight.missing())
                           .add("health_age_s", seconds_since(listed.health_heard))
-                          .add("health", listed.health));
+                          .add("health", listed.health)
+                          .add("in_progress", is_in_progress(listed.flight))
+                          .add("last_arrival_unix_s", last_write_unix_s(log.path())));
   }
-  return Report().add("flights", flights).add("station", station).json_line();
+  return Report().add("flights", flights).add("station", station);
 }
 
-std::optional<WebContent> LivePage::answer(const WebRequest& request) const {
+std::optional<WebContent> LivePage::answer(const WebRequest& request) {
+  if (request.posted) return answer_post(request);
+  if (request.path == "/flights") return WebContent{kJsonType, describe_flights().json_line()};
+  if (request.path == "/underlay.png" && underlay_) return WebContent{"image/png", underlay_->png};
   const std::vector<std::string_view> parts = hal::split(request.path, "/");
-  if (request.path == "/flights")
-    return WebContent{"application/json; charset=utf-8", flights_json()};
   if (parts.size() == 2) return page_file(parts[1]);
-  if (parts.size() != 4 || parts[1] != "flights") return {};
+  if (parts.size() == 3 && parts[1] == "leaflet") return leaflet_file(parts[2]);
+  if (parts.size() == 3 && parts[1] == "commands" && commands_) {
+    const std::optional<std::uint64_t> id = hal::parse_count(parts[2]);
+    if (id) return WebContent{kJsonType, commands_->progress(*id).json_line()};
+  }
+  if (parts.size() < 4 || parts[1] != "flights") return {};
+  return answer_for_flight(std::span(parts).subspan(2), request);
+}
 
-  // The request only chooses among known flights and layers; none of its text enters a path.
-  const std::optional<FlightRecord> flight = find(parts[2]);
+std::optional<WebContent> LivePage::answer_post(const WebRequest& request) {
+  // The server has checked the token, which is all that this route is for.
+  if (request.path == "/token") return WebContent{kJsonType, "{}\n"};
+  if (request.path != "/commands" || !commands_) return {};
+  const auto addressee = [this](std::string_view name) -> std::optional<PageCommands::Addressee> {
+    const std::optional<FlightRecord> flight = find(name);
+    if (!flight) return {};
+    return {{*flight, is_in_progress(*flight)}};
+  };
+  const std::uint64_t id = commands_->add(request.posted.value(), addressee);
+  return WebContent{kJsonType, Report().add("id", std::to_string(id)).json_line()};
+}
+
+/// `parts` are those of the path from the flight's name on. They only choose among known flights
+/// and layers; none of their text enters a file's path.
+std::optional<WebContent> LivePage::answer_for_flight(std::span<const std::string_view> parts,
+                                                      const WebRequest& request) {
+  const std::optional<FlightRecord> flight = find(parts[0]);
   if (!flight) return {};
+  if (parts.size() == 3 && parts[1] == "geo") {
+    std::unique_lock lock(mutex_);
+    const std::uint64_t log_revision = log_revision_;
+    lock.unlock();
+    return geo_routes_.answer(*flight, log_revision, parts[2], request);
+  }
+  if (parts.size() != 2) return {};
   const fs::path folder = flight_folder(folder_, flight->id);
-  if (parts[3] == "log") return log_part(FlightLog(folder).path(), request);
-  const std::optional<Layer> layer = ProductFolder(folder).layer(parts[3]);
+  if (parts[1] == "log") return log_part(FlightLog(folder).path(), request);
+  const std::optional<Layer> layer = ProductFolder(folder).layer(parts[1]);
   if (!layer) return {};
   return window(folder / layer->file_name(),
                 layer->is_described() ? layer->samples : flight->samples, *layer, request);

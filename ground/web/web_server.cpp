@@ -2,17 +2,20 @@
 
 #include <future>
 #include <limits>
+#include <random>
 #include <stdexcept>
 
 #include <arpa/inet.h>
 #include <httplib.h>
 
 #include "hal/text/text.hpp"
+#include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 namespace {
 
 constexpr std::size_t kThreads = 8;
+constexpr std::size_t kMostPostedBytes = std::size_t{1} << 20U;
 
 /// The host of HOST, HOST:PORT or [IPV6]:PORT.
 std::string host_of(std::string_view authority) {
@@ -29,29 +32,26 @@ bool is_own_name(const std::string& host, const WebAddress& address) {
          inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
 }
 
-struct Reply {
-  int status = 0;
-  WebContent content;
-};
-
-Reply refusal(int status, const std::string& cause) {
-  return {status, {"text/plain; charset=utf-8", cause + "\n"}};
+/// A browser names the page that a POST comes from. Other programs name none.
+bool is_from_other_site(const httplib::Request& request) {
+  const std::string origin = hal::lower_case(request.get_header_value("Origin"));
+  const std::string host = hal::lower_case(request.get_header_value("Host"));
+  return request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host;
 }
 
-Reply reply_to(const httplib::Request& request, const WebAddress& address,
-               const WebServer::Answer& answer) {
-  if (!is_own_name(host_of(request.get_header_value("Host")), address)) {
-    return refusal(403, "open this page by its address, or by the name given to --http");
-  }
-  if (request.method != "GET" && request.method != "HEAD")
-    return refusal(405, "only GET is served");
-  if (!request.ranges.empty()) return refusal(416, "ranges are not served");
-  try {
-    std::optional<WebContent> content = answer({request.path, request.params});
-    return content ? Reply{200, std::move(*content)} : refusal(404, "not found");
-  } catch (const std::invalid_argument& fault) {
-    return refusal(400, fault.what());
-  }
+/// Takes the same time wherever the two differ.
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  if (given.size() != secret.size()) return false;
+  unsigned difference = 0;
+  for (std::size_t i = 0; i < secret.size(); ++i) difference |= unsigned(given[i] ^ secret[i]);
+  return difference == 0;
+}
+
+/// Whether the body's size is known, and within the limit, before it is read.
+bool has_modest_body(const httplib::Request& request) {
+  const auto bytes = hal::parse_count(request.get_header_value("Content-Length"));
+  return bytes && *bytes <= kMostPostedBytes && !request.has_header("Transfer-Encoding") &&
+         !request.has_header("Content-Encoding");
 }
 
 void configure(httplib::Server& server) {
@@ -64,10 +64,11 @@ void configure(httplib::Server& server) {
   // An idle connection holds a thread, and delays a stop.
   server.set_keep_alive_max_count(1);
   server.set_keep_alive_timeout(1);
-  server.set_default_headers(
-      {{"Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'"},
-       {"X-Content-Type-Options", "nosniff"},
-       {"Cache-Control", "no-store"}});
+  server.set_payload_max_length(kMostPostedBytes);
+  server.set_default_headers({{"Content-Security-Policy",
+                               "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"},
+                              {"X-Content-Type-Options", "nosniff"},
+                              {"Cache-Control", "no-store"}});
 }
 
 }  // namespace
@@ -86,18 +87,84 @@ std::optional<WebAddress> parse_web_address(std::string_view text) {
   return address;
 }
 
-WebServer::WebServer(WebAddress address, Answer answer)
-    : address_(std::move(address)), server_(std::make_unique<httplib::Server>()) {
+std::string random_token() {
+  constexpr std::string_view kLetters = "0123456789abcdefghjkmnpqrstvwxyz";
+  std::random_device device("/dev/urandom");
+  std::string token;
+  for (int i = 0; i < 16; ++i) {
+    if (i > 0 && i % 4 == 0) token += '-';
+    token += kLetters[device() % kLetters.size()];
+  }
+  return token;
+}
+
+struct WebServer::Reply {
+  int status = 0;
+  WebContent content;
+
+  static Reply refusal(int status, const std::string& cause) {
+    return {status, {"text/plain; charset=utf-8", cause + "\n"}};
+  }
+
+  void send(httplib::Response& response) const {
+    response.status = status;
+    response.set_content(content.body, content.type.c_str());
+    if (status == 401) response.set_header("WWW-Authenticate", "Bearer");
+  }
+};
+
+/// The refusals that come before a request's body is read.
+std::optional<WebServer::Reply> WebServer::refuse_unread(const httplib::Request& request) const {
+  if (!is_own_name(host_of(request.get_header_value("Host")), address_))
+    return Reply::refusal(403, "open this page by its address, or by the name given to --http");
+  if (!request.ranges.empty()) return Reply::refusal(416, "ranges are not served");
+  if (request.method == "GET" || request.method == "HEAD") return {};
+  if (request.method != "POST") return Reply::refusal(405, "only GET and POST are served");
+  if (token_.empty())
+    return Reply::refusal(405, "commands are off; start the station with --http-commands");
+  if (has_modest_body(request)) return {};
+  return Reply::refusal(413, kernels::join_text("a POST needs a Content-Length of at most ",
+                                                kMostPostedBytes, ", and no encoding"));
+}
+
+WebServer::Reply WebServer::reply_to(const httplib::Request& request) const {
+  WebRequest asked{request.path, request.params};
+  if (request.method == "POST") {
+    if (is_from_other_site(request))
+      return Reply::refusal(403, "commands are not taken from another site's page");
+    if (!is_same_secret(request.get_header_value("Authorization"), "Bearer " + token_))
+      return Reply::refusal(401, "that is not the token that the station printed");
+    asked.posted = request.body;
+  }
+  try {
+    std::optional<WebContent> content = answer_(asked);
+    return content ? Reply{200, std::move(*content)} : Reply::refusal(404, "not found");
+  } catch (const std::invalid_argument& fault) {
+    return Reply::refusal(400, fault.what());
+  } catch (const std::exception& failure) {
+    return Reply::refusal(500, failure.what());
+  }
+}
+
+WebServer::WebServer(WebAddress address, std::string token, Answer answer)
+    : address_(std::move(address)),
+      token_(std::move(token)),
+      answer_(std::move(answer)),
+      server_(std::make_unique<httplib::Server>()) {
   configure(*server_);
-  // This comes before a request's body is read, so none ever is.
   server_->set_pre_routing_handler(
-      [this, answer = std::move(answer)](const httplib::Request& request,
-                                         httplib::Response& response) {
-        const Reply reply = reply_to(request, address_, answer);
-        response.status = reply.status;
-        response.set_content(reply.content.body, reply.content.type.c_str());
-        return httplib::Server::HandlerResponse::Handled;
+      [this](const httplib::Request& request, httplib::Response& response) {
+        using enum httplib::Server::HandlerResponse;
+        const std::optional<Reply> refusal = refuse_unread(request);
+        // The library then reads the body, and calls the handler below.
+        if (!refusal && request.method == "POST") return Unhandled;
+        (refusal ? *refusal : reply_to(request)).send(response);
+        return Handled;
       });
+  server_->Post("/[a-z]{1,16}",
+                [this](const httplib::Request& request, httplib::Response& response) {
+                  reply_to(request).send(response);
+                });
 
   const char* host = address_.host.c_str();
   const int port = address_.port == 0 ? server_->bind_to_any_port(host) : address_.port;

@@ -48,11 +48,12 @@ set(CPACK_DEBIAN_VEHICLE_DESCRIPTION
     "For the vehicle: swathed, swathe, and a systemd unit that is not enabled.")
 set(CPACK_DEBIAN_VEHICLE_PACKAGE_DEPENDS
     "systemd-standalone-sysusers | systemd, systemd-standalone-tmpfiles | systemd")
+set(CPACK_DEBIAN_VEHICLE_PACKAGE_SUGGESTS libjs-leaflet)
 file(GLOB CPACK_DEBIAN_VEHICLE_PACKAGE_CONTROL_EXTRA toolchain/debian/*)
 
 set(CPACK_DEBIAN_GROUND_DESCRIPTION
     "For the ground: adds GeoTIFF and MATLAB files, MPI, the manual and the C++ libraries.")
 set(CPACK_DEBIAN_GROUND_PACKAGE_DEPENDS "swathe-vehicle (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_GROUND_PACKAGE_RECOMMENDS openmpi-bin)
+set(CPACK_DEBIAN_GROUND_PACKAGE_RECOMMENDS "openmpi-bin, libjs-leaflet")
 
 include(CPack)

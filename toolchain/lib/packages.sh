@@ -7,11 +7,14 @@ build_packages=(
   libyaml-cpp-dev libcli11-dev libspdlog-dev nlohmann-json3-dev libpng-dev libzstd-dev
   libcpp-httplib-dev libutf8proc-dev pkg-config
 )
-# Cameras, GeoTIFF and MATLAB files, and mpirun. The build goes without each that is missing.
-optional_packages=(libaravis-dev libusb-1.0-0-dev libgdal-dev libmatio-dev libopenmpi-dev)
+# Cameras, GeoTIFF and MATLAB files, mpirun, and the live page's map. Swathe goes without each that
+# is missing.
+optional_packages=(
+  libaravis-dev libusb-1.0-0-dev libgdal-dev libmatio-dev libopenmpi-dev libjs-leaflet
+)
 test_packages=(
   libgtest-dev python3 chromium python3-zmq python3-protobuf
-  python3-venv python3-gdal python3-scipy python3-h5py libfaketime
+  python3-venv python3-gdal python3-scipy python3-h5py libfaketime libjs-leaflet
 )
 lint_packages=(clang-format-19 clang-tidy-19 libomp-19-dev shellcheck python3-venv)
 

@@ -1,10 +1,30 @@
 // What the page knows of one flight: the records of its log so far.
 
-export async function request(path) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(30000) });
-  if (!response.ok) throw new Error(`${path}: ${response.status}`);
-  return response;
-}
+import { requestBytes, requestJson } from "./station.js";
+
+/**
+ * @typedef {object} Finding The record of an alert or a detection.
+ * @property {"alert" | "detection"} product
+ * @property {string} [name]
+ * @property {number} line
+ * @property {number} sample
+ * @property {number} score
+ * @property {number} unix_s
+ * @property {number} [pixels]
+ * @property {Object<string, number | string>} [properties]
+ * @property {number} [latitude_deg]
+ * @property {number} [longitude_deg]
+ *
+ * @typedef {{flight: Flight, line: number, sample: number, finding?: Finding}} Pixel
+ */
+
+// How many records of a product are kept, the latest. Gaps are found from all tiles of classes.
+const MOST_RECORDS = { classes: Infinity, pause: Infinity, health: 3000, event: 2000, alert: 5000, detection: 5000 };
+const MOST_OTHER_RECORDS = 500;
+const MOST_LOG_BYTES = 4 << 20;
+const MOST_LOCATED = 256;
+
+const bySequence = (a, b) => a.sequence - b.sequence;
 
 // Adds lines to a list of spans in order, joining them to the last span if they continue it.
 function extend(spans, from, to, tier) {
@@ -48,7 +68,13 @@ export class Flight {
   #bytesRead = 0;
   #decoder = new TextDecoder();
   #unfinishedLine = "";
+  #rasterLines = 0;
 
+  /** The last record of each raster, by its name. */
+  rasters = new Map();
+  /** Whether the last read stopped short of the log's end. */
+  hasMore = false;
+  isInProgress = false;
   lines = 0;
   samples = 0;
   gaps = [];
@@ -60,7 +86,7 @@ export class Flight {
     Object.assign(this, { id, revision });
   }
 
-  // The records of one product, such as "health", in order of arrival.
+  // The records of one product, such as "health".
   all(product) {
     if (!this.#records.has(product)) this.#records.set(product, []);
     return this.#records.get(product);
@@ -68,7 +94,7 @@ export class Flight {
 
   // Likewise in the vehicle's order, which holds even when its clock is set.
   inOrder(product) {
-    return [...this.all(product)].sort((a, b) => a.sequence - b.sequence);
+    return [...this.all(product)].sort(bySequence);
   }
 
   get manifest() {
@@ -78,12 +104,31 @@ export class Flight {
   // From each `paused` event to the next `resumed`. One that goes on reaches to infinity.
   get pauses() {
     const pauses = [];
-    for (const { kind, line } of this.inOrder("event")) {
+    for (const { kind, line } of this.inOrder("pause")) {
       const goesOn = pauses.at(-1)?.to === Infinity;
       if (kind === "paused" && !goesOn) pauses.push({ from: line, to: Infinity });
       if (kind === "resumed" && goesOn) pauses.at(-1).to = line;
     }
     return pauses;
+  }
+
+  /** @returns {Finding[]} */
+  get findings() {
+    return [...this.all("alert"), ...this.all("detection")];
+  }
+
+  /**
+   * Asks the station where pixels lie.
+   * @param {{line: number, sample: number}[]} pixels
+   * @returns {Promise<Array<?[number, number]>>} Each one's latitude and longitude, or null.
+   */
+  async centresOf(pixels) {
+    const centres = [];
+    for (let first = 0; first < pixels.length; first += MOST_LOCATED) {
+      const list = pixels.slice(first, first + MOST_LOCATED).map(({ line, sample }) => [line, sample]);
+      centres.push(...(await requestJson(`flights/${this.id}/geo/centres?pixels=${list}`)).centres);
+    }
+    return centres;
   }
 
   tierName(tier) {
@@ -92,21 +137,34 @@ export class Flight {
 
   // Reads on in the log, and gives the new records.
   async read() {
-    const response = await request(`flights/${this.id}/log?from=${this.#bytesRead}`);
-    const bytes = await response.arrayBuffer();
+    const bytes = await requestBytes(`flights/${this.id}/log?from=${this.#bytesRead}`);
+    this.hasMore = bytes.byteLength >= MOST_LOG_BYTES;
     this.#bytesRead += bytes.byteLength;
     const text = this.#unfinishedLine + this.#decoder.decode(bytes, { stream: true });
     const lines = text.split("\n");
     this.#unfinishedLine = lines.pop();
     const records = lines.map((line) => JSON.parse(line));
-    for (const record of records) this.all(record.product).push(record);
-    if (records.length > 0) this.#survey();
+    for (const record of records) this.#keep(record);
+    for (const [product, kept] of this.#records) {
+      const excess = kept.length - (MOST_RECORDS[product] ?? MOST_OTHER_RECORDS);
+      if (excess > 0) kept.sort(bySequence).splice(0, excess);
+    }
+    if (records.some(({ product }) => product !== "health")) this.#survey();
     return records;
+  }
+
+  #keep(record) {
+    const { product, kind, name, first_line: first, lines } = record;
+    delete record.spectrum;
+    if (kind === "paused" || kind === "resumed") this.all("pause").push(record);
+    if (product !== "raster") return this.all(product).push(record);
+    this.rasters.set(name, record);
+    this.#rasterLines = Math.max(this.#rasterLines, first + lines);
   }
 
   #survey() {
     const tiles = latestTiles(this.inOrder("classes"));
-    this.samples = (tiles[0] ?? this.all("raster")[0])?.samples ?? 0;
+    this.samples = (tiles[0] ?? [...this.rasters.values()][0])?.samples ?? 0;
     this.gaps = [];
     this.degraded = [];
     const absent = [];
@@ -124,7 +182,7 @@ export class Flight {
     // A tile that was wholly paused is never sent.
     const missing = without(absent, this.pauses);
     this.paused = [...paused, ...without(absent, missing)].sort((a, b) => a.from - b.from);
-    this.gaps.push(...missing);
-    for (const { first_line: first, lines } of this.all("raster")) this.lines = Math.max(this.lines, first + lines);
+    this.gaps = this.gaps.concat(missing);
+    this.lines = Math.max(this.lines, this.#rasterLines);
   }
 }

@@ -1,9 +1,15 @@
-// What the map can show. A layer of pixels has
-//   name, title       its name in the station, and on its button
-//   Values            the typed array that holds the pixels
-//   color(value)      a pixel as [red, green, blue], or null for nothing
-//   describe(value)   a pixel in words
-//   legend            a list of { name, rgb }
+// What the map can show.
+
+/**
+ * @typedef {object} Layer
+ * @property {string} name In the station.
+ * @property {string} title On its button.
+ * @property {Function} Values The typed array that holds its pixels.
+ * @property {(value: number) => ?number[]} color A pixel's red, green and blue, or null for nothing.
+ * @property {(value: number) => string} describe A pixel in words.
+ * @property {{name: string, rgb: number[]}[]} legend
+ * @property {string} look Changes when its colours do.
+ */
 
 import { clamp } from "./draw.js";
 
@@ -11,7 +17,11 @@ const UNKNOWN = 65535;
 const WHITE = [255, 255, 255];
 const ALERT_COLOR = [255, 64, 255];
 const DETECTION_COLOR = [64, 255, 255];
-const MARK_RADIUS = 12;
+const COVERAGE_LEGEND = [
+  { name: "This flight", rgb: [20, 60, 150] },
+  { name: "Other flights", rgb: [90, 130, 200] },
+  { name: "Not covered", rgb: [255, 214, 102] },
+];
 const CONFIDENCE_RAMP = [{ value: 0, rgb: [70, 20, 110] }, { value: 100, rgb: [250, 230, 80] }];
 
 // Tiles may come before their legend, so `unlisted` describes a label that it lacks.
@@ -49,7 +59,7 @@ function rasterLayer({ name, type, unit, legend, ramp }) {
   return { ...layer, name, title: name };
 }
 
-// The layers of which the flight has a tile.
+/** @returns {Layer[]} Those of which the flight has a tile. */
 export function layersOf(flight) {
   const colors = flight.all("codebook").at(-1)?.colors ?? [];
   const preview = labelLayer([], (code) => ({ name: `Code ${code}`, rgb: colors[code - 1] ?? [code, code, code] }));
@@ -60,28 +70,36 @@ export function layersOf(flight) {
     { ...confidence, name: "confidence", title: "Confidence", legend: percents },
     { ...preview, name: "preview", title: "Preview", legend: [] },
   ];
-  const latestTiles = new Map(flight.all("raster").map((record) => [record.name, record]));
-  const described = [...latestTiles.keys()].sort().map((name) => rasterLayer(latestTiles.get(name)));
-  return [...builtIn.filter(({ name }) => flight.all(name).length > 0), ...described];
+  const described = [...flight.rasters.keys()].sort().map((name) => rasterLayer(flight.rasters.get(name)));
+  return [...builtIn.filter(({ name }) => flight.all(name).length > 0), ...described].map((layer) =>
+    ({ ...layer, look: JSON.stringify(layer.name === "preview" ? colors : layer.legend) }));
 }
 
-// Draws a ring around each record's pixel. `place(line, sample)` is a point [x, y] on the canvas.
-function mark(pen, records, place, rgb) {
-  pen.save();
-  pen.beginPath();
-  for (const { line, sample } of records) {
-    const [x, y] = place(line + 0.5, sample + 0.5);
-    if (y < -MARK_RADIUS || y > pen.canvas.clientHeight + MARK_RADIUS) continue;
-    pen.moveTo(x + MARK_RADIUS, y);
-    pen.arc(x, y, MARK_RADIUS, 0, 2 * Math.PI);
+/**
+ * The classes in one colour, so that the ground between strips stands out.
+ * @param {boolean} isMain
+ * @returns {Layer}
+ */
+export function coverageLayer(isMain) {
+  const { rgb } = COVERAGE_LEGEND[isMain ? 0 : 1];
+  return { ...labelLayer([]), color: (label) => (label === 0 ? null : rgb), name: "classes", legend: COVERAGE_LEGEND, look: `${rgb}` };
+}
+
+/** @param {import("./flight.js").Finding} finding */
+export const findingColor = ({ product }) => (product === "alert" ? ALERT_COLOR : DETECTION_COLOR);
+
+/**
+ * @param {Layer} layer
+ * @param {ArrayLike<number>} values Row by row. What they lack at the end is clear.
+ */
+export function paint(layer, values, columns, rows) {
+  const image = new ImageData(columns, rows);
+  const { data } = image;
+  for (let i = 0, rgb = null; i < Math.min(values.length, columns * rows); ++i) {
+    if (values[i] !== values[i - 1]) rgb = layer.color(values[i]);
+    if (!rgb) continue;
+    for (let channel = 0; channel < 3; ++channel) data[4 * i + channel] = rgb[channel];
+    data[4 * i + 3] = 255;
   }
-  // A dark edge shows the ring on any colour.
-  Object.assign(pen, { strokeStyle: "black", lineWidth: 6 }).stroke();
-  Object.assign(pen, { strokeStyle: `rgb(${rgb})`, lineWidth: 3 }).stroke();
-  pen.restore();
-}
-
-export function markFindings(pen, flight, place) {
-  mark(pen, flight.all("alert"), place, ALERT_COLOR);
-  mark(pen, flight.all("detection"), place, DETECTION_COLOR);
+  return image;
 }

@@ -1,6 +1,7 @@
 // The parts of the page that are text.
 
-import { byId, clock, count, element, measure } from "./draw.js";
+import { byId, clock, count, element, measure, swatch } from "./draw.js";
+import { html } from "./plots.js";
 
 const MOST_EVENTS = 500;
 const MOST_LEGEND_ENTRIES = 256;
@@ -33,21 +34,29 @@ export function showFigures(flight, health) {
   byId("figures").replaceChildren(...Object.entries(figures).map(figure));
 }
 
-function legendEntry({ name, rgb, mark }) {
-  const swatch = element("i");
-  if (mark) swatch.className = mark;
-  else swatch.style.background = `rgb(${rgb})`;
-  return element("li", swatch, name);
+export function showTab(shown) {
+  for (const tab of ["flight", "pixel"]) {
+    byId(`${tab}-tab`).hidden = tab !== shown;
+    byId(`tab-${tab}`).setAttribute("aria-pressed", tab === shown);
+  }
 }
 
-export function showLegend(entries, hasPause) {
+const legendEntry = ({ name, rgb, mark }) =>
+  element("li", mark ? html("i", { class: `swatch ${mark}` }) : swatch(rgb), name);
+
+const GEO_MARKS = [{ name: "Gap", mark: "hole" }, { name: "Alert", mark: "alert" }, { name: "Detection", mark: "detection" }];
+const LINE_MARKS = [{ name: "Missing lines", mark: "gap" }, { name: "Lower tier", mark: "degraded" }];
+
+export function showLegend(entries, isGeo, hasPause) {
+  const marks = isGeo ? GEO_MARKS : [...LINE_MARKS, ...(hasPause ? [{ name: "Paused", mark: "paused" }] : [])];
+  const shown = JSON.stringify([entries, marks]);
+  if (byId("legend").dataset.shown === shown) return;
+  byId("legend").dataset.shown = shown;
   const hidden = entries.length - MOST_LEGEND_ENTRIES;
   byId("legend").replaceChildren(
     ...entries.slice(0, MOST_LEGEND_ENTRIES).map(legendEntry),
     ...(hidden > 0 ? [element("li", `and ${count(hidden)} more`)] : []),
-    legendEntry({ name: "Missing lines", mark: "gap" }),
-    legendEntry({ name: "Lower tier", mark: "degraded" }),
-    ...(hasPause ? [legendEntry({ name: "Paused", mark: "paused" })] : []),
+    ...marks.map(legendEntry),
   );
 }
 
@@ -81,7 +90,7 @@ function eventEntry(record) {
 export function showEvents(flight) {
   const records = Object.keys(EVENTS).flatMap((product) => flight.all(product));
   // Drawing them anew would undo a selection.
-  const shown = `${flight.id} ${flight.revision} ${records.length}`;
+  const shown = `${flight.id} ${flight.revision} ${records.length} ${sum(records, ({ sequence }) => sequence)}`;
   if (byId("events").dataset.shown === shown) return;
   byId("events").dataset.shown = shown;
   records.sort((a, b) => b.sequence - a.sequence);

@@ -7,7 +7,7 @@ function build(node, attributes, children) {
   return node;
 }
 export const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
+export const svg = (tag, attributes, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const label = (x, y, anchor, text, kind = "") =>
   svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
@@ -56,3 +56,8 @@ export function grid(title, across, up, draw, width = 500, height = 270) {
 // A line through `points`, each of which is [across, up].
 export const curve = (points, x, y) =>
   svg("polyline", { points: points.map(([across, up]) => `${x(across)},${y(up)}`).join(" "), class: "curve" });
+
+// A column for each of `bins`, which is [from, to, height].
+export const columns = (bins, x, y) =>
+  bins.map(([from, to, height]) =>
+    svg("rect", { x: x(from), y: y(height), width: x(to) - x(from), height: y(0) - y(height), class: "column" }));

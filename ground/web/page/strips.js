@@ -1,6 +1,7 @@
 // One layer's pixels, fetched in strips. Only the strips in view are kept.
 
-import { request } from "./flight.js";
+import { paint } from "./layers.js";
+import { requestBytes } from "./station.js";
 
 const ROWS = 128;
 const MOST_COLUMNS = 2048;
@@ -47,25 +48,14 @@ export class Strips {
     Object.assign(strip, { stale: false, loading: true });
     try {
       const window = `line=${strip.first}&rows=${ROWS}&step=${this.step}`;
-      const response = await request(`flights/${this.flight.id}/${this.layer.name}?${window}`);
-      strip.values = new this.layer.Values(await response.arrayBuffer());
-      strip.picture = await createImageBitmap(this.#paint(strip.values));
+      const bytes = await requestBytes(`flights/${this.flight.id}/${this.layer.name}?${window}`);
+      strip.values = new this.layer.Values(bytes);
+      strip.picture = await createImageBitmap(paint(this.layer, strip.values, this.columns, ROWS));
       this.onLoaded();
     } catch {
       // It is asked for again at the next drawing.
       strip.stale = true;
     }
     strip.loading = false;
-  }
-
-  #paint(values) {
-    const image = new ImageData(this.columns, ROWS);
-    for (let i = 0; i < this.columns * ROWS; ++i) {
-      const rgb = this.layer.color(values[i]);
-      if (!rgb) continue;
-      image.data.set(rgb, 4 * i);
-      image.data[4 * i + 3] = 255;
-    }
-    return image;
   }
 }

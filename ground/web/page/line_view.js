@@ -1,12 +1,18 @@
-// The map, which scrolls as lines arrive, and the overview of the whole flight beside it.
+// A flight's lines as the camera took them, which scroll as they arrive, and an overview beside them.
 
 import { byId, clamp, color, count, fresh } from "./draw.js";
-import { markFindings } from "./layers.js";
+import { findingColor } from "./layers.js";
 import { roundUp } from "./plots.js";
 import { Strips } from "./strips.js";
 
 const MARGIN = 72;
 const LARGEST_ZOOM = 8;
+const RING_RADIUS = 12;
+// A press that moves less than this is a tap, and one this near a ring is on it.
+const SLIP_PIXELS = 8;
+const FINGER_PIXELS = 22;
+const FRAME_SIDE = 640;
+const MARK_COLORS = { selected: [255, 230, 0], suggested: [255, 255, 255], labelled: [80, 255, 120] };
 const KEY_STEPS = { ArrowUp: -0.1, ArrowDown: 0.1, PageUp: -0.9, PageDown: 0.9 };
 
 function hatching(pen) {
@@ -18,7 +24,22 @@ function hatching(pen) {
   return pen.createPattern(cell.canvas, "repeat");
 }
 
-export class MapView {
+// `place(line, sample)` is a point [x, y] on the canvas.
+function drawRings(pen, pixels, place, colorOf) {
+  pen.save();
+  for (const pixel of pixels) {
+    const [x, y] = place(pixel.line + 0.5, pixel.sample + 0.5);
+    if (y < -RING_RADIUS || y > pen.canvas.clientHeight + RING_RADIUS) continue;
+    pen.beginPath();
+    pen.arc(x, y, RING_RADIUS, 0, 2 * Math.PI);
+    // A dark edge shows the ring on any colour.
+    Object.assign(pen, { strokeStyle: "black", lineWidth: 6 }).stroke();
+    Object.assign(pen, { strokeStyle: `rgb(${colorOf(pixel)})`, lineWidth: 3 }).stroke();
+  }
+  pen.restore();
+}
+
+export class LineView {
   #canvas = byId("map");
   #overview = byId("overview");
   #follow = byId("follow");
@@ -26,11 +47,17 @@ export class MapView {
   #top = 0; // The line at the top edge, which glides to the one wanted.
   #wantedTop = 0;
   #drawPending = false;
+  #marks = [];
+  #press = null;
 
-  constructor() {
+  /** @param {(pixel: ?import("./flight.js").Pixel) => void} onPick */
+  constructor(onPick) {
+    this.onPick = onPick;
     new ResizeObserver(() => this.redraw()).observe(this.#canvas);
     this.#follow.onchange = () => this.redraw();
-    this.#canvas.onpointermove = (event) => this.#point(event);
+    this.#canvas.onpointerdown = (event) => (this.#press = { y: event.offsetY, top: this.#top, hasMoved: false });
+    this.#canvas.onpointermove = (event) => (event.buttons === 1 ? this.#pull(event) : this.#point(event));
+    this.#canvas.onclick = (event) => this.#pick(event);
     this.#canvas.onpointerleave = () => byId("pointed").replaceChildren();
     this.#canvas.onwheel = (event) => this.#scroll(event, event.deltaY / this.#canvas.clientHeight);
     this.#canvas.onkeydown = (event) => this.#scroll(event, KEY_STEPS[event.key]);
@@ -46,20 +73,38 @@ export class MapView {
     if (this.#strips?.flight !== flight || this.#strips.layer.name !== layer?.name) {
       this.#strips = layer ? new Strips(flight, layer, () => this.redraw()) : null;
     }
-    // Its legend or ramp may have changed.
-    if (layer && JSON.stringify(layer.legend) !== JSON.stringify(this.#strips.layer.legend)) {
-      this.#strips.refresh(0, Infinity);
-    }
+    if (layer && layer.look !== this.#strips.layer.look) this.#strips.refresh(0, Infinity);
     if (layer) this.#strips.layer = layer;
     for (const { product, name = product, first_line: first, lines } of records) {
-      if (product === "codebook") this.#strips?.refresh(0, Infinity);
       if (name === layer?.name) this.#strips.refresh(first, first + lines);
     }
     this.redraw();
   }
 
+  /** @param {import("./teaching.js").Mark[]} marks */
+  showMarks(marks) {
+    this.#marks = marks;
+    this.redraw();
+  }
+
+  reveal({ line }) {
+    const isInView = line >= this.#top && line < this.#top + this.#linesInView;
+    this.#moveTo(isInView ? this.#top : line - this.#linesInView / 2);
+    this.#follow.checked = false;
+  }
+
+  /** @returns {import("./comparison.js").Frame} The lines in view. */
+  frame() {
+    const flight = this.#flight;
+    const step = Math.ceil(Math.max(flight.samples, this.#linesInView) / FRAME_SIDE);
+    const line = Math.floor(Math.min(this.#top, this.#lastTop));
+    const rows = Math.ceil(Math.min(this.#linesInView, flight.lines) / step);
+    const path = `flights/${flight.id}/classes?line=${line}&rows=${rows}&step=${step}`;
+    return { flight, path, rows, columns: Math.ceil(flight.samples / step) };
+  }
+
   redraw() {
-    if (this.#drawPending) return;
+    if (this.#drawPending || this.#canvas.clientWidth === 0) return;
     this.#drawPending = true;
     requestAnimationFrame(() => {
       this.#drawPending = false;
@@ -69,6 +114,10 @@ export class MapView {
 
   get #flight() {
     return this.#strips.flight;
+  }
+
+  get #ownMarks() {
+    return this.#marks.filter(({ flight }) => flight === this.#flight);
   }
 
   get #zoom() {
@@ -103,14 +152,35 @@ export class MapView {
     this.#moveTo(line - this.#linesInView / 2);
   }
 
+  #pull(event) {
+    if (!this.#strips || !this.#press) return;
+    const pulled = event.offsetY - this.#press.y;
+    this.#press.hasMoved ||= Math.abs(pulled) > SLIP_PIXELS;
+    if (this.#press.hasMoved) this.#moveTo(this.#press.top - pulled / this.#zoom);
+  }
+
+  #pixelAt({ offsetX, offsetY }) {
+    const line = Math.floor(this.#top + offsetY / this.#zoom);
+    const sample = Math.floor((offsetX - MARGIN) / this.#zoom);
+    return line < this.#flight.lines && sample >= 0 && sample < this.#flight.samples ? { line, sample } : null;
+  }
+
   #point(event) {
-    if (!this.#strips) return;
-    const line = Math.floor(this.#top + event.offsetY / this.#zoom);
-    const sample = Math.floor((event.offsetX - MARGIN) / this.#zoom);
-    const inside = line < this.#flight.lines && sample >= 0 && sample < this.#flight.samples;
-    byId("pointed").textContent = inside
-      ? `${this.#strips.describe(line, sample)} · line ${count(line)}, sample ${count(sample)}`
+    const pixel = this.#strips && this.#pixelAt(event);
+    byId("pointed").textContent = pixel
+      ? `${this.#strips.describe(pixel.line, pixel.sample)} · line ${count(pixel.line)}, sample ${count(pixel.sample)}`
       : "";
+  }
+
+  #pick(event) {
+    if (!this.#strips || this.#press?.hasMoved) return;
+    const pixel = this.#pixelAt(event);
+    if (!pixel) return this.onPick(null);
+    const distance = ({ line, sample }) => Math.hypot(line - pixel.line, sample - pixel.sample) * this.#zoom;
+    const rings = [...this.#flight.findings, ...this.#ownMarks.filter(({ kind }) => kind !== "selected")];
+    const [ring] = rings.filter((each) => distance(each) <= FINGER_PIXELS).sort((a, b) => distance(a) - distance(b));
+    const { line, sample } = ring ?? pixel;
+    this.onPick({ flight: this.#flight, line, sample, finding: ring?.product && ring });
   }
 
   #glide() {
@@ -137,7 +207,8 @@ export class MapView {
     this.#drawPixels(view);
     this.#drawMarks(view);
     this.#drawLineNumbers(view);
-    markFindings(pen, this.#flight, place);
+    drawRings(pen, this.#flight.findings, place, findingColor);
+    drawRings(pen, this.#ownMarks, place, ({ kind }) => MARK_COLORS[kind]);
     this.#drawOverview(overview, top, bottom);
   }
 

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "hal/line/geometry.hpp"
+#include "hal/line/line_info.hpp"
+#include "hal/line/place.hpp"
+
+namespace swathe::ground {
+
+/// The ground that one line covers.
+struct LineFootprint {
+  /// Gives the longitude and latitude at a share of the line, from 0 to 1.
+  using Edge = std::function<hal::Point(double share)>;
+
+  Edge begin;
+  Edge end;
+  std::optional<hal::Pose> pose = {};
+};
+
+/// Says where the lines of a flight lie while it is still arriving, in memory that hardly grows
+/// with it. Longitudes stay within half a turn of the first one given, so that a flight across the
+/// 180th meridian is in one piece. Asking for lines in order is fastest.
+class LinePlacement {
+ public:
+  /// A line's footprint can depend on this many lines to either side.
+  static constexpr std::uint64_t kReachLines = 8;
+
+  virtual ~LinePlacement() = default;
+
+  /// Nothing for a line that cannot be placed.
+  virtual std::optional<LineFootprint> footprint(std::uint64_t line) = 0;
+  /// Must be called once more of the flight has arrived.
+  virtual void refresh() {}
+};
+
+/// By the poses in a track's data file. It leaves out the lines that a GeoTIFF leaves out.
+std::unique_ptr<LinePlacement> placement_by_poses(std::filesystem::path track,
+                                                  const hal::Geometry& camera, std::size_t samples);
+
+/// By the place of a raster of this width.
+std::unique_ptr<LinePlacement> placement_by_place(hal::Place place, std::size_t samples);
+
+}  // namespace swathe::ground

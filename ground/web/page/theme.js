@@ -1,0 +1,18 @@
+// The switch between the dark page and a light one for sunlight. The browser remembers it.
+
+import { byId } from "./draw.js";
+
+/** @param {() => void} onChange Redraws what took its colours from the theme. */
+export function offerSunlight(onChange) {
+  const apply = (isOn) => {
+    document.documentElement.classList.toggle("sunlight", isOn);
+    byId("sunlight").setAttribute("aria-pressed", isOn);
+  };
+  apply(localStorage.getItem("theme") === "sunlight");
+  byId("sunlight").onclick = () => {
+    const isOn = !document.documentElement.classList.contains("sunlight");
+    apply(isOn);
+    onChange();
+    localStorage.setItem("theme", isOn ? "sunlight" : "dark");
+  };
+}
