@@ -1,8 +1,7 @@
 #include "ground/station/command_check.hpp"
 
-#include <cmath>
-
 #include "config/mission.hpp"
+#include "firmware/wire/control_arguments.hpp"
 #include "firmware/wire/pixel_request.hpp"
 #include "firmware/wire/recording_request.hpp"
 #include "hal/text/text.hpp"
@@ -33,17 +32,14 @@ void check_command(const firmware::Command& command) {
     firmware::parse_recording_request(command);
   } else if (name == "target") {
     check_target(words);
-  } else if (name == "budget" || name == "tier" || name == "exposure") {
+  } else if (name == "exposure") {
+    firmware::parse_exposure_us(command);
+  } else if (name == "budget" || name == "tier") {
     kernels::require(words.size() == 1, name, " takes one argument");
   } else {
     kernels::require(words.empty(), name, " takes no argument");
   }
   if (config::Budget budget; name == "budget") config::change_limit(budget, words[0]);
-  if (name == "exposure") {
-    const double exposure_us = hal::parse_number(words[0]).value_or(0);
-    kernels::require(exposure_us > 0 && std::isfinite(exposure_us), "the exposure is ",
-                     hal::in_quotes(words[0]), "; it must be a number of microseconds above 0");
-  }
 }
 
 }  // namespace swathe::ground

@@ -64,7 +64,7 @@ bool Coverage::choose_placement() {
 }
 
 void Coverage::measure(std::uint64_t first_line, Block& block) {
-  block = {.arrived = block.arrived, .placed = {}, .extent = {}, .vehicle = {}};
+  block = {.arrived = block.arrived, .placed = {}, .box = {}, .vehicle = {}};
   double east_deg = 0;
   double north_deg = 0;
   for (std::size_t i = 0; i < kBlockLines; ++i) {
@@ -74,7 +74,7 @@ void Coverage::measure(std::uint64_t first_line, Block& block) {
     const auto is_on_map = [](hal::Point point) { return std::abs(point.y) < kMostMapLatitudeDeg; };
     if (!std::ranges::all_of(corners, is_on_map)) continue;
     block.placed.set(i);
-    for (const hal::Point corner : corners) block.extent.add(corner);
+    for (const hal::Point corner : corners) block.box.add(corner);
     const auto [a, b, c, d] = corners;
     east_deg += std::max(std::abs(b.x - a.x), std::abs(d.x - c.x));
     north_deg += std::max(std::abs(b.y - a.y), std::abs(d.y - c.y));
@@ -82,8 +82,7 @@ void Coverage::measure(std::uint64_t first_line, Block& block) {
       block.vehicle = {found->pose->longitude_deg, found->pose->latitude_deg};
   }
   if (block.placed.none()) return;
-  block.travel =
-      std::hypot(east_deg, north_deg / std::cos(block.extent.most.y * hal::kRadians)) / 360;
+  block.travel = std::hypot(east_deg, north_deg / std::cos(block.box.most.y * hal::kRadians)) / 360;
 }
 
 std::optional<LineFootprint> Coverage::footprint(std::uint64_t line) {

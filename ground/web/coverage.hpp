@@ -26,7 +26,7 @@ class Coverage {
   struct Block {
     std::bitset<kBlockLines> arrived;
     std::bitset<kBlockLines> placed;
-    Extent extent;
+    Box box;
     double travel = 0;  ///< How far its lines sweep, in sides of Web Mercator's square.
     std::optional<hal::Point> vehicle;  ///< At its first placed line.
   };

@@ -32,9 +32,9 @@ Report::List latitude_longitude(hal::Point degrees) {
   return {degrees.y, degrees.x};
 }
 
-Report::Value corners_of(const Extent& extent) {
-  if (extent.is_empty()) return nullptr;
-  return Report::List{latitude_longitude(extent.least), latitude_longitude(extent.most)};
+Report::Value corners_of(const Box& box) {
+  if (box.is_empty()) return nullptr;
+  return Report::List{latitude_longitude(box.least), latitude_longitude(box.most)};
 }
 
 /// The first line of the first block that can change when the lines from `from` on do.
@@ -96,15 +96,15 @@ Report::Value last_pose(Coverage& coverage) {
 
 Report outline(Coverage& coverage, const WebRequest& request) {
   const std::uint64_t first_line = first_changed_line(request);
-  Extent whole;
-  Extent changed;
+  Box whole;
+  Box changed;
   Report::List track;
   std::uint64_t lines_unplaced = 0;
   for (const auto& [first, block] : coverage.blocks()) {
-    whole.add(block.extent);
+    whole.add(block.box);
     lines_unplaced += block.arrived.count() - block.placed.count();
     if (first < first_line) continue;
-    changed.add(block.extent);
+    changed.add(block.box);
     if (block.vehicle) track.emplace_back(Report::List{first, block.vehicle->y, block.vehicle->x});
   }
   return Report()

@@ -9,7 +9,7 @@
 namespace swathe::ground {
 namespace {
 
-bool touches(const MapWindow& window, const Extent& cells) {
+bool touches(const MapWindow& window, const Box& cells) {
   // A straight line on the ground bends a little on the map.
   const double margin = 0.02 * (cells.most.x - cells.least.x + cells.most.y - cells.least.y);
   return cells.most.x + margin >= 0 && cells.least.x - margin <= double(window.columns) &&
@@ -18,9 +18,9 @@ bool touches(const MapWindow& window, const Extent& cells) {
 
 bool touches(const MapWindow& window, const Coverage::Block& block) {
   if (block.placed.none()) return false;
-  Extent cells;
-  cells.add(window.cell_at(block.extent.least));
-  cells.add(window.cell_at(block.extent.most));
+  Box cells;
+  cells.add(window.cell_at(block.box.least));
+  cells.add(window.cell_at(block.box.most));
   return touches(window, cells);
 }
 
@@ -53,7 +53,7 @@ struct Strip {
   /// Halves the part between two borders until it is outside the window, or one pixel or cell wide.
   void lay(const Border& left, const Border& right) const {
     const std::array quad{left.begin, right.begin, right.end, left.end};
-    Extent cells;
+    Box cells;
     for (const hal::Point corner : quad) cells.add(corner);
     if (!touches(window, cells)) return;
     const std::size_t middle = (left.sample + right.sample) / 2;
@@ -65,7 +65,7 @@ struct Strip {
   }
 
   /// Row by row between pairs of crossings, which also holds where a turn makes the sides cross.
-  void fill(const std::array<hal::Point, 4>& quad, const Extent& cells, std::size_t sample) const {
+  void fill(const std::array<hal::Point, 4>& quad, const Box& cells, std::size_t sample) const {
     const std::size_t end_row = first_cell_from(cells.most.y, window.rows);
     for (std::size_t row = first_cell_from(cells.least.y, window.rows); row < end_row; ++row) {
       const double y = double(row) + 0.5;

@@ -20,13 +20,13 @@ inline hal::Point to_mercator(hal::Point degrees) {
 }
 
 /// The smallest upright rectangle around some points. At first it is empty.
-struct Extent {
+struct Box {
   hal::Point least{INFINITY, INFINITY};
   hal::Point most{-INFINITY, -INFINITY};
 
   bool is_empty() const { return least.x > most.x; }
   void add(hal::Point point) { add({point, point}); }
-  void add(const Extent& other) {
+  void add(const Box& other) {
     least = {std::min(least.x, other.least.x), std::min(least.y, other.least.y)};
     most = {std::max(most.x, other.most.x), std::max(most.y, other.most.y)};
   }

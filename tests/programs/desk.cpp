@@ -6,13 +6,13 @@
 
 namespace swathe::test {
 
-Desk::Desk() {
+Desk::Desk(Words options) : options_(std::move(options)) {
   start();
 }
 
 void Desk::start() {
   station_.emplace(rig.station("ground") +
-                   Words{"--http", std::to_string(port_), "--publish", publisher()});
+                   Words{"--http", std::to_string(port_), "--publish", publisher()} + options_);
   station_->wait_for_log("listening on");
   const std::string_view before_port = "live page at http://127.0.0.1:";
   const std::string log = station_->errors();
@@ -24,6 +24,12 @@ void Desk::send(const firmware::Envelope& envelope, const firmware::AnyMessage& 
   const std::string packet = firmware::seal({envelope, firmware::encode_any_message(message)});
   wait_until([&] { return link_->connection() != 0 && link_->send(packet); });
   wait_until([&] { return link_->receive().has_value(); });
+}
+
+std::string commanding_url(const std::string& log) {
+  const std::string_view before = "to give commands, open ";
+  const std::string rest = log.substr(log.find(before)).substr(before.size());
+  return rest.substr(0, rest.find('\n'));
 }
 
 firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,

@@ -16,7 +16,8 @@ namespace swathe::test {
 /// vehicles.
 class Desk {
  public:
-  Desk();
+  /// `options` are added to the station's.
+  explicit Desk(Words options = {});
 
   /// Kills the station. `start` brings it back on the same folder and port.
   void kill() { station_.reset(); }
@@ -27,15 +28,20 @@ class Desk {
 
   int port() const { return port_; }
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/"; }
+  std::string log() const { return station_->errors(); }
   std::string publisher() const { return "ipc://" + rig.path("products"); }
 
   Rig rig;
 
  private:
+  Words options_;
   int port_ = 0;
   std::optional<Program> station_;
   std::unique_ptr<hal::VehicleLink> link_;
 };
+
+/// The address, with its token, that a station's log gives for commands from the page.
+std::string commanding_url(const std::string& log);
 
 /// A tile with one label all over.
 firmware::ClassTile plain_tile(std::uint64_t first_line, std::size_t lines, std::size_t samples,

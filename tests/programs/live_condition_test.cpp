@@ -9,10 +9,6 @@
 namespace swathe::test {
 namespace {
 
-std::string texts_in(const std::string& selector) {
-  return "[...document.querySelectorAll('" + selector + "')].map(e => e.textContent).join('|')";
-}
-
 firmware::Health health_with(std::vector<hal::Condition> parts) {
   return {.capturing = true,
           .lines_seen = 100,
@@ -30,31 +26,31 @@ TEST(LiveCondition, the_worst_part_is_on_top_and_health_that_is_old_does_not_loo
   Desk desk;
   Browser page(desk.url());
   desk.send({"kite", 1, 0}, firmware::Health{.capturing = true, .lines_seen = 5});
-  ASSERT_TRUE(page.comes_to(texts_in("#notices b"), "Parts not reported"));
-  EXPECT_EQ(page.evaluate(texts_in("#account li")), "5 lines seen|0 lost");
+  ASSERT_TRUE(page.comes_to(text_of("#notices b"), "Parts not reported"));
+  EXPECT_EQ(page.evaluate(text_of("#account li")), "5 lines seen|0 lost");
 
   desk.send({"kite", 1, 1}, health_with({{"camera"}, {"gpu"}}));
-  ASSERT_TRUE(page.comes_to(texts_in("#notices .good"), "All parts good"));
-  EXPECT_EQ(page.evaluate(texts_in("#account li")),
+  ASSERT_TRUE(page.comes_to(text_of("#notices .good"), "All parts good"));
+  EXPECT_EQ(page.evaluate(text_of("#account li")),
             "100 lines seen|80 mapped|10 waiting|7 paused|3 lost (camera 3)|On CUDA");
 
   desk.send({"kite", 1, 2}, firmware::Event{.kind = "gpu_degraded", .reason = "safe_mode"});
   desk.send({"kite", 1, 3}, firmware::Event{.kind = "camera_failed", .text = "<img src=x>"});
   ASSERT_TRUE(
-      page.comes_to(texts_in("#notices li"), "Camera failed<img src=x>|GPU degradedsafe mode"));
-  EXPECT_EQ(page.evaluate(texts_in("#parts li")), "Camera failed|GPU degraded");
+      page.comes_to(text_of("#notices li"), "Camera failed<img src=x>|GPU degradedsafe mode"));
+  EXPECT_EQ(page.evaluate(text_of("#parts li")), "Camera failed|GPU degraded");
   EXPECT_EQ(page.evaluate("document.getElementById('notices').getBoundingClientRect().top"), "0");
 
   desk.send({"kite", 1, 4}, health_with({{"camera"}, {"gpu"}}));
-  ASSERT_TRUE(page.comes_to(texts_in("#notices .good"), "All parts good"));
+  ASSERT_TRUE(page.comes_to(text_of("#notices .good"), "All parts good"));
   desk.kill();
-  ASSERT_TRUE(page.comes_to(texts_in("#notices b"), "The station does not answer"));
+  ASSERT_TRUE(page.comes_to(text_of("#notices b"), "The station does not answer"));
   std::filesystem::resize_file(desk.rig.path("ground/station.sqlite"), 0);
   desk.start();
-  EXPECT_TRUE(page.comes_to(texts_in("#notices b"),
+  EXPECT_TRUE(page.comes_to(text_of("#notices b"),
                             "Nothing heard from the vehicle since the station started|"
                             "Station: damaged"));
-  EXPECT_EQ(page.evaluate(texts_in("#parts.stale li")), "Camera good|GPU good");
+  EXPECT_EQ(page.evaluate(text_of("#parts.stale li")), "Camera good|GPU good");
 }
 
 TEST(LiveCondition, the_trouble_of_a_vehicle_that_is_not_on_show_is_seen_too) {
@@ -64,7 +60,7 @@ TEST(LiveCondition, the_trouble_of_a_vehicle_that_is_not_on_show_is_seen_too) {
   desk.send({"kite", 2, 0}, health_with({{"disk"}}));
   Browser page(desk.url());
   desk.send({"heron", 1, 1}, health_with({{"disk", hal::PartState::failed, "full"}}));
-  EXPECT_TRUE(page.comes_to(texts_in("#notices li:first-child b"), "heron: Disk failed"));
+  EXPECT_TRUE(page.comes_to(text_of("#notices li:first-child b"), "heron: Disk failed"));
   EXPECT_EQ(page.evaluate("document.title"), "kite · Swathe");
 }
 
@@ -78,16 +74,16 @@ TEST(LiveCondition, a_pause_is_shown_as_a_pause_and_not_as_missing_lines) {
   desk.send({"kite", 1, 0}, health_with({{"camera"}}));
   desk.send({"kite", 1, 1}, cut);
   desk.send({"kite", 1, 2}, firmware::Event{.line = 8, .kind = "paused"});
-  ASSERT_TRUE(page.comes_to(texts_in("#notices li:first-child b"), "Paused"));
+  ASSERT_TRUE(page.comes_to(text_of("#notices li:first-child b"), "Paused"));
 
   desk.send({"kite", 1, 3}, firmware::Event{.line = 30, .kind = "resumed"});
   desk.send({"kite", 1, 4}, plain_tile(30, 10, 100, 1));
   desk.send({"kite", 1, 5}, firmware::FlightEnd{40, 1, 22, {{"camera", 1}}});
-  ASSERT_TRUE(page.comes_to(texts_in("#notices b"), "Flight ended"));
-  EXPECT_TRUE(page.comes_to(texts_in("#account li"),
+  ASSERT_TRUE(page.comes_to(text_of("#notices b"), "Flight ended"));
+  EXPECT_TRUE(page.comes_to(text_of("#account li"),
                             "40 lines seen|17 mapped|22 paused|1 lost (camera 1)|On CUDA"));
-  EXPECT_EQ(page.evaluate(texts_in("#figures div:nth-child(2)")), "Missing1");
-  EXPECT_EQ(page.evaluate(texts_in("#legend li:last-child")), "Paused");
+  EXPECT_EQ(page.evaluate(text_of("#figures div:nth-child(2)")), "Missing1");
+  EXPECT_EQ(page.evaluate(text_of("#legend li:last-child")), "Paused");
   EXPECT_EQ(page.errors(), "");
 }
 

@@ -17,10 +17,6 @@ constexpr const char* kWoods = "0,90,0";
 constexpr const char* kGapMark = "242,99,107";
 constexpr const char* kDegradedMark = "242,181,68";
 
-std::string text_of(const std::string& selector) {
-  return "[...document.querySelectorAll('" + selector + "')].map(e => e.textContent).join('|')";
-}
-
 /// The colour at a point of the map's canvas. Negative rows count from the bottom.
 std::string color_at(int x, int y) {
   return "(c => c.getContext('2d').getImageData(" + std::to_string(x) + ", (c.height + " +

@@ -156,13 +156,18 @@ bool has_browser() {
   return access(kChromium, X_OK) == 0;
 }
 
-Browser::Browser(const std::string& url, int width, int height)
-    : session_(std::make_unique<Session>()) {
+std::string text_of(const std::string& selector) {
+  return "[...document.querySelectorAll('" + selector + "')].map(e => e.textContent).join('|')";
+}
+
+Browser::Browser(const std::string& url, int width, int height, Pointer pointer)
+    : session_(std::make_unique<Session>()), pointer_(pointer) {
   session_->call("Runtime.enable");
   session_->call("Log.enable");
   session_->call(
       "Emulation.setDeviceMetricsOverride",
       {{"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}});
+  session_->call("Emulation.setTouchEmulationEnabled", {{"enabled", pointer == Pointer::finger}});
   const Json visit = session_->call("Page.navigate", {{"url", url}});
   if (visit.contains("errorText") ||
       !comes_to("location.href != 'about:blank' && document.readyState", "complete")) {
@@ -194,6 +199,52 @@ testing::AssertionResult Browser::comes_to(const std::string& expression,
     }
     std::this_thread::sleep_for(50ms);
   }
+}
+
+void Browser::press_at(const std::string& expression) {
+  const Json point = Json::parse(evaluate(expression));
+  const Json at{{"x", point.at(0)}, {"y", point.at(1)}};
+  if (pointer_ == Pointer::finger) {
+    session_->call("Input.dispatchTouchEvent",
+                   {{"type", "touchStart"}, {"touchPoints", Json::array({at})}});
+    session_->call("Input.dispatchTouchEvent",
+                   {{"type", "touchEnd"}, {"touchPoints", Json::array()}});
+    return;
+  }
+  for (const char* type : {"mousePressed", "mouseReleased"}) {
+    Json event{{"type", type}, {"button", "left"}, {"clickCount", 1}};
+    event.update(at);
+    session_->call("Input.dispatchMouseEvent", event);
+  }
+}
+
+void Browser::press(const std::string& selector) {
+  const std::string element = "(document.querySelector(" + Json(selector).dump() + "))";
+  if (!comes_to("(e => e?.offsetWidth > 0 && !e.matches(':disabled'))" + element, "true"))
+    throw std::runtime_error(selector + " cannot be pressed");
+  // The page may move meanwhile. A click that misses is then swallowed, and made again.
+  const std::string aim = R"((e => {
+    window.hasHit = new Promise((tell) => addEventListener('click', (click) => {
+      if (!e.contains(click.target)) click.preventDefault(), click.stopPropagation();
+      tell(e.contains(click.target));
+    }, {capture: true, once: true}));
+    e.scrollIntoView({block: 'nearest'});
+    const box = e.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+  }))";
+  for (int tries = 0; tries < 5; ++tries) {
+    press_at(aim + element);
+    if (evaluate("Promise.race([hasHit, new Promise(end => setTimeout(end, 20000))])") == "true")
+      return;
+  }
+  throw std::runtime_error("something covers " + selector);
+}
+
+void Browser::type(const std::string& selector, const std::string& text) {
+  press(selector);
+  evaluate("(e => { e.focus(); e.select(); })(document.querySelector(" + Json(selector).dump() +
+           "))");
+  session_->call("Input.insertText", {{"text", text}});
 }
 
 std::string Browser::errors() {

@@ -35,7 +35,11 @@ export class Comparison {
   constructor(frameInView) {
     this.takePicture = async () => pictureOf(frameInView());
     byId("compare").onclick = () => this.open(this.#before);
-    byId("close-comparison").onclick = () => (byId("comparison").hidden = true);
+    byId("close-comparison").onclick = () => this.close();
+  }
+
+  close() {
+    byId("comparison").hidden = true;
   }
 
   /** @param {Picture} before */

@@ -31,6 +31,7 @@ export class GeoMarks {
   #marker({ kind, flight, line, sample }, at) {
     const icon = L.divIcon({ html: "<span></span>", className: `mark ${kind}`, iconSize: [SIDE, SIDE] });
     const interactive = kind !== "selected";
-    return L.marker(at, { icon, interactive, keyboard: interactive }).on("click", () => this.onPick({ flight, line, sample }));
+    const options = { icon, interactive, keyboard: interactive, zIndexOffset: interactive ? 0 : 1000 };
+    return L.marker(at, options).on("click", () => this.onPick({ flight, line, sample }));
   }
 }

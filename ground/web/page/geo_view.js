@@ -45,6 +45,7 @@ export class GeoView {
       fadeAnimation: false,
       // Its own handling of taps makes each count twice on an iPad.
       tap: false,
+      preferCanvas: true,
       renderer: L.canvas({ tolerance: FINGER_PIXELS }),
     }).setView([0, 0], 2);
     // Leaflet has the tiles at 200, and the findings at 400.

@@ -63,7 +63,7 @@ function rasterLayer({ name, type, unit, legend, ramp }) {
 export function layersOf(flight) {
   const colors = flight.all("codebook").at(-1)?.colors ?? [];
   const preview = labelLayer([], (code) => ({ name: `Code ${code}`, rgb: colors[code - 1] ?? [code, code, code] }));
-  const confidence = rampLayer(CONFIDENCE_RAMP, (percent) => `Confidence ${percent}%`, Uint8Array, 0);
+  const confidence = rampLayer(CONFIDENCE_RAMP, (percent) => `${percent}%`, Uint8Array, 0);
   const percents = [1, 50, 100].map((percent) => ({ name: `${percent}%`, rgb: confidence.color(percent) }));
   const builtIn = [
     { ...labelLayer(flight.manifest?.legend ?? []), name: "classes", title: "Classes" },

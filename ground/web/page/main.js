@@ -18,6 +18,7 @@ import { noteNoStation, noteStation, offerUnlocking } from "./token.js";
 
 const PAUSE_MS = 500;
 
+// Exported for the tests, which ask it where a place is on the screen.
 export const mapPanel = new MapPanel(pick);
 const comparison = new Comparison(() => mapPanel.frame());
 const teaching = new Teaching(comparison, goTo, (marks) => mapPanel.showMarks(marks));
@@ -29,7 +30,9 @@ let flight = null;
 function pick(pixel) {
   showPixel(pixel);
   teaching.pick(pixel);
-  if (pixel) showTab("pixel");
+  if (!pixel) return;
+  showTab("pixel");
+  comparison.close();
 }
 
 function goTo(pixel) {

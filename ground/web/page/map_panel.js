@@ -10,6 +10,7 @@ import { showLegend } from "./panels.js";
 /** @typedef {import("./flight.js").Pixel} Pixel */
 
 const NO_LEAFLET = "The geographic view needs Leaflet, which the station's machine lacks. Install the package libjs-leaflet there.";
+const BAD_LEAFLET = "The geographic view is off, because Leaflet could not be loaded. Reload the page to try again.";
 const NOT_PLACED = "Nothing places this flight on the map so far. It needs poses and camera.field_of_view_deg, or a cube with a place.";
 
 export class MapPanel {
@@ -18,6 +19,7 @@ export class MapPanel {
   /** @type {?Flight} */
   #flight = null;
   #station = null;
+  #hasLeafletFailed = false;
   #chosenLayer = "classes";
   /** Until the user chooses, it is the map if the flight is on it. */
   #chosenView = null;
@@ -44,9 +46,14 @@ export class MapPanel {
   /** @param {object} station What it says of itself. */
   async noteStation(station) {
     this.#station = station;
-    if (station.has_leaflet && !this.geo) {
-      await loadLeaflet();
-      this.geo = new GeoView(this.onPick);
+    if (station.has_leaflet && !this.geo && !this.#hasLeafletFailed) {
+      try {
+        await loadLeaflet();
+        this.geo = new GeoView(this.onPick);
+      } catch (error) {
+        console.warn(error);
+        this.#hasLeafletFailed = true;
+      }
     }
     this.geo?.setUnderlay(station.underlay_bounds);
   }
@@ -80,6 +87,7 @@ export class MapPanel {
 
   #note() {
     if (this.#station && !this.#station.has_leaflet && !this.geo) return NO_LEAFLET;
+    if (this.#hasLeafletFailed) return BAD_LEAFLET;
     const { placed_by: placedBy, lines_unplaced: unplaced } = this.geo?.outline ?? {};
     if (placedBy && unplaced > 0) {
       const cause = placedBy === "poses" ? "their pose is missing or stale, jumps, or does not look at the ground" : "their place is not on it";

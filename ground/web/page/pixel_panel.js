@@ -22,7 +22,7 @@ function drawSpectrum({ wavelengths_nm: wavelengths, values }) {
   });
   const across = { ...span(0), name: wavelengths.length > 0 ? "nm" : "band" };
   const up = { ...span(1), steps: 3, name: "As recorded" };
-  return grid("The pixel's spectrum", across, up, (x, y) => curve(known, x, y), 400, 170);
+  return grid("The pixel's spectrum", across, up, (x, y) => curve(known, x, y), 400, 160);
 }
 
 /** @param {Pixel} pixel */

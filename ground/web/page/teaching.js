@@ -2,6 +2,7 @@
 
 import { forget, give } from "./commands.js";
 import { button, byId, count, swatch } from "./draw.js";
+import { forThisTab } from "./storage.js";
 
 /** @typedef {import("./flight.js").Flight} Flight */
 /** @typedef {import("./flight.js").Pixel} Pixel */
@@ -47,9 +48,9 @@ export class Teaching {
   /** @param {Flight} flight */
   show(flight) {
     if (this.#flight === flight) return this.#showClasses();
-    if (this.#flight?.id !== flight.id) forget(this.#status);
+    if (this.#flight?.id !== flight.id) [this.#status, byId("remap-status")].forEach(forget);
     this.#flight = flight;
-    const saved = JSON.parse(sessionStorage.getItem(`lesson ${flight.id}`) ?? "[]");
+    const saved = JSON.parse(forThisTab.getItem(`lesson ${flight.id}`) ?? "[]");
     this.#lesson = new Map(saved.map((entry) => [keyOf(entry), { ...entry, flight }]));
     this.#draw();
   }
@@ -67,7 +68,7 @@ export class Teaching {
   // Labels are the operator's work, and so outlast a reload of the page.
   #save() {
     const entries = [...this.#lesson.values()].map(({ flight, ...entry }) => entry);
-    sessionStorage.setItem(`lesson ${this.#flight.id}`, JSON.stringify(entries));
+    forThisTab.setItem(`lesson ${this.#flight.id}`, JSON.stringify(entries));
     this.#draw();
   }
 
@@ -85,9 +86,18 @@ export class Teaching {
     this.#goToNext();
   }
 
+  // What the vehicle says is at the foot of a long panel.
+  async #give(command, awaited) {
+    const given = give(command, this.#status, awaited);
+    this.#status.scrollIntoView({ block: "nearest" });
+    const outcome = await given;
+    (outcome?.pixels ? byId("pixel-panel") : this.#status).scrollIntoView({ block: "nearest" });
+    return outcome;
+  }
+
   async #suggest() {
     const command = { flight: this.#flight.id, command: "suggest", arguments: [byId("suggest-count").value] };
-    const outcome = await give(command, this.#status, "pixels");
+    const outcome = await this.#give(command, "pixels");
     if (!outcome) return;
     const suggested = outcome.pixels.map((pixel) => ({ ...pixel, flight: this.#flight }));
     this.#lesson = new Map([...suggested, ...this.#labels].map((entry) => [keyOf(entry), entry]));
@@ -105,7 +115,7 @@ export class Teaching {
   async #changeModel(command) {
     const flight = this.#flight;
     const before = await this.comparison.takePicture().catch(console.warn);
-    if (!(await give({ ...command, flight: flight.id }, this.#status))) return;
+    if (!(await this.#give({ ...command, flight: flight.id }))) return;
     if (before) this.comparison.open(before);
     give({ flight: flight.id, command: "remap" }, byId("remap-status"));
   }

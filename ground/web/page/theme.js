@@ -1,6 +1,7 @@
 // The switch between the dark page and a light one for sunlight. The browser remembers it.
 
 import { byId } from "./draw.js";
+import { lasting } from "./storage.js";
 
 /** @param {() => void} onChange Redraws what took its colours from the theme. */
 export function offerSunlight(onChange) {
@@ -8,11 +9,11 @@ export function offerSunlight(onChange) {
     document.documentElement.classList.toggle("sunlight", isOn);
     byId("sunlight").setAttribute("aria-pressed", isOn);
   };
-  apply(localStorage.getItem("theme") === "sunlight");
+  apply(lasting.getItem("theme") === "sunlight");
   byId("sunlight").onclick = () => {
     const isOn = !document.documentElement.classList.contains("sunlight");
     apply(isOn);
     onChange();
-    localStorage.setItem("theme", isOn ? "sunlight" : "dark");
+    lasting.setItem("theme", isOn ? "sunlight" : "dark");
   };
 }

@@ -1,6 +1,7 @@
 // The token that the station prints, without which it takes no command.
 
 import { byId, showStatus } from "./draw.js";
+import { forThisTab } from "./storage.js";
 
 let stationTakesCommands = false;
 let mayHaveRestarted = true;
@@ -8,7 +9,7 @@ let mayHaveRestarted = true;
 export const canCommand = () => document.body.dataset.commands === "on";
 
 function showLock() {
-  const state = sessionStorage.getItem("token") ? "on" : "locked";
+  const state = forThisTab.getItem("token") ? "on" : "locked";
   document.body.dataset.commands = stationTakesCommands ? state : "off";
 }
 
@@ -31,7 +32,7 @@ export function noteNoStation() {
  * @param {string} path
  * @param {object} body
  */
-export async function post(path, body, token = sessionStorage.getItem("token")) {
+export async function post(path, body, token = forThisTab.getItem("token")) {
   const response = await fetch(path, {
     method: "POST",
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
@@ -43,8 +44,8 @@ export async function post(path, body, token = sessionStorage.getItem("token")) 
   if (response.ok) return response.json();
   const refusal = new Error(await response.text());
   // A station makes a new token each time that it starts.
-  if (response.status === 401 && token === sessionStorage.getItem("token")) {
-    sessionStorage.removeItem("token");
+  if (response.status === 401 && token === forThisTab.getItem("token")) {
+    forThisTab.removeItem("token");
     showLock();
     showStatus(byId("unlock-status"), "refused", refusal.message);
   }
@@ -56,7 +57,7 @@ async function unlock(typed) {
   const token = typed.toLowerCase().replace(/[^0-9a-z]/g, "").replace(/.{4}(?!$)/g, "$&-");
   try {
     await post("token", {}, token);
-    sessionStorage.setItem("token", token);
+    forThisTab.setItem("token", token);
     byId("token").value = "";
     showStatus(byId("unlock-status"), "", "");
     showLock();
