@@ -4,6 +4,7 @@
 
 #include "ground/station/flight_log.hpp"
 #include "ground/station/product_folder.hpp"
+#include "ground/web/mercator.hpp"
 #include "ground/web/saved_manifest.hpp"
 #include "hal/formats/envi_place.hpp"
 
@@ -64,25 +65,29 @@ bool Coverage::choose_placement() {
 }
 
 void Coverage::measure(std::uint64_t first_line, Block& block) {
-  block = {.arrived = block.arrived, .placed = {}, .box = {}, .vehicle = {}};
-  double east_deg = 0;
-  double north_deg = 0;
+  block = {.arrived = block.arrived};
+  MapPoint sweep_deg;
   for (std::size_t i = 0; i < kBlockLines; ++i) {
     const auto found = block.arrived[i] ? placement_->footprint(first_line + i) : std::nullopt;
     if (!found) continue;
-    const std::array corners{found->begin(0), found->end(0), found->begin(1), found->end(1)};
-    const auto is_on_map = [](hal::Point point) { return std::abs(point.y) < kMostMapLatitudeDeg; };
-    if (!std::ranges::all_of(corners, is_on_map)) continue;
+    Extent degrees;
+    MapPoint step_deg;
+    for (const auto& [begin, end] : found->ends) {
+      degrees.add(begin);
+      degrees.add(end);
+      step_deg = {std::max(step_deg.x, std::abs(end.x - begin.x)),
+                  std::max(step_deg.y, std::abs(end.y - begin.y))};
+    }
+    if (std::max(-degrees.least.y, degrees.most.y) >= kMostMapLatitudeDeg) continue;
     block.placed.set(i);
-    for (const hal::Point corner : corners) block.box.add(corner);
-    const auto [a, b, c, d] = corners;
-    east_deg += std::max(std::abs(b.x - a.x), std::abs(d.x - c.x));
-    north_deg += std::max(std::abs(b.y - a.y), std::abs(d.y - c.y));
+    block.degrees.add(degrees);
+    sweep_deg = {sweep_deg.x + step_deg.x, sweep_deg.y + step_deg.y};
     if (found->pose && !block.vehicle)
       block.vehicle = {found->pose->longitude_deg, found->pose->latitude_deg};
   }
   if (block.placed.none()) return;
-  block.travel = std::hypot(east_deg, north_deg / std::cos(block.box.most.y * hal::kRadians)) / 360;
+  const double stretch = 1 / std::cos(block.degrees.most.y * hal::kRadians);
+  block.sweep_m = std::hypot(sweep_deg.x, sweep_deg.y * stretch) * kMapSideM / 360;
 }
 
 std::optional<LineFootprint> Coverage::footprint(std::uint64_t line) {

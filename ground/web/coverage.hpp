@@ -12,7 +12,6 @@
 #include <string_view>
 
 #include "ground/web/line_placement.hpp"
-#include "ground/web/mercator.hpp"
 
 namespace swathe::ground {
 
@@ -22,13 +21,13 @@ class Coverage {
  public:
   static constexpr std::uint64_t kBlockLines = 64;
 
-  /// Consecutive lines. All points are longitudes and latitudes.
+  /// Consecutive lines.
   struct Block {
-    std::bitset<kBlockLines> arrived;
-    std::bitset<kBlockLines> placed;
-    Box box;
-    double travel = 0;  ///< How far its lines sweep, in sides of Web Mercator's square.
-    std::optional<hal::Point> vehicle;  ///< At its first placed line.
+    std::bitset<kBlockLines> arrived = {};
+    std::bitset<kBlockLines> placed = {};
+    Extent degrees = {};
+    double sweep_m = 0;                    ///< How far its lines' ends move, in Web Mercator.
+    std::optional<MapPoint> vehicle = {};  ///< In degrees, at its first placed line.
   };
   /// By their first lines.
   using Blocks = std::map<std::uint64_t, Block>;

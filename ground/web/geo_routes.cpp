@@ -10,8 +10,9 @@
 #include "ground/cli/report.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"
+#include "ground/web/lay_lines.hpp"
 #include "ground/web/live_file.hpp"
-#include "ground/web/map_window.hpp"
+#include "ground/web/mercator.hpp"
 #include "ground/web/query.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
@@ -23,18 +24,31 @@ constexpr std::size_t kMostIndexedFlights = 48;
 constexpr std::size_t kMostListedGaps = 1000;
 constexpr std::size_t kMostLocatedPixels = 256;
 constexpr std::size_t kMostWindowSide = 1024;
-/// Leaflet's: at zoom 0 the world is 256 cells wide, and each level doubles that.
-constexpr double kTileCells = 256;
 constexpr double kMostZoom = 30;
 
+/// At Leaflet's zoom 0 the map is 256 cells wide, and each level doubles that.
+double cell_m_at(double zoom) {
+  return kMapSideM / 256 / std::exp2(zoom);
+}
+
+/// `x` and `y` count cells from the map's north-west corner, as Leaflet does.
+Grid grid_of(const WebRequest& request) {
+  const double cell_m = cell_m_at(number_parameter(request, "zoom", 0, kMostZoom));
+  return {{number_parameter(request, "x", -1e12, 1e12) * cell_m - kMapSideM / 2,
+           kMapSideM / 2 - number_parameter(request, "y", -1e12, 1e12) * cell_m},
+          cell_m,
+          count_parameter(request, "columns", 1, kMostWindowSide),
+          count_parameter(request, "rows", 1, kMostWindowSide)};
+}
+
 /// As Leaflet takes a point.
-Report::List latitude_longitude(hal::Point degrees) {
+Report::List latitude_longitude(MapPoint degrees) {
   return {degrees.y, degrees.x};
 }
 
-Report::Value corners_of(const Box& box) {
-  if (box.is_empty()) return nullptr;
-  return Report::List{latitude_longitude(box.least), latitude_longitude(box.most)};
+Report::Value corners_of(const Extent& extent) {
+  if (extent.is_empty()) return nullptr;
+  return Report::List{latitude_longitude(extent.least), latitude_longitude(extent.most)};
 }
 
 /// The first line of the first block that can change when the lines from `from` on do.
@@ -68,8 +82,7 @@ std::vector<Report> gaps_in(Coverage& coverage, std::uint64_t first_line) {
     const auto after = coverage.footprint(to);
     if (!before || !after) continue;
     Report::List corners;
-    for (const hal::Point point :
-         {before->end(0), before->end(1), after->begin(1), after->begin(0)})
+    for (const MapPoint point : {before->end(0), before->end(1), after->begin(1), after->begin(0)})
       corners.emplace_back(latitude_longitude(point));
     gaps.push_back(Report().add("from", from).add("to", to).add("corners", corners));
   }
@@ -96,15 +109,15 @@ Report::Value last_pose(Coverage& coverage) {
 
 Report outline(Coverage& coverage, const WebRequest& request) {
   const std::uint64_t first_line = first_changed_line(request);
-  Box whole;
-  Box changed;
+  Extent whole;
+  Extent changed;
   Report::List track;
   std::uint64_t lines_unplaced = 0;
   for (const auto& [first, block] : coverage.blocks()) {
-    whole.add(block.box);
+    whole.add(block.degrees);
     lines_unplaced += block.arrived.count() - block.placed.count();
     if (first < first_line) continue;
-    changed.add(block.box);
+    changed.add(block.degrees);
     if (block.vehicle) track.emplace_back(Report::List{first, block.vehicle->y, block.vehicle->x});
   }
   return Report()
@@ -122,13 +135,7 @@ Report outline(Coverage& coverage, const WebRequest& request) {
 /// if none lies there.
 std::string window_values(Coverage& coverage, LiveFile file, const Layer& layer,
                           std::size_t samples, const WebRequest& request) {
-  const double world_cells =
-      kTileCells * std::exp2(number_parameter(request, "zoom", 0, kMostZoom));
-  const MapWindow window{
-      world_cells,
-      {number_parameter(request, "x", -1e12, 1e12), number_parameter(request, "y", -1e12, 1e12)},
-      count_parameter(request, "columns", 1, kMostWindowSide),
-      count_parameter(request, "rows", 1, kMostWindowSide)};
+  const Grid grid = grid_of(request);
   const std::size_t value_bytes = hal::sample_bytes(layer.type);
   const auto is_no_data = [&](const char* value) {
     if (!layer.has_floats()) return std::all_of(value, value + value_bytes, std::logical_not{});
@@ -140,31 +147,28 @@ std::string window_values(Coverage& coverage, LiveFile file, const Layer& layer,
   std::string cells;
   std::string values(samples * value_bytes, '\0');
   std::optional<std::uint64_t> line_read;
-  const auto cover = [&](std::uint64_t line, std::size_t sample, std::size_t first,
-                         std::size_t count) {
+  const auto cover = [&](std::uint64_t line, std::size_t sample, std::size_t cell) {
     if (std::exchange(line_read, line) != line)
       file.read(line * values.size(), values, layer.no_data_byte());
     const char* value = &values[sample * value_bytes];
     if (is_no_data(value)) return;
-    cells.resize(window.columns * window.rows * value_bytes, layer.no_data_byte());
-    for (std::size_t cell = first; cell < first + count; ++cell)
-      std::memcpy(&cells[cell * value_bytes], value, value_bytes);
+    cells.resize(grid.columns * grid.rows * value_bytes, layer.no_data_byte());
+    std::memcpy(&cells[cell * value_bytes], value, value_bytes);
   };
-  lay_lines(coverage, first_changed_line(request), samples, window, cover);
+  lay_lines(coverage, first_changed_line(request), samples, grid, cover);
   return cells;
 }
 
 /// The pixel of the latest line that covers a point.
 Report pixel_under(Coverage& coverage, std::size_t samples, const WebRequest& request) {
-  const hal::Point unit = to_mercator(
+  const MapPoint at = to_mercator(
       {number_parameter(request, "longitude", -540, 540),
        number_parameter(request, "latitude", -kMostMapLatitudeDeg, kMostMapLatitudeDeg)});
   // One cell, far smaller than any pixel.
-  const double world_cells = kTileCells * std::exp2(kMostZoom);
-  const MapWindow window{
-      world_cells, {unit.x * world_cells - 0.5, unit.y * world_cells - 0.5}, 1, 1};
+  const double cell_m = cell_m_at(kMostZoom);
+  const Grid grid{{at.x - cell_m / 2, at.y + cell_m / 2}, cell_m, 1, 1};
   Report::Value pixel;
-  lay_lines(coverage, 0, samples, window, [&](std::uint64_t line, std::size_t sample, auto, auto) {
+  lay_lines(coverage, 0, samples, grid, [&](std::uint64_t line, std::size_t sample, auto /*cell*/) {
     pixel = Report().add("line", line).add("sample", sample);
   });
   return Report().add("pixel", pixel);
@@ -184,8 +188,8 @@ Report centres_of(Coverage& coverage, std::size_t samples, const WebRequest& req
     const auto found = *sample < samples ? coverage.footprint(*line) : std::nullopt;
     if (!found) continue;
     const double share = (double(*sample) + 0.5) / double(samples);
-    const hal::Point begin = found->begin(share);
-    const hal::Point end = found->end(share);
+    const MapPoint begin = found->begin(share);
+    const MapPoint end = found->end(share);
     centre = latitude_longitude({(begin.x + end.x) / 2, (begin.y + end.y) / 2});
   }
   return Report().add("centres", centres);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
 
+#include "ground/geo/grid.hpp"
 #include "hal/line/geometry.hpp"
 #include "hal/line/line_info.hpp"
 #include "hal/line/place.hpp"
@@ -15,11 +18,23 @@ namespace swathe::ground {
 /// The ground that one line covers.
 struct LineFootprint {
   /// Gives the longitude and latitude at a share of the line, from 0 to 1.
-  using Edge = std::function<hal::Point(double share)>;
+  using Edge = std::function<MapPoint(double share)>;
+
+  struct Move {
+    MapPoint begin;
+    MapPoint end;
+  };
+
+  LineFootprint(Edge first, Edge last, std::optional<hal::Pose> vehicle = {})
+      : begin(std::move(first)),
+        end(std::move(last)),
+        ends{{{begin(0), end(0)}, {begin(1), end(1)}}},
+        pose(vehicle) {}
 
   Edge begin;
   Edge end;
-  std::optional<hal::Pose> pose = {};
+  std::array<Move, 2> ends;  ///< Of the line's first sample, and of its last.
+  std::optional<hal::Pose> pose;
 };
 
 /// Says where the lines of a flight lie while it is still arriving, in memory that hardly grows
@@ -36,6 +51,11 @@ class LinePlacement {
   virtual std::optional<LineFootprint> footprint(std::uint64_t line) = 0;
   /// Must be called once more of the flight has arrived.
   virtual void refresh() {}
+
+ protected:
+  static double unwrapped(double meridian_deg, double longitude_deg) {
+    return meridian_deg + std::remainder(longitude_deg - meridian_deg, 360);
+  }
 };
 
 /// By the poses in a track's data file. It leaves out the lines that a GeoTIFF leaves out.

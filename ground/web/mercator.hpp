@@ -1,35 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "hal/line/place.hpp"
+#include "ground/geo/grid.hpp"
+#include "hal/pose/ellipsoid.hpp"
 #include "hal/pose/line_of_sight.hpp"
 
+// Web Mercator, which the page's map is drawn in.
 namespace swathe::ground {
 
-/// Web Mercator, which the page's map is drawn in, ends here.
 inline constexpr double kMostMapLatitudeDeg = 85.05;
+inline constexpr double kMapSideM = 2 * std::numbers::pi * hal::kEquatorM;
 
-/// From longitude and latitude to the unit square, whose origin is in the north-west. A longitude
-/// beyond 180 degrees lies beyond the square.
-inline hal::Point to_mercator(hal::Point degrees) {
-  return {0.5 + degrees.x / 360,
-          0.5 - std::atanh(std::sin(degrees.y * hal::kRadians)) / (2 * std::numbers::pi)};
+/// From longitude and latitude. A longitude beyond 180 degrees lies beyond the map's edge.
+inline MapPoint to_mercator(MapPoint degrees) {
+  return {hal::kEquatorM * degrees.x * hal::kRadians,
+          hal::kEquatorM * std::atanh(std::sin(degrees.y * hal::kRadians))};
 }
-
-/// The smallest upright rectangle around some points. At first it is empty.
-struct Box {
-  hal::Point least{INFINITY, INFINITY};
-  hal::Point most{-INFINITY, -INFINITY};
-
-  bool is_empty() const { return least.x > most.x; }
-  void add(hal::Point point) { add({point, point}); }
-  void add(const Box& other) {
-    least = {std::min(least.x, other.least.x), std::min(least.y, other.least.y)};
-    most = {std::max(most.x, other.most.x), std::max(most.y, other.most.y)};
-  }
-};
 
 }  // namespace swathe::ground

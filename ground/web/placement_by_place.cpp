@@ -20,7 +20,7 @@ class PlacementByPlace final : public LinePlacement {
     const std::vector<Row>& rows = batch(line / kBatchLines);
     const Row& above = rows[line % kBatchLines / kRowLines];
     const Row& below = rows[line % kBatchLines / kRowLines + 1];
-    const auto is_lost = [](hal::Point knot) { return std::isnan(knot.x); };
+    const auto is_lost = [](MapPoint knot) { return std::isnan(knot.x); };
     if (std::ranges::any_of(above, is_lost) || std::ranges::any_of(below, is_lost)) return {};
     const auto edge = [&](std::uint64_t lines_down) {
       return [&above, &below, down = double(lines_down) / kRowLines](double share) {
@@ -30,7 +30,7 @@ class PlacementByPlace final : public LinePlacement {
                        between(below[part], below[part + 1], across), down);
       };
     };
-    return LineFootprint{edge(line % kRowLines), edge(line % kRowLines + 1)};
+    return LineFootprint(edge(line % kRowLines), edge(line % kRowLines + 1));
   }
 
  private:
@@ -38,9 +38,9 @@ class PlacementByPlace final : public LinePlacement {
   static constexpr std::uint64_t kRowLines = 128;
   static constexpr std::uint64_t kBatchLines = 128 * kRowLines;
   /// NaN where a knot has no place.
-  using Row = std::array<hal::Point, kParts + 1>;
+  using Row = std::array<MapPoint, kParts + 1>;
 
-  static hal::Point between(hal::Point a, hal::Point b, double share) {
+  static MapPoint between(MapPoint a, MapPoint b, double share) {
     return {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
   }
 
@@ -56,10 +56,10 @@ class PlacementByPlace final : public LinePlacement {
     }
     const std::vector<std::optional<hal::Point>> located = locate(place_, knots);
     for (std::size_t i = 0; i < located.size(); ++i) {
-      hal::Point knot = located[i].value_or(hal::Point{NAN, NAN});
-      if (located[i] && !meridian_deg_) meridian_deg_ = knot.x;
-      if (located[i]) knot.x = *meridian_deg_ + std::remainder(knot.x - *meridian_deg_, 360);
-      rows[i / (kParts + 1)][i % (kParts + 1)] = knot;
+      if (located[i] && !meridian_deg_) meridian_deg_ = located[i]->x;
+      rows[i / (kParts + 1)][i % (kParts + 1)] =
+          located[i] ? MapPoint{unwrapped(*meridian_deg_, located[i]->x), located[i]->y}
+                     : MapPoint{NAN, NAN};
     }
     return batches_[index] = std::move(rows);
   }

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <vector>
 
+#include "ground/geo/flight_path.hpp"
 #include "ground/web/line_placement.hpp"
 #include "ground/web/live_file.hpp"
+#include "hal/pose/ellipsoid.hpp"
 #include "hal/pose/line_of_sight.hpp"
 #include "hal/pose/pose_history.hpp"
 #include "hal/recording/track.hpp"
@@ -12,8 +15,8 @@
 namespace swathe::ground {
 namespace {
 
-/// FlightPath holds a finished flight's poses all at once. This reads a window of them, and so
-/// judges a jump by the usual step in that window.
+/// Keeps to the rules of FlightPath and PosedSwath. Those first measure a whole, published flight.
+/// This knows only a window of one that grows, and judges a jump by the usual step in that window.
 class PlacementByPoses final : public LinePlacement {
  public:
   PlacementByPoses(std::filesystem::path track, const hal::Geometry& camera, std::size_t samples)
@@ -29,32 +32,34 @@ class PlacementByPoses final : public LinePlacement {
 
   std::optional<LineFootprint> footprint(std::uint64_t line) override {
     const std::size_t index = load_around(line);
-    const std::optional<hal::Pose> pose = pose_at(index);
-    if (!pose) return {};
+    std::optional<hal::Pose> pose = pose_at(index);
+    const auto span = pose ? span_of(*pose, index) : std::nullopt;
+    if (!span) return {};
     if (!meridian_deg_) meridian_deg_ = pose->longitude_deg;
-    metres_per_degree_ = hal::metres_per_degree(pose->latitude_deg);
-
-    std::optional<hal::Pose> begin = towards_neighbour(*pose, index, -1, 0.5);
-    std::optional<hal::Pose> end = towards_neighbour(*pose, index, 1, 0.5);
-    if (!begin) begin = towards_neighbour(*pose, index, 1, -0.5);
-    if (!end) end = towards_neighbour(*pose, index, -1, -0.5);
-    if (!begin || !end) return {};
-    LineFootprint found{edge_at(*begin), edge_at(*end), pose};
-    if (!found.begin || !found.end) return {};
-    for (const double share : {0.0, 1.0}) {
-      if (exceeds(distance_m(found.begin(share), found.end(share)), kTumbleSteps, *pose)) return {};
+    pose->longitude_deg = unwrapped(*meridian_deg_, pose->longitude_deg);
+    LineFootprint found(edge_at((*span)[0]), edge_at((*span)[1]), pose);
+    for (const auto& [begin, end] : found.ends) {
+      const double moved_m = distance_m({begin.y, begin.x}, {end.y, end.x});
+      if (std::isnan(moved_m) || exceeds(moved_m, kTumbleSteps, *pose)) return {};
     }
-    found.pose->longitude_deg = below(*pose).x;
     return found;
   }
 
  private:
   static constexpr std::uint64_t kWindowLines = 64;
   static constexpr double kFresh = 1;
-  // In usual steps or pixels: a move of the vehicle that is a jump, and one of a line's end that
-  // is a tumble.
+  // In usual steps or pixels: a move of the vehicle that is a jump, one that is a jump beside the
+  // line's other step, and a move of a line's end that is a tumble.
   static constexpr double kJumpSteps = 50;
+  static constexpr double kLoneJumpSteps = 8;
   static constexpr double kTumbleSteps = 200;
+  static constexpr double kJumpTurnRad = 45 * hal::kRadians;
+
+  struct Neighbour {
+    hal::Pose pose;
+    double lines = 0;   ///< How far away it is.
+    double step_m = 0;  ///< For each of them.
+  };
 
   /// Gives the line's index among the records.
   std::size_t load_around(std::uint64_t line) {
@@ -85,27 +90,16 @@ class PlacementByPoses final : public LinePlacement {
                      angle(roll_deg), angle(pitch_deg), angle(yaw_deg)};
   }
 
-  hal::Point below(const hal::Pose& pose) const {
-    return {*meridian_deg_ + std::remainder(pose.longitude_deg - *meridian_deg_, 360),
-            pose.latitude_deg};
-  }
-
-  double distance_m(hal::Point a, hal::Point b) const {
-    return std::hypot((b.y - a.y) * metres_per_degree_[0], (b.x - a.x) * metres_per_degree_[1]);
-  }
-
   double median_step_m() const {
     std::vector<double> steps_m;
     std::optional<std::size_t> last;
     for (std::size_t index = 0; index < records_.size(); ++index) {
       const std::optional<hal::Pose> pose = pose_at(index);
       if (!pose) continue;
-      if (last)
-        steps_m.push_back(distance_m(below(*pose_at(*last)), below(*pose)) / double(index - *last));
+      if (last) steps_m.push_back(distance_m(*pose_at(*last), *pose) / double(index - *last));
       last = index;
     }
-    std::ranges::sort(steps_m);
-    return steps_m.empty() ? 0 : steps_m[(steps_m.size() - 1) / 2];
+    return quantile(std::move(steps_m), 0.5);
   }
 
   bool exceeds(double move_m, double steps, const hal::Pose& pose) {
@@ -114,25 +108,44 @@ class PlacementByPoses final : public LinePlacement {
     return move_m > steps * *usual_step_m_;
   }
 
-  /// `share` of a line from `pose` towards the nearest neighbour in `direction`.
-  std::optional<hal::Pose> towards_neighbour(const hal::Pose& pose, std::size_t index,
-                                             int direction, double share) {
+  /// The nearest in `direction`, unless the pose jumps on the way there.
+  std::optional<Neighbour> neighbour(const hal::Pose& pose, std::size_t index, int direction) {
     for (int lines = 1; lines <= int{kReachLines}; ++lines) {
       const std::optional<hal::Pose> other = pose_at(index + std::size_t(direction * lines));
       if (!other) continue;
-      if (exceeds(distance_m(below(pose), below(*other)) / lines, kJumpSteps, pose)) break;
-      return interpolate(pose, *other, share / lines);
+      const double step_m = distance_m(pose, *other) / lines;
+      const double turn_rad = std::remainder(other->yaw_rad - pose.yaw_rad, 2 * std::numbers::pi);
+      if (exceeds(step_m, kJumpSteps, pose) || std::abs(turn_rad) > kJumpTurnRad) break;
+      return Neighbour{*other, double(lines), step_m};
     }
     return {};
   }
 
-  /// Empty if the line does not look at the ground.
+  /// The poses at which a line began and ended, halfway to its neighbours'.
+  std::optional<std::array<hal::Pose, 2>> span_of(const hal::Pose& pose, std::size_t index) {
+    std::optional<Neighbour> before = neighbour(pose, index, -1);
+    std::optional<Neighbour> after = neighbour(pose, index, 1);
+    if (before && after) {
+      const auto [shorter_m, longer_m] = std::minmax(before->step_m, after->step_m);
+      if (longer_m > kLoneJumpSteps * shorter_m && exceeds(longer_m, kLoneJumpSteps, pose))
+        (before->step_m > after->step_m ? before : after).reset();
+    }
+    if (!before && !after) return {};
+    const auto towards = [&](const Neighbour& other, double lines) {
+      return interpolate(pose, other.pose, lines / other.lines);
+    };
+    return {{before ? towards(*before, 0.5) : towards(*after, -0.5),
+             after ? towards(*after, 0.5) : towards(*before, -0.5)}};
+  }
+
+  /// It gives NaN for a ray that does not meet the ground.
   LineFootprint::Edge edge_at(const hal::Pose& pose) const {
-    const hal::LineOfSight sight(camera_, pose);
-    if (!sight.meets_ground()) return {};
-    return [sight, origin = below(pose), scale = metres_per_degree_](double share) {
-      const auto [north_m, east_m] = sight.offset_m(share);
-      return hal::Point{origin.x + east_m / scale[1], origin.y + north_m / scale[0]};
+    return [rays = hal::RayFan(camera_, pose), terrain_m = camera_.terrain_m,
+            meridian_deg = *meridian_deg_](double share) {
+      const hal::EarthVector direction = rays.direction(share);
+      const double range_m = rays.range_m(direction, terrain_m).value_or(NAN);
+      const hal::Geodetic point = hal::geodetic(rays.origin() + direction * range_m);
+      return MapPoint{unwrapped(meridian_deg, point.longitude_deg), point.latitude_deg};
     };
   }
 
@@ -140,7 +153,6 @@ class PlacementByPoses final : public LinePlacement {
   hal::Geometry camera_;
   double pixel_rad_;
   std::optional<double> meridian_deg_;
-  std::array<double, 2> metres_per_degree_{};
   std::optional<LiveFile> file_;
   std::optional<std::uint64_t> window_;
   std::array<hal::TrackRecord, kWindowLines + 2 * kReachLines> records_{};

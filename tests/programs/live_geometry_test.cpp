@@ -95,6 +95,7 @@ void expect_agreement_with_geotiff(hal::Point centre, double height_m) {
   Desk desk;
   firmware::Manifest manifest = survey_manifest(kNumberedSamples);
   manifest.geometry = {40, true, {2, -1, 3}, 12};
+  manifest.geometry.lever_arm_m = {2, -1, 0.5};
   desk.send({"kite", 1, 0}, manifest);
   const PoseOfLine turn = banking_turn(centre, height_m);
   desk.send({"kite", 1, 1}, with_poses(numbered_tile(0, 100, {30, 31, 32}), turn));
@@ -128,6 +129,7 @@ TEST(LiveGeometry, a_point_has_the_pixel_that_the_geotiff_has_there) {
   if (!has_gdal()) GTEST_SKIP() << "needs GDAL";
   expect_agreement_with_geotiff({11, 47}, 100);
   expect_agreement_with_geotiff({180, -17}, 100);
+  expect_agreement_with_geotiff({9, 47}, 100'000);
 }
 
 TEST(LiveGeometry, a_window_shows_the_pixels_under_its_cells_at_any_zoom) {
