@@ -6,6 +6,8 @@
 #include <iostream>
 #include <numbers>
 
+#include <httplib.h>
+
 #include "hal/formats/envi_writer.hpp"
 #include "tests/programs/page_map.hpp"
 #include "tests/programs/survey_tiles.hpp"
@@ -14,7 +16,7 @@
 namespace swathe::test {
 namespace {
 
-/// The colour on the canvas that has the tracks and the gaps.
+/// Whether the canvas that has the tracks and the gaps is red there.
 std::string is_gap_at(hal::Point degrees) {
   return on_screen(degrees) + R"(.then(([x, y]) => {
     const canvas = document.querySelector('.leaflet-track-pane canvas');
@@ -127,6 +129,24 @@ TEST(LiveMap, lays_a_geotiff_under_the_map_and_refuses_one_without_a_place) {
   EXPECT_TRUE(exits_refusing(station + Words{rig.path("absent.tif")}, {"absent.tif"}));
   EXPECT_TRUE(exits_refusing(rig.station("out") + Words{"--underlay", rig.path("under.tif")},
                              {"needs --http"}));
+}
+
+TEST(LiveMap, an_underlay_of_the_whole_world_is_cut_where_the_map_ends) {
+  if (!has_gdal()) GTEST_SKIP() << "needs GDAL";
+  const Rig rig;
+  const std::vector<kernels::Label> world(std::size_t{18} * 36, 1);
+  hal::write_envi(rig.path("world.hdr"),
+                  hal::classification_header(
+                      18, 36, {{"Sea"}}, {"Geographic Lat/Lon, 1, 1, -180, 90, 10, 10, WGS-84"}),
+                  std::as_bytes(std::span(world)));
+  run({"swathe", "geotiff", rig.path("world.hdr"), "-o", rig.path("world.tif")});
+  const Desk desk({"--underlay", rig.path("world.tif")});
+  const nlohmann::json bounds = nlohmann::json::parse(httplib::Client("127.0.0.1", desk.port())
+                                                          .Get("/flights")
+                                                          ->body)["station"]["underlay_bounds"];
+  EXPECT_NEAR(bounds[0][0], -85.05, 1e-6);
+  EXPECT_NEAR(bounds[1][0], 85.05, 1e-6);
+  EXPECT_NEAR(bounds[1][1], 180, 1e-6);
 }
 
 /// Strips of 500 m, 30 m apart, at 10 m/s and 330 lines/s.

@@ -14,8 +14,10 @@
 #include "ground/converters/gdal/georeference.hpp"
 #include "ground/converters/gdal/reprojection.hpp"
 #include "ground/maps/picture.hpp"
+#include "ground/web/mercator.hpp"
 #include "ground/web/underlay.hpp"
 #include "hal/storage/file.hpp"
+#include "hal/text/text.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -113,11 +115,19 @@ class ReducedImage {
   hal::Affine to_source_;
 };
 
-Dataset in_web_mercator(GDALDatasetH image) {
-  CPLStringList words(CSLTokenizeString("-of MEM -t_srs EPSG:3857 -dstalpha"));
+/// `limits` are more of gdalwarp's options.
+Dataset in_web_mercator(GDALDatasetH image, const std::filesystem::path& name,
+                        const std::string& limits = "") {
+  CPLStringList words(CSLTokenizeString(("-of MEM -t_srs EPSG:3857 -dstalpha " + limits).c_str()));
   const std::unique_ptr<GDALWarpAppOptions, decltype(&GDALWarpAppOptionsFree)> options(
       GDALWarpAppOptionsNew(words.List(), nullptr), GDALWarpAppOptionsFree);
-  return Dataset(GDALWarp("", nullptr, 1, &image, options.get(), nullptr));
+  Dataset warped(GDALWarp("", nullptr, 1, &image, options.get(), nullptr));
+  if (!warped) {
+    hal::refuse_file(name, std::string("cannot be laid on the map, perhaps because it crosses 180 "
+                                       "degrees of longitude: ") +
+                               CPLGetLastErrorMsg());
+  }
+  return warped;
 }
 
 Underlay::Bounds bounds_in_degrees(GDALDatasetH warped, const std::filesystem::path& name) {
@@ -126,7 +136,29 @@ Underlay::Bounds bounds_in_degrees(GDALDatasetH warped, const std::filesystem::p
   std::array corners{grid({0, double(GDALGetRasterYSize(warped))}),
                      grid({double(GDALGetRasterXSize(warped)), 0})};
   Reprojection(system_named("EPSG:3857"), system_named("EPSG:4326"), name).apply(corners);
-  return {corners[0].y, corners[0].x, corners[1].y, corners[1].x};
+  // By arithmetic, since a side just beyond 180 degrees would come back as the other's.
+  const auto longitude_deg = [&](double column) { return grid({column, 0}).x / kMapSideM * 360; };
+  return {corners[0].y, longitude_deg(0), corners[1].y, longitude_deg(GDALGetRasterXSize(warped))};
+}
+
+/// The page would squeeze an image that goes nearer a pole than its map does.
+Dataset within_map(GDALDatasetH image, const std::filesystem::path& name) {
+  Dataset whole = in_web_mercator(image, name);
+  auto [south, west, north, east] = bounds_in_degrees(whole.get(), name);
+  if (south >= -kMostMapLatitudeDeg && north <= kMostMapLatitudeDeg) return whole;
+  if (!(south < kMostMapLatitudeDeg && north > -kMostMapLatitudeDeg))
+    hal::refuse_file(name, "lies beyond the map, which ends at 85 degrees north and south");
+  // That first picture is mostly polar, and so coarse that its sides may be a cell off.
+  const double cell_deg = (east - west) / GDALGetRasterXSize(whole.get());
+  east = std::min(east + cell_deg, 180.0);
+  const std::string side =
+      std::to_string(std::max(GDALGetRasterXSize(image), GDALGetRasterYSize(image)));
+  std::string limits = "-ts " + side + " " + side + " -te_srs EPSG:4326 -te";
+  for (const double degrees :
+       {west, std::max(south, -kMostMapLatitudeDeg), east, std::min(north, kMostMapLatitudeDeg)}) {
+    limits += " " + hal::format_number(degrees);
+  }
+  return in_web_mercator(image, name, limits);
 }
 
 }  // namespace
@@ -145,9 +177,7 @@ void make_underlay(const std::filesystem::path& geotiff, const std::filesystem::
   GDALRegister_MEM();
   GDALRegister_PNG();
   const Dataset warped =
-      in_web_mercator(ReducedImage(source.get(), geotiff).placed_at(*place).get());
-  if (!warped)
-    hal::refuse_file(geotiff, std::string("cannot be laid on the map: ") + CPLGetLastErrorMsg());
+      within_map(ReducedImage(source.get(), geotiff).placed_at(*place).get(), geotiff);
   const std::array<const char*, 2> quick{"ZLEVEL=2", nullptr};
   if (!Dataset(GDALCreateCopy(GDALGetDriverByName("PNG"), png.c_str(), warped.get(), FALSE,
                               quick.data(), nullptr, nullptr))) {

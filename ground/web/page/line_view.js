@@ -271,7 +271,7 @@ export class LineView {
       }
     };
     paint("page", [{ from: 0, to: this.#overviewLines }]);
-    paint("rule", [{ from: 0, to: this.#flight.lines }]);
+    paint("flown", [{ from: 0, to: this.#flight.lines }]);
     paint("degraded", this.#flight.degraded);
     paint("paused", this.#flight.paused);
     paint("gap", this.#flight.gaps);
