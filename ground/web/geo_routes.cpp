@@ -99,9 +99,7 @@ Report::Value last_pose(Coverage& coverage) {
     if (!found || !found->pose) break;
     const hal::Pose& pose = *found->pose;
     return Report()
-        .add("line", line)
         .add("at", latitude_longitude({pose.longitude_deg, pose.latitude_deg}))
-        .add("altitude_m", double{pose.altitude_m})
         .add("yaw_deg", pose.yaw_rad / hal::kRadians);
   }
   return nullptr;

@@ -16,7 +16,7 @@ import { requestJson } from "./station.js";
  * @property {?Place[]} changed
  * @property {[number, number, number][]} track Lines, each with the vehicle's place.
  * @property {{from: number, to: number, corners: Place[]}[]} gaps
- * @property {?{line: number, at: Place, yaw_deg: number}} vehicle
+ * @property {?{at: Place, yaw_deg: number}} vehicle
  */
 
 const MOST_GAPS = 1000;
