@@ -15,7 +15,7 @@ std::string Flight::describe_recordings() const {
   kernels::require(!options_.recording.dir.empty(),
                    "nothing is recorded, since recording.dir is not set");
   const std::vector<std::filesystem::path> all = hal::list_recordings(options_.recording.dir);
-  std::string text = kernels::join_text(all.size(), " recordings");
+  std::string text = kernels::join_text("recordings: ", all.size());
   if (all.size() > kMostListed) text += kernels::join_text(", of which the latest ", kMostListed);
   for (const auto& recording : all | std::views::reverse | std::views::take(kMostListed)) {
     const std::string name = recording.filename();

@@ -18,11 +18,10 @@ void Commander::follow_dates(std::function<std::optional<UnixTime>()> date,
   if (awake_since) timed_->set_awake_since(*awake_since);
 
   const auto list = [this](const Command& /*command*/) {
-    std::string text;
+    std::string text = kernels::join_text("timed commands that wait: ", timed_->all().size());
     for (const auto& [id, time, words] : timed_->all())
-      text.append(text.empty() ? "" : "\n")
-          .append(kernels::join_text(id, " ", date_text(time), " ", words));
-    return Outcome{text.empty() ? "no timed command waits" : text};
+      text.append("\n").append(kernels::join_text(id, " ", date_text(time), " ", words));
+    return Outcome{text};
   };
   const auto cancel = [this](const Command& command) {
     const std::string id = command.arguments.empty() ? "" : command.arguments.front();

@@ -74,7 +74,7 @@ class Simulation {
         scenario_(options.scenario.value_or(sim::Scenario{})),
         mission_(mission_of(options)),
         work_(options.folder, ".sim-"),
-        station_(station_options(), station_link(), scenario_.station),
+        station_(prepared(station_options()), station_link(), scenario_.station),
         radio_(make_radio()),
         survey_(make_survey()),
         camera_(make_camera()),
@@ -160,6 +160,11 @@ class Simulation {
     station.on_trouble = [this](const hal::Condition& trouble) {
       heard_.add(trouble, seconds_in(scenario_clock_.now()));
     };
+    return station;
+  }
+
+  StationOptions prepared(StationOptions station) const {
+    if (options_.prepare_station) options_.prepare_station(station);
     return station;
   }
 

@@ -12,12 +12,16 @@
 
 namespace swathe::ground {
 
+struct StationOptions;
+
 struct SimulationOptions {
   std::filesystem::path mission;       ///< Empty for the defaults.
   std::vector<std::string> overrides;  ///< KEY=VALUE. They must name the model and the sensor.
   std::filesystem::path folder;        ///< Gets the map. It must exist.
   std::function<void(double fraction)> on_progress;
   std::optional<sim::Scenario> scenario = {};
+  /// May add to the options of the station, before it starts.
+  std::function<void(StationOptions&)> prepare_station = {};
 };
 
 struct SimulationResult {

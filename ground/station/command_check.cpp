@@ -8,21 +8,6 @@
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
-namespace {
-
-bool is_pixel_position(std::string_view text) {
-  const std::vector<std::string_view> numbers = hal::split(text, ",");
-  return numbers.size() == 2 && hal::parse_count(numbers[0]) && hal::parse_count(numbers[1]);
-}
-
-void check_target(const std::vector<std::string>& words) {
-  const bool is_like = words.size() == 3 && words[0] == "like" && is_pixel_position(words[1]);
-  const bool is_remove = words.size() == 2 && words[0] == "remove";
-  kernels::require((is_like || is_remove) && !hal::trimmed(words.back()).empty(),
-                   "target takes `like LINE,SAMPLE NAME` or `remove NAME`");
-}
-
-}  // namespace
 
 void check_command(const firmware::Command& command) {
   const auto& [name, words, data] = command;
@@ -30,11 +15,15 @@ void check_command(const firmware::Command& command) {
     firmware::parse_pixel_request(command);
   } else if (name == "suggest" || name == "teach" || name == "remap") {
     firmware::parse_recording_request(command);
-  } else if (name == "target") {
-    check_target(words);
+  } else if (name == "protect" || name == "unprotect" || name == "delete" || name == "process") {
+    kernels::require(words.size() == 1 || name == "process", name, " takes a flight's id");
+    if (!words.empty()) firmware::parse_flight(words[0]);
+  } else if (name == "capture" || name == "cancel") {
+    kernels::require(words.empty() || hal::parse_count(words[0]) > 0U, name,
+                     " takes a whole number above 0");
   } else if (name == "exposure") {
     firmware::parse_exposure_us(command);
-  } else if (name == "budget" || name == "tier") {
+  } else if (name == "budget" || name == "tier" || name == "remove-target") {
     kernels::require(words.size() == 1, name, " takes one argument");
   } else {
     kernels::require(words.empty(), name, " takes no argument");

@@ -4,13 +4,20 @@
 
 #include "firmware/wire/target_request.hpp"
 #include "ground/station/flight_log.hpp"
+#include "hal/formats/cube_header.hpp"
 #include "hal/storage/file.hpp"
+#include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
 
 namespace swathe::ground {
 
-firmware::Command more_like_command(const std::filesystem::path& flight_folder, std::uint64_t line,
-                                    std::size_t sample, const std::string& name) {
+firmware::Command more_like_command(const std::filesystem::path& flight_folder,
+                                    const std::string& position, const std::string& name) {
+  const std::optional<hal::Crop> place = hal::parse_crop(position + ",1,1");
+  kernels::require(place.has_value(), "more-like needs an alert's LINE,SAMPLE, not ",
+                   hal::in_quotes(position));
+  const std::size_t line = place.value().line;
+  const std::size_t sample = place.value().sample;
   hal::Spectrum::Pixel pixel{{}, sample};
   const auto consider = [&](const std::string& text) {
     const auto record = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -9,10 +7,10 @@
 
 namespace swathe::ground {
 
-/// The command that makes a target of the alert or detection at this pixel of a flight. Without a
+/// The command that makes a target of the alert or detection at LINE,SAMPLE of a flight. Without a
 /// name, it is named for the pixel. Throws std::invalid_argument if the flight's log has none
 /// there.
-firmware::Command more_like_command(const std::filesystem::path& flight_folder, std::uint64_t line,
-                                    std::size_t sample, const std::string& name);
+firmware::Command more_like_command(const std::filesystem::path& flight_folder,
+                                    const std::string& position, const std::string& name);
 
 }  // namespace swathe::ground

@@ -14,6 +14,7 @@
 #include "ground/maps/legend.hpp"
 #include "ground/station/command_check.hpp"
 #include "ground/station/map_folder.hpp"
+#include "ground/station/more_like.hpp"
 #include "ground/web/saved_manifest.hpp"
 #include "hal/formats/cube_reader.hpp"
 #include "hal/text/text.hpp"
@@ -25,8 +26,9 @@ namespace {
 using Posted = nlohmann::json;
 using kernels::require;
 
-constexpr std::array<std::string_view, 10> kPageCommands{
-    "start", "stop", "exposure", "tier", "pixels", "suggest", "teach", "undo", "remap", "target"};
+constexpr std::array<std::string_view, 11> kPageCommands{
+    "start", "stop", "exposure", "tier",      "pixels",       "suggest",
+    "teach", "undo", "remap",    "more-like", "remove-target"};
 constexpr std::size_t kMostQueuedCommands = 256;
 constexpr std::size_t kMostClassNameBytes = 200;
 
@@ -96,6 +98,10 @@ firmware::Command command_of(const Posted& posted, const PageCommands::Addressee
           hal::in_quotes(name));
   // A command waits for its vehicle, and so would otherwise act on that vehicle's next flight.
   require(addressee.is_in_progress || name == "pixels", "this flight is over");
+  if (name == "more-like") {
+    require(command.arguments.size() == 2, "more-like takes LINE,SAMPLE and a name");
+    return more_like_command(folder, command.arguments[0], command.arguments[1]);
+  }
   if (name == "pixels" || name == "suggest" || name == "teach")
     command.arguments.push_back("flight=" + firmware::flight_name(addressee.flight.id));
   check_command(command);

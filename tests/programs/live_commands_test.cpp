@@ -94,7 +94,7 @@ TEST(LiveCommands, are_checked_before_they_are_queued) {
            {R"("command": "stop", "x": )" + std::string(2000, '['), "nested"},
            {R"("command": "exposure", "arguments": ["-1"])", "exposure"},
            {R"("command": "pixels", "arguments": ["0,0,9,9"])", "one pixel"},
-           {R"("command": "target", "arguments": ["like", "3", "boat"])", "LINE,SAMPLE"},
+           {R"("command": "more-like", "arguments": ["3", "boat"])", "LINE,SAMPLE"},
            {teach + "[]", "labels"},
            {teach + R"([{"line": 60, "sample": 0, "class": 1}])", "below 60"},
            {teach + R"([{"line": 0, "sample": 0, "class": 3}])", "below 3"},

@@ -17,16 +17,16 @@ const targetOf = ({ name, properties }) => (name === "targets" ? properties.targ
 function targetForm(flight, finding) {
   const { line, sample } = finding;
   const status = html("p", { role: "status" });
-  const send = (...words) => give({ flight: flight.id, command: "target", arguments: words }, status);
+  const send = (command, ...words) => give({ flight: flight.id, command, arguments: words }, status);
   const name = html("input", { "aria-label": "A name for what to find", maxlength: 50, pattern: ".*\\S.*", required: "" });
   // A name of its own, so that one tap is enough and no earlier target is touched.
   name.value = `like-${line}-${sample}`;
   const target = targetOf(finding);
   const form = html("form", { class: "commanding row" }, name, element("button", "Find more like this"),
-    target === undefined ? [] : button("Stop finding these", () => send("remove", target)), status);
+    target === undefined ? [] : button("Stop finding these", () => send("remove-target", target)), status);
   form.onsubmit = (event) => {
     event.preventDefault();
-    send("like", `${line},${sample}`, name.value.trim());
+    send("more-like", `${line},${sample}`, name.value.trim());
   };
   return form;
 }

@@ -24,6 +24,9 @@ const MOST_OTHER_RECORDS = 500;
 const MOST_LOG_BYTES = 4 << 20;
 const MOST_LOCATED = 256;
 
+// The station marks each block of raw pixels in this raster.
+const RECEIVED = { name: "received", type: "labels", legend: [{ name: "Raw pixels received", rgb: [40, 170, 90] }] };
+
 const bySequence = (a, b) => a.sequence - b.sequence;
 
 // Adds lines to a list of spans in order, joining them to the last span if they continue it.
@@ -157,6 +160,7 @@ export class Flight {
     const { product, kind, name, first_line: first, lines } = record;
     delete record.spectrum;
     if (kind === "paused" || kind === "resumed") this.all("pause").push(record);
+    if (product === "block") this.rasters.set((record.name = RECEIVED.name), RECEIVED);
     if (product !== "raster") return this.all(product).push(record);
     this.rasters.set(name, record);
     this.#rasterLines = Math.max(this.#rasterLines, first + lines);
