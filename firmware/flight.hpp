@@ -141,7 +141,6 @@ class Flight {
 
   // In flight_targets.cpp.
   void offer_targets();
-  std::string describe_mission_targets() const;
 
   // In flight_health.cpp.
   Health health() const;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "config/tier.hpp"
+#include "firmware/flight_options.hpp"
 #include "hal/text/text.hpp"
 #include "kernels/core/require.hpp"
+#include "pipeline/spectra/target_list.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -53,6 +55,15 @@ std::string describe_overridable(std::uint32_t model_id,
     text.append(" ").append(limit ? hal::format_number(*limit) : "none");
   }
   if (governor.pinned_tier) text += kernels::join_text(" ", *governor.pinned_tier);
+  return text;
+}
+
+std::string describe_overridable(std::uint32_t model_id, const FlightOptions& options) {
+  std::string text = describe_overridable(model_id, options.governor);
+  const auto targets = options.products.of<pipeline::TargetOptions>();
+  for (const auto& source : targets.sources) text.append(" ").append(source.filename());
+  for (const auto& [name, source] : targets.named_sources)
+    text.append(" ").append(name).append(" ").append(source.filename());
   return text;
 }
 

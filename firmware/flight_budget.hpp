@@ -13,6 +13,8 @@
 
 namespace swathe::firmware {
 
+struct FlightOptions;
+
 /// Throws std::invalid_argument for a tier that the model lacks, or a limit that nothing on this
 /// machine could be held against.
 pipeline::GovernorSettings governor_settings(const config::Budget& budget,
@@ -32,5 +34,7 @@ std::optional<std::size_t> same_tier(std::optional<std::size_t> tier, const pipe
 /// The part of a mission that commands can override, as the log of commands stores it.
 std::string describe_overridable(std::uint32_t model_id,
                                  const pipeline::GovernorSettings& governor);
+/// The same, with the mission's targets.
+std::string describe_overridable(std::uint32_t model_id, const FlightOptions& options);
 
 }  // namespace swathe::firmware

@@ -40,7 +40,7 @@ void require_same_labels(const pipeline::Model& next, const pipeline::Model& flo
 }  // namespace
 
 std::string Flight::describe_mission() const {
-  return describe_overridable(mission_model_id_, options_.governor) + describe_mission_targets();
+  return describe_overridable(mission_model_id_, options_);
 }
 
 fs::path Flight::recording_of(std::optional<std::uint64_t> flight) const {

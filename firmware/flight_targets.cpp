@@ -60,10 +60,4 @@ void Flight::offer_targets() {
                 }});
 }
 
-/// A mission with other targets ends the commands that changed those of the last.
-std::string Flight::describe_mission_targets() const {
-  const auto own = products_.value().request().options.of<TargetOptions>();
-  return own.flown->size() == 0 ? "" : " " + describe_targets(*own.flown);
-}
-
 }  // namespace swathe::firmware

@@ -7,6 +7,7 @@
 
 #include "config/tier.hpp"
 #include "firmware/commands/model_store.hpp"
+#include "firmware/commands/timed_commands.hpp"
 #include "firmware/flight_budget.hpp"
 #include "firmware/supervision/damaged_stores.hpp"
 #include "hal/text/text.hpp"
@@ -19,7 +20,7 @@ namespace {
 std::vector<Command> pending_commands(const FlightOptions& options, const pipeline::Model& model) {
   std::vector<Command> commands;
   for (const std::string& stored : CommandLog::read_pending(
-           options.storage_dir, describe_overridable(model_id(model), options.governor))) {
+           options.storage_dir, describe_overridable(model_id(model), options))) {
     // A flight passes over what it cannot decode, too.
     try {
       commands.push_back(std::get<Command>(decode_message(stored)));
@@ -45,6 +46,13 @@ std::optional<std::pair<std::string, std::string>> apply_command(const Command& 
   const std::string words = hal::printable(command.name + " " + argument);
   if (command.name == "stop" || command.name == "start") return {{"capture", command.name}};
   if (command.name == "exposure") return {{"exposure", words}};
+  if (command.name == "add-target" || command.name == "remove-target")
+    return {{"target " + argument, words}};
+  if (command.name == TimedCommand::kName) {
+    const auto [time, timed] = unwrap(command);
+    const std::string when = hal::printable(timed.name) + " at " + date_text(time);
+    return {{"timed", when}};
+  }
   if (command.name == "budget") {
     auto [limits, key] = changed_limits(governor.limits, argument, meters);
     governor.limits = limits;

@@ -27,6 +27,7 @@ def date(unix_s):
 
 
 def command(*words):
+    rig.wait_until(Path("flown").exists)
     return rig.swathe("command", "flown", "vehicle", *words, "--wait-s", 100)
 
 
@@ -180,7 +181,9 @@ def test_a_small_outbox_loses_no_block_and_the_best_come_first():
     with Path("flown/flights", flight, "catalogue.csv").open() as table:
         rows = {(int(row["line"]), int(row["sample"])): row for row in csv.DictReader(table)}
     blocks = sorted(records("flown", "block"), key=lambda block: block["sequence"])
-    water = [float(rows[each["first_line"], each["first_sample"]]["share Water"]) for each in blocks]
+    water = [
+        float(rows[each["first_line"], each["first_sample"]]["share Water"]) for each in blocks
+    ]
     clear = [row for row in rows.values() if float(row["share Cloud"]) <= 0.3]
     assert water == sorted((float(row["share Water"]) for row in clear), reverse=True)[: len(water)]
     assert 0.2 < sum(block["coded_bytes"] for block in blocks) / 2**20 < 0.25
@@ -225,5 +228,7 @@ def test_a_day_in_orbit_sends_catalogues_and_maps_first_and_then_exact_pixels_of
             clear_share = 1 - rows[:, block["first_sample"] :][:, : block["samples"]].mean()
             clear_bytes += clear_share * block["coded_bytes"]
             all_bytes += block["coded_bytes"]
-    print(f"cloud {cloud.mean():.3f}; {all_bytes} bytes, of which {clear_bytes / all_bytes:.3f} clear")
+    print(
+        f"cloud {cloud.mean():.3f}; {all_bytes} bytes, of which {clear_bytes / all_bytes:.3f} clear"
+    )
     assert clear_bytes >= 0.9 * all_bytes
