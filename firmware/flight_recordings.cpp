@@ -31,7 +31,6 @@ std::string Flight::describe_recordings() const {
 }
 
 void Flight::offer_recordings() {
-  using Outcome = Commander::Outcome;
   const auto flight_in = [](const Command& command) {
     kernels::require(command.arguments.size() == 1, command.name, " takes a flight's id");
     return parse_flight(command.arguments.front());
@@ -39,7 +38,8 @@ void Flight::offer_recordings() {
   const auto protect = [this, flight_in](const Command& command) {
     const bool wanted = command.name == "protect";
     hal::set_protected(recording_of(flight_in(command)).parent_path(), wanted);
-    return Outcome{wanted ? "the recording is protected" : "the recording is no longer protected"};
+    return Commander::Outcome{wanted ? "the recording is protected"
+                                     : "the recording is no longer protected"};
   };
   const auto remove = [this, flight_in](const Command& command) {
     const std::uint64_t flight = flight_in(command);
@@ -50,14 +50,15 @@ void Flight::offer_recordings() {
                                                  : flight != outbox_.flight() || !observing_,
                      "the recording is being written or mapped");
     hal::remove_recording(recording);
-    return Outcome{"the recording is deleted"};
+    return Commander::Outcome{"the recording is deleted"};
   };
   // They take the lane of `pixels`, so that none pulls a recording from under that.
   constexpr Commander::Lane kLane = Commander::Lane::bulk;
-  commander_.on(
-      "recordings",
-      {.run = [this](const Command& /*command*/) { return Outcome{describe_recordings()}; },
-       .lane = kLane});
+  commander_.on("recordings", {.run =
+                                   [this](const Command& /*command*/) {
+                                     return Commander::Outcome{describe_recordings()};
+                                   },
+                               .lane = kLane});
   commander_.on("protect", {.run = protect, .lane = kLane});
   commander_.on("unprotect", {.run = protect, .lane = kLane});
   commander_.on("delete", {.run = remove, .lane = kLane});

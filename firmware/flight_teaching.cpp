@@ -9,6 +9,7 @@
 #include "firmware/commands/model_store.hpp"
 #include "firmware/flight.hpp"
 #include "firmware/processing/backlog.hpp"
+#include "firmware/processing/remapper.hpp"
 #include "firmware/wire/recording_request.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 #include "kernels/core/require.hpp"

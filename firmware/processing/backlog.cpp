@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "firmware/processing/earlier_flights.hpp"
+#include "firmware/processing/remapper.hpp"
 #include "firmware/supervision/log.hpp"
 
 namespace swathe::firmware {
@@ -42,6 +43,8 @@ Backlog::Backlog(const Parts& parts, std::uint64_t flight, bool paced)
   });
 }
 
+Backlog::~Backlog() = default;
+
 void Backlog::take_over(EarlierFlights& flights, const std::vector<DeferredTile>& tiles) {
   earlier_ = &flights;
   for (const DeferredTile& tile : tiles | std::views::reverse)
@@ -77,7 +80,7 @@ pipeline::QueueState Backlog::look() {
                               .sensor_ended = ring_.closed,
                               .cancelled = ring_.cancelled,
                               .delivery_s = *delivery_s_,
-                              .is_remapping = remapper_.has_value()};
+                              .is_remapping = remapper_ != nullptr};
   if (ring_.oldest_waiting) queues.oldest_captured = ring_.oldest_waiting->last.time;
   if (ring_.newest) {
     queues.newest_captured = ring_.newest->last.time;
@@ -114,20 +117,20 @@ std::optional<pipeline::Tile> Backlog::take_deferred() {
 
 void Backlog::remap(Remapper remapper) {
   end_remapping();
-  remapper_ = std::move(remapper);
+  remapper_ = std::make_unique<Remapper>(std::move(remapper));
 }
 
 std::optional<pipeline::Tile> Backlog::take_recorded(const hal::Processing& wanted) {
   const std::optional<pipeline::TileRing::Slot> slot = parts_.ring.try_borrow();
   if (!slot) return {};
-  const std::optional<pipeline::Tile> tile = remapper_.value().take(*slot, wanted, clock_zero_);
+  const std::optional<pipeline::Tile> tile = remapper_->take(*slot, wanted, clock_zero_);
   if (!tile) parts_.ring.release(slot->bytes);
   return tile;
 }
 
 void Backlog::end_remapping() {
   if (!remapper_) return;
-  pipeline::FlightEvent event = std::exchange(remapper_, std::nullopt)->summary();
+  pipeline::FlightEvent event = std::exchange(remapper_, nullptr)->summary();
   event.tier = parts_.controls.status().tier;
   report(event);
 }

@@ -12,14 +12,15 @@
 #include "firmware/outbox/queue.hpp"
 #include "firmware/processing/deferrer.hpp"
 #include "firmware/processing/processing_report.hpp"
-#include "firmware/processing/remapper.hpp"
 #include "hal/clock/clock.hpp"
+#include "hal/recording/track.hpp"
 #include "pipeline/governor/controls.hpp"
 #include "pipeline/governor/queue_state.hpp"
 
 namespace swathe::firmware {
 
 class EarlierFlights;
+class Remapper;
 
 /// Every tile from its capture until its map is on the way to the outbox: in the ring, in storage
 /// or in work. It counts a tile's lines only once every tile before it is accounted for.
@@ -40,6 +41,7 @@ class Backlog {
 
   /// Picks up what `flight` has left in the store.
   Backlog(const Parts& parts, std::uint64_t flight, bool paced);
+  ~Backlog();
 
   /// Puts the tiles of earlier flights before its own. `flights` must outlive it.
   void take_over(EarlierFlights& flights, const std::vector<DeferredTile>& tiles);
@@ -109,7 +111,7 @@ class Backlog {
   std::deque<InWork> in_work_;
   pipeline::TileRing::State ring_;
   std::shared_ptr<std::atomic<double>> delivery_s_;
-  std::optional<Remapper> remapper_;
+  std::unique_ptr<Remapper> remapper_;
   Deferrer deferrer_;
 };
 

@@ -18,15 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr auto kStateNames =
-    std::to_array<std::string_view>({"recorded", "mapping", "ending", "mapped", "sent", "failed"});
+constexpr auto kStateNames = std::to_array<std::string_view>(
+    {"capturing", "recorded", "mapping", "ending", "mapped", "sent", "failed"});
 
 }  // namespace
 
 std::vector<Capture> Capture::load_all(const fs::path& dir) {
   std::vector<Capture> captures;
-  for (const fs::path& recording : hal::list_recordings(dir)) {
-    if (!fs::exists(recording / hal::kCaptureFolder / "state")) continue;
+  std::error_code none_yet;
+  for (const fs::path& recording : fs::directory_iterator(dir, none_yet)) {
+    if (!fs::exists(recording / hal::kCaptureFolder / "state", none_yet)) continue;
     try {
       Capture capture;
       capture.dir_ = dir;
@@ -54,7 +55,7 @@ Capture Capture::begin(const fs::path& dir, std::uint64_t number, UnixTime start
   capture.id_ = draw_flight_id();
   capture.number_ = number;
   capture.start_ = start;
-  capture.set_state(State::recorded);
+  capture.set_state(State::capturing);
   return capture;
 }
 

@@ -15,6 +15,7 @@ namespace swathe::firmware {
 class Capture {
  public:
   enum class State {
+    capturing,
     recorded,
     mapping,
     ending,  ///< Its flight's end is on the way to the outbox.
@@ -59,7 +60,7 @@ class Capture {
   std::uint64_t id_ = 0;
   std::uint64_t number_ = 0;
   UnixTime start_{};
-  State state_ = State::recorded;
+  State state_ = State::capturing;
 };
 
 }  // namespace swathe::firmware

@@ -14,7 +14,7 @@ using kernels::join_text;
 using State = Capture::State;
 
 bool awaits_mapping(const Capture& capture) {
-  return capture.state() <= State::ending;
+  return capture.state() >= State::recorded && capture.state() <= State::ending;
 }
 
 }  // namespace
@@ -25,7 +25,12 @@ Service::Service(Parts parts)
       window_(parts_.mission.service, parts_.mission.storage.dir),
       blocks_(parts_.mission.blocks, parts_.model.legend, parts_.downlink) {
   std::ranges::move(Capture::load_all(parts_.mission.recording.dir), std::back_inserter(captures_));
-  // A power cut may have ended a capture before it could open its window.
+  for (Capture& capture : captures_) {
+    if (capture.state() != State::capturing) continue;
+    const std::uint64_t lines = hal::recorded_lines(
+        parts_.mission.recording.dir, flight_name(capture.id()), parts_.camera.format);
+    end_capture(capture, {lines, "the firmware stopped or lost its power"});
+  }
   if (!parts_.mission.service.waits() && next_to_map() != nullptr && !window_.is_open())
     window_.open_now();
 }
@@ -84,7 +89,6 @@ void Service::fly(Capture* capture, const std::stop_token& stop) {
       .attend = std::bind_front(&Service::attend, this),
       .describe =
           [this](std::uint64_t id) {
-            if (capturing_ && capturing_->id() == id) return std::string("being captured");
             return find(id) == nullptr ? "" : std::string(find(id)->state_name());
           },
       .is_using =
@@ -110,9 +114,12 @@ std::vector<OutboxEntry> Service::attend(const ServiceHooks::Turn& turn) {
 
 void Service::follow_capture() {
   if (!capturing_ || !capturing_->has_ended()) return;
-  Capture& capture = *find(capturing_->id());
-  const auto [lines, trouble] = capturing_->result();
+  end_capture(*find(capturing_->id()), capturing_->result());
   capturing_.reset();
+}
+
+void Service::end_capture(Capture& capture, const CaptureRun::Result& result) {
+  const auto& [lines, trouble] = result;
   if (lines == 0) {
     capture.give_up();
     events_.push_back(capture_event(capture, "failed", "no line was recorded: " + trouble));
@@ -124,6 +131,11 @@ void Service::follow_capture() {
       capture_event(capture, trouble.empty() ? "recorded" : "incomplete",
                     join_text(lines, " lines are recorded", trouble.empty() ? "" : "; ", trouble)));
   if (!parts_.mission.service.waits()) window_.open_now();
+  try {
+    capture.set_state(State::recorded);
+  } catch (const std::exception& fault) {
+    log_warning(join_text("a capture's state cannot be stored: ", fault.what()));
+  }
 }
 
 void Service::forget_removed_captures() {
@@ -194,9 +206,7 @@ Capture* Service::find(std::uint64_t id) {
 }
 
 Capture* Service::next_to_map() {
-  const auto found = std::ranges::find_if(captures_, [this](const Capture& capture) {
-    return awaits_mapping(capture) && !(capturing_ && capturing_->id() == capture.id());
-  });
+  const auto found = std::ranges::find_if(captures_, awaits_mapping);
   return found == captures_.end() ? nullptr : &*found;
 }
 

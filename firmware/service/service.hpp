@@ -58,6 +58,7 @@ class Service {
   std::vector<OutboxEntry> attend(const ServiceHooks::Turn& turn);
   void overhear(const OutboxEntry& entry);
   void follow_capture();
+  void end_capture(Capture& capture, const CaptureRun::Result& result);
   void follow_mapping(const ServiceHooks::Turn& turn);
   void forget_removed_captures();
   Capture* find(std::uint64_t id);

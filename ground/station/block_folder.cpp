@@ -65,6 +65,11 @@ void add_block(const std::filesystem::path& folder, const firmware::PixelBlock& 
                const firmware::DecodedCube& pixels) {
   const hal::CubeHeader header = capture_header_of(block, pixels);
   const std::uint64_t first_line = block.first_line + block.piece.first_line;
+  if (!block.piece.ccsds123.empty()) {
+    hal::write_file(
+        folder / "blocks" / kernels::join_text(first_line, "-", block.first_sample, ".ccsds"),
+        block.piece.ccsds123);
+  }
   const hal::GrowingFile data(folder / "raw.img");
   for_each_run(header.format, first_line, block.first_sample, pixels,
                std::bind_front(&hal::GrowingFile::write, &data));

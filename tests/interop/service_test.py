@@ -157,6 +157,19 @@ def test_a_capture_whose_outbox_is_lost_in_mid_mapping_gets_a_new_id():
     assert first != second
 
 
+def test_a_capture_that_a_power_cut_interrupts_is_reported_and_mapped_as_far_as_it_came():
+    rig.prepare(1024)
+    service = (*SERVICE, "service.capture_lines=1024", "sensor.line_rate_hz=20")
+    with rig.flight(*service) as vehicle:
+        flight = command("capture")["text"]
+        lines = Path("raw", flight, "raw.img")
+        rig.wait_until(lambda: lines.exists() and lines.stat().st_size > 0)
+        vehicle.kill()
+    with rig.flight(*service):
+        rig.wait_until(lambda: records("flown", "end") and events("capture", "incomplete"))
+    assert 0 < mapped_lines(flight) == lines.stat().st_size // (40 * 16 * 2) < 1024
+
+
 def test_rules_that_cannot_work_are_refused():
     cloudy_scene(64, 40, 16)
     for settings, phrase in [
@@ -189,6 +202,9 @@ def test_a_small_outbox_loses_no_block_and_the_best_come_first():
     assert 0.2 < sum(block["coded_bytes"] for block in blocks) / 2**20 < 0.25
     assert sum(row["received"] == "1" for row in rows.values()) == len(blocks)
     assert not records("flown", "dropped")
+    line, sample = blocks[0]["first_line"], blocks[0]["first_sample"]
+    rig.swathe("decompress", f"flown/flights/{flight}/blocks/{line}-{sample}.ccsds", "-o", "one.hdr")
+    assert np.array_equal(rig.read("one.hdr"), rig.read("cube.hdr")[line:, sample:][:16, :16])
 
 
 def test_a_day_in_orbit_sends_catalogues_and_maps_first_and_then_exact_pixels_of_clear_ground():

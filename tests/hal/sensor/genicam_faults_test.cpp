@@ -24,7 +24,7 @@ struct CameraRig {
     bool connected() const override { return rig.is_plugged_in; }
     std::optional<RefusedFrame> refused() const override { return rig.refused; }
     CameraSetup setup() const override { return rig.setup; }
-    double set_exposure_us(double exposure_us) override { return rig.exposure_us = exposure_us; }
+    double set_exposure_us(double wanted_us) override { return rig.exposure_us = wanted_us; }
 
     CameraRig& rig;
   };
