@@ -186,8 +186,8 @@ DownlinkParts Flight::downlink_parts(OutboxQueue& queue) {
     parts.overhear = std::bind_front(&Companion::overhear, hardware_.companion);
   if (service == nullptr) return parts;
   parts.overhear = service->overhear;
-  parts.service = [this, service] {
-    return service->attend({outbox_, commander_, date_if_set(), observing_});
+  parts.service = [this, service](bool has_stored_all_products) {
+    return service->attend({outbox_, commander_, date_if_set(), !has_stored_all_products});
   };
   parts.start = service->start;
   return parts;

@@ -20,7 +20,7 @@ struct ServiceHooks {
     Outbox& outbox;
     const Commander& commander;
     std::optional<UnixTime> date;  ///< Nothing while the clock is unset.
-    bool is_mapping = false;
+    bool is_mapping = false;       ///< Until the outbox has all that the mapping gave.
   };
 
   /// The capture to map, or 0 for a flight that only stands by.

@@ -100,7 +100,7 @@ class Downlink {
 
   bool attend_service() {
     if (!parts_.service || !unstored_.empty() || stop_.stop_requested()) return false;
-    unstored_ = parts_.service();
+    unstored_ = parts_.service(draining_since_.has_value());
     return !unstored_.empty();
   }
 

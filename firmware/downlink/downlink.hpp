@@ -47,7 +47,7 @@ struct DownlinkParts {
   /// Sees each product and event on its way to the outbox.
   std::function<void(const OutboxEntry&)> overhear = {};
   /// Gives more to send. While there is one, only a stop ends the downlink.
-  std::function<std::vector<OutboxEntry>()> service = {};
+  std::function<std::vector<OutboxEntry>(bool has_stored_all_products)> service = {};
   /// On the clock: what contacts that have no dates count from, if that is not now.
   std::optional<std::chrono::nanoseconds> start = {};
 };

@@ -6,6 +6,7 @@
 #include "firmware/outbox/entry.hpp"
 #include "hal/clock/clock.hpp"
 #include "hal/process/thread_priority.hpp"
+#include "hal/sensor/replay_sensor.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -33,6 +34,13 @@ std::string record_lines(hal::LineSensor& sensor, Recorder& recorder, const std:
   return cause;
 }
 
+std::uint64_t lines_kept(const std::filesystem::path& recording) {
+  const hal::TrackReader track(hal::inspect_cube(recording).track_path);
+  std::uint64_t kept = 0;
+  for (std::size_t line = 0; line < track.lines(); ++line) kept += track.at(line).valid ? 1 : 0;
+  return kept;
+}
+
 }  // namespace
 
 CaptureRun::CaptureRun(const Capture& capture, std::uint64_t lines,
@@ -48,7 +56,10 @@ CaptureRun::CaptureRun(const Capture& capture, std::uint64_t lines,
                             camera.pose.get(), date_of_zero(hal::monotonic_clock().now()));
           if (camera.lines->info().paced) hal::run_thread_urgently("capture");
           std::string trouble = record_lines(*camera.lines, recorder, stop);
-          const std::uint64_t recorded = recorder.finish().lines_recorded;
+          const RecordingReport report = recorder.finish();
+          const std::uint64_t recorded = report.lines_recorded > 0 ? lines_kept(report.header) : 0;
+          if (trouble.empty() && recorded < report.lines_recorded)
+            trouble = "its first lines were overwritten, for lack of room";
           if (trouble.empty()) trouble = recorder.condition().text;
           if (trouble.empty() && recorded < lines)
             trouble = kernels::join_text("the camera gave only those of ", lines);

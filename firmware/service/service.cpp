@@ -6,6 +6,7 @@
 
 #include "firmware/service/service_event.hpp"
 #include "firmware/service/service_sensors.hpp"
+#include "hal/formats/cube_file.hpp"
 
 namespace swathe::firmware {
 namespace {
@@ -98,6 +99,13 @@ void Service::fly(Capture* capture, const std::stop_token& stop) {
   if (capture == nullptr)
     return parts_.fly(closed_sensor(parts_.camera), hooks, shift_.end.get_token());
   std::unique_ptr<hal::LineSensor> sensor = recorded_sensor(*capture, is_mapping_held_);
+  const std::uint64_t on_disk = sensor->info().lines.value_or(0);
+  const std::uint64_t recorded = hal::read_envi_header(capture->recording()).header.lines;
+  if (on_disk < recorded) {
+    events_.push_back(capture_event(*capture, "incomplete",
+                                    join_text("its recording is cut short, and has ", on_disk,
+                                              " of its ", recorded, " lines")));
+  }
   is_mapping_held_ = true;
   parts_.fly(std::move(sensor), hooks, shift_.end.get_token());
 }

@@ -13,7 +13,7 @@
 namespace swathe::firmware {
 namespace {
 
-/// A replay stands in for the camera: each capture takes its next lines, and at its end its first.
+/// A replay stands in for the camera. It is cut into pieces of the capture's length, taken in turn.
 config::Mission mission_of_capture(config::Mission mission, std::uint64_t number,
                                    std::uint64_t lines) {
   if (mission.sensor.cube.empty()) {
@@ -27,6 +27,17 @@ config::Mission mission_of_capture(config::Mission mission, std::uint64_t number
   crop.lines = lines;
   mission.sensor.crop = crop;
   return mission;
+}
+
+void warn_of_past_schedule(const config::ServiceOptions& service) {
+  const double now_s = std::chrono::duration<double>(date_now().time_since_epoch()).count();
+  const auto has_passed = [now_s](double unix_s) { return unix_s < now_s; };
+  if (!service.captures_unix_s.empty() && std::ranges::all_of(service.captures_unix_s, has_passed))
+    log_warning("every date in service.captures has passed");
+  const hal::Timetable& windows = service.windows;
+  if (!windows.intervals.empty() && windows.period_s == 0 &&
+      std::ranges::all_of(windows.intervals, has_passed, &hal::Interval::to_s))
+    log_warning("every window in service.windows has passed, and none repeats");
 }
 
 }  // namespace
@@ -48,6 +59,7 @@ void check_service(const config::Mission& mission, const pipeline::Model& model)
               (mission.blocks.first.empty() && mission.blocks.skip_over.empty()),
           "blocks.most_mib is 0, so the rules under blocks would send nothing");
   const BlockRanking ranking(mission.blocks, model.legend);
+  warn_of_past_schedule(service);
 }
 
 void run_service(const config::Mission& mission, const pipeline::Model& model, Sensors camera,

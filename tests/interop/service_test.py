@@ -170,6 +170,20 @@ def test_a_capture_that_a_power_cut_interrupts_is_reported_and_mapped_as_far_as_
     assert 0 < mapped_lines(flight) == lines.stat().st_size // (40 * 16 * 2) < 1024
 
 
+def test_a_capture_that_overwrites_itself_or_is_cut_short_is_incomplete():
+    rig.prepare(1024)
+    with rig.flight(*SERVICE, "service.process=later"):
+        flight = capture()
+        data = Path("raw", flight, "raw.img")
+        os.truncate(data, data.stat().st_size // 2)
+        command("process")
+        rig.wait_until(lambda: events("capture", "incomplete"))
+    assert "has 32 of its 64 lines" in events("capture", "incomplete")[0]
+    with rig.flight(*SERVICE, "recording.limit_mib=1", "recording.when_full=overwrite"):
+        command("capture", 1024)
+        rig.wait_until(lambda: any("overwritten" in t for t in events("capture", "incomplete")))
+
+
 def test_rules_that_cannot_work_are_refused():
     cloudy_scene(64, 40, 16)
     for settings, phrase in [
@@ -203,7 +217,9 @@ def test_a_small_outbox_loses_no_block_and_the_best_come_first():
     assert sum(row["received"] == "1" for row in rows.values()) == len(blocks)
     assert not records("flown", "dropped")
     line, sample = blocks[0]["first_line"], blocks[0]["first_sample"]
-    rig.swathe("decompress", f"flown/flights/{flight}/blocks/{line}-{sample}.ccsds", "-o", "one.hdr")
+    rig.swathe(
+        "decompress", f"flown/flights/{flight}/blocks/{line}-{sample}.ccsds", "-o", "one.hdr"
+    )
     assert np.array_equal(rig.read("one.hdr"), rig.read("cube.hdr")[line:, sample:][:16, :16])
 
 
