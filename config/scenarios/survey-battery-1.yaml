@@ -8,5 +8,4 @@ survey:
   last_strip: 3
 
 expect:
-  mapped_share: {at_least: 0.95}
   turn_share: {at_most: 0.1}

@@ -32,12 +32,14 @@ std::string status_text(std::string_view what, std::string_view rest = {}) {
 void PilotMessages::note(const AnyMessage& message) {
   if (const auto* event = std::get_if<Event>(&message)) return note_event(*event);
   if (const auto* alert = std::get_if<Alert>(&message)) {
-    finding_ = {"alert", alert->line, alert->place};
-    ++findings_;
+    note_finding({"alert", alert->line, alert->place, {false, alert->score}});
   } else if (const auto* detection = std::get_if<Detection>(&message)) {
-    finding_ = {detection->name, detection->line, detection->place};
-    ++findings_;
+    note_finding({detection->name, detection->line, detection->place, {true, detection->score}});
   }
+}
+
+void PilotMessages::note_finding(Finding finding) {
+  if (findings_++ == 0 || finding.strength >= finding_.strength) finding_ = std::move(finding);
 }
 
 void PilotMessages::note_event(const Event& event) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "firmware/wire/message.hpp"
 
@@ -37,13 +38,15 @@ class PilotMessages {
     std::string name;
     std::uint64_t line = 0;
     std::optional<Alert::Place> place;
+    std::pair<bool, float> strength;  ///< A detection comes before an alert, then the higher score.
   };
 
   void note_event(const Event& event);
+  void note_finding(Finding finding);
   Text take_findings();
 
   std::deque<News> news_;  ///< The latest on each subject.
-  Finding finding_;        ///< The latest of those that are untold.
+  Finding finding_;        ///< The strongest of those that are untold.
   std::uint64_t findings_ = 0;
   double told_s_ = -HUGE_VAL;
   double finding_told_s_ = -HUGE_VAL;

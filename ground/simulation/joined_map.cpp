@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "ground/station/log_recovery.hpp"
 #include "ground/station/map_folder.hpp"
 #include "hal/storage/file.hpp"
+#include "hal/storage/growing_file.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -52,13 +54,27 @@ std::uint64_t fill_gaps(const fs::path& map, const fs::path& other, std::size_t 
   return shared_lines;
 }
 
+/// Copies the lines that `other` has into `track`, which is at least as long.
+void fill_track(const fs::path& track, const fs::path& other) {
+  if (!exists(other)) return;
+  const hal::InputFile theirs(other);
+  const hal::GrowingFile ours(track);
+  hal::TrackRecord record{};
+  for (std::uint64_t offset = 0; offset + sizeof record <= theirs.size_bytes();
+       offset += sizeof record) {
+    theirs.read(offset, as_writable_bytes(std::span(record)));
+    if (record != hal::TrackRecord{}) ours.write(offset, as_bytes(std::span(record)));
+  }
+}
+
 fs::path labels_of(const ReceivedFlight& flight) {
   return flight.folder / "classes.img";
 }
 
 }  // namespace
 
-std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights, const fs::path& folder) {
+std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights, const fs::path& folder,
+                        const hal::Warn& warn) {
   const ReceivedFlight& longest = *std::ranges::max_element(flights, {}, [](const auto& flight) {
     return flight.record.samples > 0 ? flight.record.lines : 0;
   });
@@ -67,13 +83,28 @@ std::uint64_t join_maps(const std::vector<ReceivedFlight>& flights, const fs::pa
     lines += flight.record.lines_received;
     if (&flight == &longest || flight.record.lines_received == 0) continue;
     lines -= fill_gaps(labels_of(longest), labels_of(flight), longest.record.samples);
+    if (exists(longest.folder / "track.img"))
+      fill_track(longest.folder / "track.img", flight.folder / "track.img");
   }
   const MapFolder map(longest.folder);
-  if (flights.size() > 1)
+  if (flights.size() > 1) {
     map.publish(longest.record.lines, longest.record.samples, longest.manifest);
+    map.project(longest.manifest, warn);
+  }
   map.show_in(folder);
   map.show_log_in(folder, longest.record.lines_paused > 0 || !longest.record.ended);
   return lines;
+}
+
+void set_aside_earlier_flights(const fs::path& folder) {
+  if (exists(folder / "station.sqlite")) return;
+  for (const std::uint64_t id : flights_in(folder)) {
+    const fs::path flight = flight_folder(folder, id);
+    const fs::path kept = folder / "earlier_flights" / flight.filename();
+    hal::make_folders(kept.parent_path());
+    fs::remove_all(kept);
+    fs::rename(flight, kept);
+  }
 }
 
 void keep_flights(const std::vector<ReceivedFlight>& flights, const fs::path& folder) {

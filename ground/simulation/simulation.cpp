@@ -106,6 +106,8 @@ class Simulation {
       throw std::runtime_error(stop.stop_requested() ? "stopped before the first tile was finished"
                                                      : "swathed ended without a map");
     }
+    set_aside_earlier_flights(options_.folder);
+    const hal::Warn warn_of_map = std::bind_front(&Simulation::warn, this);
     if (survey_) survey_->keep(flights, options_.folder);
     std::uint64_t mapped_lines = 0;
     if (scenario_.orbit.is_flown()) {
@@ -115,10 +117,10 @@ class Simulation {
       for (const ReceivedFlight& flight : flights) {
         mapped_lines += flight.record.lines_received;
         if (flight.record.lines > 0 && mapped_lines == flight.record.lines_received)
-          join_maps({flight}, options_.folder);
+          join_maps({flight}, options_.folder, warn_of_map);
       }
     } else if (has_map) {
-      mapped_lines = join_maps(flights, options_.folder);
+      mapped_lines = join_maps(flights, options_.folder, warn_of_map);
     }
     if (options_.scenario) result.findings = measure(flights, mapped_lines, seconds);
     if (survey_) survey_->measure(has_map ? options_.folder / "classes.img" : "", result.findings);

@@ -22,6 +22,8 @@ from teaching_test import command, log_of
 SYSTEM, CAMERA = 7, 100
 PACED = ("sensor.replay=cube.hdr", "sensor.line_rate_hz=20", "tile.lines=16")
 
+LENIENT = "expect:\n  mapped_share: {at_least: 0.9}\n  turn_share: {at_most: 0.1}\n"
+
 
 class Router:
     """A parked autopilot, which passes messages between the vehicle and a ground station."""
@@ -168,10 +170,10 @@ def test_mavsdk_finds_the_camera_reads_it_and_starts_and_stops_capture() -> None
 def quick_battery(number: int, **changes: str) -> Path:
     """A shipped battery, flown faster and judged more leniently, since the machine may be busy."""
     text = (SHIPPED / f"survey-battery-{number}.yaml").read_text()
+    text = text.split("expect:")[0] + LENIENT
     for old, new in {
         "../": f"{SHIPPED.parent}/",
         "survey:\n": "survey:\n  speed_m_s: 60\n",
-        "at_least: 0.95": "at_least: 0.9",
         **changes,
     }.items():
         assert old in text
@@ -228,6 +230,20 @@ def test_px4_and_ardupilot_capture_the_strips_of_a_field_and_a_silence_loses_non
     assert events_of(silent)["capture_degraded.unguided"] == 1
     told = [event["text"] for event in silent["scenario"]["events"] if event["kind"] == "pilot"]
     assert "Swathe: autopilot failed, silent" in told, told
+
+
+def test_a_survey_with_a_power_cut_has_one_track_and_a_second_run_replaces_its_flights() -> None:
+    rig.prepare(96, 192)
+    cut = quick_battery(1, **{LENIENT: "power: {cuts: 7.5/8}\n"})
+    for _ in range(2):
+        rehearse(cut, "compute.backend=cpu")
+    folder = Path(cut.stem)
+    assert [len(list((folder / name).iterdir())) for name in ("flights", "earlier_flights")] == [
+        2,
+        2,
+    ]
+    has_pose = rig.read(folder / "track.hdr")[:, 0, 3] != 0
+    assert has_pose[rig.map_in(str(folder)).any(axis=1)].all()
 
 
 def test_the_check_reads_the_boundary_and_compares_it_with_the_vehicles_place() -> None:

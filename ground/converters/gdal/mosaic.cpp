@@ -183,13 +183,15 @@ class Mosaic {
     }
     // Ground at 0 is the default, and suits altitudes above home.
     const double flown_m = path.geometry().terrain_m;
-    if (job_.dem_offset_m || flight.pose_shift_m || !path.ground_m() ||
-        std::abs(*path.ground_m() - flown_m) < path.height_m() * (flown_m == 0 ? 0.05 : 0.2))
+    const bool has_offset = job_.dem_offset_m.has_value();
+    const double most_share = has_offset ? 0.5 : flown_m == 0 ? 0.05 : 0.2;
+    if (job_.dem_offset_m == 0.0 || flight.pose_shift_m || !path.ground_m() ||
+        std::abs(*path.ground_m() - flown_m) < path.height_m() * most_share)
       return;
     warn_of(flight,
             join_text("the terrain model has the ground at about ", fixed(*path.ground_m(), 0),
                       " m, and the mission had it at ", fixed(flown_m, 0), " m", remedy,
-                      ". If it is right, --dem-offset-m 0 says so"));
+                      has_offset ? "" : ". If it is right, --dem-offset-m 0 says so"));
   }
 
   [[noreturn]] static void refuse_empty(const std::vector<FlightAccount>& accounts) {
@@ -251,8 +253,12 @@ class Mosaic {
   void warn_of_unmapped_polygons() const {
     const auto unmapped = std::ranges::count(result_.by_polygon, 0.0, &Tally::area_m2);
     if (unmapped == 0) return;
+    const auto first = std::ranges::find(result_.by_polygon, 0.0, &Tally::area_m2);
+    const std::string& name =
+        result_.polygons[static_cast<std::size_t>(first - result_.by_polygon.begin())].name;
     warn_(join_text(job_.boundary.string(), ": nothing is mapped in ", unmapped, " of its ",
-                    result_.polygons.size(), " polygons"));
+                    result_.polygons.size(), " polygons", unmapped > 1 ? ", such as " : ": ",
+                    hal::in_quotes(name)));
   }
 
   const MosaicJob& job_;

@@ -53,7 +53,8 @@ function captureNotice(flight, listed, health) {
   if (listed.ended) return null;
   const pause = flight.pauses.at(-1);
   if (pause?.to === Infinity) {
-    return notice("paused", "Paused", `Capture was stopped at line ${count(pause.from)}. The command "start" resumes it.`);
+    const remedy = pause.reason === "command" ? 'The command "start" resumes it.' : "The flight's plan resumes it.";
+    return notice("paused", "Paused", `Capture was stopped at line ${count(pause.from)}. ${remedy}`);
   }
   const hasResumed = flight.all("event").some(({ kind, sequence }) => kind === "resumed" && sequence > health?.sequence);
   return health?.capturing === false && !hasResumed ? notice("paused", "Not capturing") : null;

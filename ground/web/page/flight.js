@@ -107,9 +107,10 @@ export class Flight {
   // From each `paused` event to the next `resumed`. One that goes on reaches to infinity.
   get pauses() {
     const pauses = [];
-    for (const { kind, line } of this.inOrder("pause")) {
+    for (const { kind, line, reason } of this.inOrder("pause")) {
       const goesOn = pauses.at(-1)?.to === Infinity;
       if (kind === "paused" && !goesOn) pauses.push({ from: line, to: Infinity });
+      if (kind === "paused") pauses.at(-1).reason = reason;
       if (kind === "resumed" && goesOn) pauses.at(-1).to = line;
     }
     return pauses;
