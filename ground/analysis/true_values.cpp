@@ -1,5 +1,7 @@
 #include "ground/analysis/true_values.hpp"
 
+#include <algorithm>
+
 #include "hal/sensor/replay_sensor.hpp"
 
 namespace swathe::ground {
@@ -20,6 +22,21 @@ void convert_to_true_values(const hal::CubeReader& cube, Pixels& pixels) {
     for (std::size_t band = 0; band < gains.size(); ++band)
       values[band] = values[band] * gains[band] + offsets[band];
   }
+}
+
+std::vector<double> typical_spectrum(kernels::MatrixView<const float> pixels) {
+  std::vector<double> medians(pixels.cols);
+  for (std::size_t band = 0; band < pixels.cols; ++band) {
+    std::vector<float> values;
+    for (std::size_t pixel = 0; pixel < pixels.rows; ++pixel) {
+      if (pixels(pixel, band) != 0) values.push_back(pixels(pixel, band));
+    }
+    if (values.empty()) continue;
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    medians[band] = *middle;
+  }
+  return medians;
 }
 
 pipeline::BandTable band_table_of(const hal::CubeReader& cube) {

@@ -8,6 +8,8 @@
 #include "ground/station/flight_log.hpp"
 #include "ground/station/map_folder.hpp"
 #include "ground/station/product_folder.hpp"
+#include "hal/text/text.hpp"
+#include "pipeline/spectra/target_list.hpp"
 
 namespace swathe::ground {
 namespace {
@@ -21,8 +23,7 @@ std::string provenance_of(RecordedCube& cube, const Recipe& recipe) {
   const config::Mission& mission = recipe.mission;
   Report settings;
   for (const auto& [key, value] : config::describe_mission(mission)) {
-    const bool is_for_the_link =
-        key == "products.alerts_per_minute" || key == "products.drift_alarm";
+    const bool is_for_the_link = key.ends_with("_per_minute") || key == "products.drift_alarm";
     if (key.starts_with("products.") && !is_for_the_link) settings.add(key, value);
   }
   Report report;
@@ -38,6 +39,15 @@ std::string provenance_of(RecordedCube& cube, const Recipe& recipe) {
     report.add("track", firmware::checksum(hal::format_track_header(
                             hal::TrackReader(cube.reader().file().track_path).lines(),
                             cube.sensor().geometry)));
+  }
+  const auto& targets = cube.products().request().options.of<pipeline::TargetOptions>().flown;
+  if (targets && targets->size() > 0) {
+    const kernels::MatrixView<const float> spectra = targets->spectra();
+    std::string text;
+    for (const std::string& name : targets->names()) text += name + "\n";
+    for (const float value : std::span(spectra.data, spectra.size()))
+      text += hal::format_number(value) + " ";
+    report.add("targets", firmware::checksum(text));
   }
   // The first release misplaced the maps of such a cube, so they must be made again.
   const hal::Georeference& stated = cube.reader().file().header.georeference;

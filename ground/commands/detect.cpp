@@ -137,7 +137,7 @@ class DetectCommand final : public Analysis {
       compute([&] { sums.add(pixels.image()); });
     });
     const kernels::BandStatistics background = compute([&] { return sums.result(); });
-    const Matrix<float> spectra = resampled(targets, background);
+    const Matrix<float> spectra = resampled(targets, typical_spectrum(draw_sample()));
     const TargetMethod method = method_ == Detector::ace     ? TargetMethod::ace
                                 : method_ == Detector::angle ? TargetMethod::angle
                                                              : TargetMethod::matched_filter;
@@ -168,9 +168,9 @@ class DetectCommand final : public Analysis {
   }
 
   Matrix<float> resampled(const std::vector<hal::Spectrum>& targets,
-                          const kernels::BandStatistics& background) {
+                          const std::vector<double>& typical) {
     pipeline::BandTable table = band_table_of(cube());
-    table.set_unit_by(background.mean);
+    table.set_unit_by(typical);
     Matrix<float> spectra(targets.size(), table.bins());
     for (std::size_t i = 0; i < targets.size(); ++i) {
       std::ranges::copy(compute([&] { return resample_target(targets[i], table); }),

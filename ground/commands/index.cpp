@@ -94,10 +94,7 @@ class IndexCommand final : public Analysis {
   void judge_unit(pipeline::BandTable table, Pixels& pixels) {
     const kernels::MatrixView<const float> usable = pixels.pack();
     if (usable.rows == 0) return;
-    std::vector<double> mean(usable.cols);
-    for (std::size_t i = 0; i < usable.size(); ++i)
-      mean[i % usable.cols] += usable.data[i] / static_cast<double>(usable.rows);
-    table.set_unit_by(mean);
+    table.set_unit_by(typical_spectrum(usable));
     if (!table.is_reflectance) warn(std::string(pipeline::kIndexOfCountsWarning));
     has_judged_unit_ = true;
   }

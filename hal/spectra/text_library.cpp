@@ -78,7 +78,7 @@ std::optional<SpectralLibrary> read_pairs(const fs::path& path) {
                   in_quotes(line) + " is not a wavelength and a value");
     } else if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
       fields.emplace(lower_case(trimmed(line.substr(0, colon))), trimmed(line.substr(colon + 1)));
-    } else {
+    } else if (!line.starts_with("ENVI ASCII Plot File")) {
       has_heading = true;
     }
   }
@@ -93,6 +93,9 @@ std::optional<SpectralLibrary> read_pairs(const fs::path& path) {
     refuse_file(path, "ends after " + std::to_string(values.size()) + " of its " +
                           fields["number of x values"] + " values");
   }
+  // An ENVI plot names its column, and adds its colour after two tildes.
+  if (const std::string& column = fields["column 2"]; !column.empty())
+    fields["name"] = column.substr(0, column.find("~~"));
   const std::string name = fields["name"].empty() ? path.stem().string() : fields["name"];
   SpectralLibrary library{
       fields["y units"].empty() ? "text" : "ecostress", wavelengths, {printable(name)}, {{}}};

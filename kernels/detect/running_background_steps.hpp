@@ -47,11 +47,12 @@ struct AdmissionStep {
 
   /// By Student's t, which the pixel's brightness does not change.
   SWATHE_HOST_DEVICE bool resembles_a_target(std::size_t pixel) const {
-    constexpr float kLeastSquaredT = 6 * 6;
+    // Judged among the new pixels, a target that makes up a share s of them has a t of 1 / sqrt(s).
+    const float least_t = *is_young != 0 ? 2.5F : 6;
     for (std::size_t target = 0; target < projections.cols; ++target) {
       const float along = projections(pixel, target);
       const float squared = along * along;
-      if (along > 0 && squared * (bands - 1) > kLeastSquaredT * (rx_scores[pixel] - squared))
+      if (along > 0 && squared * (bands - 1) > least_t * least_t * (rx_scores[pixel] - squared))
         return true;
     }
     return false;

@@ -16,6 +16,18 @@ constexpr double kFittedSpan = 8;
 constexpr double kTrueTargetMargin = 7;
 constexpr double kLeastWeight = 0.01;
 
+/// Before there is a threshold: one from ranks so low that no target is likely to reach them.
+double first_limit(std::span<const float> peaks, double expected_alarms) {
+  if (static_cast<double>(peaks.size()) < 2 * kLeastRank || expected_alarms <= 0) return HUGE_VAL;
+  std::vector<float> sorted(peaks.begin(), peaks.end());
+  std::ranges::sort(sorted, std::greater());
+  const std::size_t eighth = sorted.size() / 8;
+  const double scale = (sorted[eighth] - sorted[4 * eighth]) / std::log(4.0);
+  if (scale <= 0) return HUGE_VAL;
+  const double rarity = std::max(std::log(static_cast<double>(eighth) / expected_alarms), 0.0);
+  return sorted[eighth] + scale * (rarity + kTrueTargetMargin);
+}
+
 }  // namespace
 
 void FalseAlarmThreshold::learn(std::span<const float> peaks, std::size_t pixels) {
@@ -23,8 +35,10 @@ void FalseAlarmThreshold::learn(std::span<const float> peaks, std::size_t pixels
   pixels_ = kept * pixels_ + static_cast<double>(pixels);
   for (Peak& peak : peaks_) peak.weight *= kept;
   std::erase_if(peaks_, [](const Peak& peak) { return peak.weight < kLeastWeight; });
+  const double limit = std::isinf(threshold_) ? first_limit(peaks, rate_ * pixels_)
+                                              : threshold_ + kTrueTargetMargin * tail_scale_;
   for (const float score : peaks) {
-    if (score <= threshold_ + kTrueTargetMargin * tail_scale_) peaks_.push_back({score});
+    if (score <= limit) peaks_.push_back({score});
   }
   std::ranges::stable_sort(peaks_, std::greater(), &Peak::score);
   fit_tail();

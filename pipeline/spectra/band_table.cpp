@@ -17,7 +17,9 @@ double BandTable::bin_wavelength_nm(std::size_t bin) const {
 }
 
 double BandTable::width_nm(std::size_t band) const {
-  if (!fwhm_nm.empty() && fwhm_nm[band] > 0) return fwhm_nm[band];
+  // Wider ones are left from a header whose wavelengths were in micrometres.
+  constexpr double kWidestNm = 500;
+  if (!fwhm_nm.empty() && fwhm_nm[band] > 0 && fwhm_nm[band] <= kWidestNm) return fwhm_nm[band];
   // The nearer neighbour, since the other may lie beyond a gap.
   const auto distance_to = [&](std::size_t other) {
     return other < bands ? std::abs(wavelengths_nm[other] - wavelengths_nm[band]) : HUGE_VAL;

@@ -19,8 +19,10 @@ class Curve {
  public:
   explicit Curve(const hal::Spectrum& spectrum) {
     for (std::size_t i = 0; i < spectrum.values.size(); ++i) {
-      if (kernels::is_usable(spectrum.values[i]))
-        points_.emplace_back(spectrum.wavelengths_nm[i], spectrum.values[i]);
+      // Libraries mark a deleted value with 0, -1 or -999.
+      const float value = spectrum.values[i];
+      if (kernels::is_usable(value) && value != 0 && value > -0.5F)
+        points_.emplace_back(spectrum.wavelengths_nm[i], value);
     }
     std::ranges::sort(points_);
   }
@@ -96,7 +98,8 @@ void require_coverage(const hal::Spectrum& spectrum, const BandTable& table,
   require(4 * covered >= 3 * good && covered > 0, "the target ", hal::in_quotes(spectrum.name),
           " covers ", covered, " of the scene's ", good,
           " good bands, and three quarters are needed. Its wavelengths are ",
-          range_of(spectrum.wavelengths_nm), ", and the scene's ", range_of(table.wavelengths_nm));
+          range_of(spectrum.wavelengths_nm), ", and the scene's ", range_of(table.wavelengths_nm),
+          ". A gap of over 50 nm between its values is not covered");
 }
 
 void require_same_unit(const hal::Spectrum& spectrum, const BandTable& table,
@@ -111,18 +114,18 @@ void require_same_unit(const hal::Spectrum& spectrum, const BandTable& table,
   };
 
   if (!spectrum.pixel) {
+    // A field spectrum is wild in the water bands, which the scene does not use.
+    const bool is_reflectance = hal::Spectrum{{}, {}, bins}.looks_like_reflectance();
     require(
-        table.is_reflectance || !spectrum.looks_like_reflectance(), target,
+        table.is_reflectance || !is_reflectance, target,
         " is reflectance, but the scene is uncalibrated counts or radiance. Calibrate it with a "
         "white panel, or take the target from a pixel of the scene. If the scene is scaled "
         "reflectance, give its header a reflectance scale factor");
-    require(!table.is_reflectance || spectrum.looks_like_reflectance(), target, " averages ",
-            rounded(mean),
+    require(!table.is_reflectance || is_reflectance, target, " averages ", rounded(mean),
             ", but the scene is reflectance from 0 to 1. Scale it, or if it is in "
             "percent, put (%) in its column's heading");
-    if (table.is_reflectance) return;
   }
-  const double most_ratio = spectrum.pixel ? 100 : 20;
+  const double most_ratio = spectrum.pixel || table.is_reflectance ? 100 : 20;
   const double scene_mean = table.mean_value.value_or(mean);
   require(mean * most_ratio >= scene_mean && mean <= most_ratio * scene_mean, target, " averages ",
           rounded(mean), " and the scene ", rounded(scene_mean), ", so they are not in one unit");

@@ -95,6 +95,9 @@ def test_every_form_of_a_library_gives_the_same_scores():
     texts = {
         "bare.csv": "".join(f"{nm},{value}\n" for nm, value in rows),
         "bare.txt": "".join(f"  {nm / 1000}  {value}\r\n" for nm, value in rows),
+        "plot.txt": "ENVI ASCII Plot File [Mon Jan  4 10:00:00 2027]\nColumn 1: Wavelength\n"
+        + "Column 2: tarp~~2\n"
+        + "".join(f"  {nm}  {value}\n" for nm, value in [*rows, (1400, 85), (1900, -1)]),
         "percent.csv": "Wavelength (µm);Reflectance (%)\n"
         + "".join(f"{nm / 1000:.4f};{100 * value:.4f}\n" for nm, value in rows).replace(".", ","),
         "eco.spectrum.txt": "Name: Blue tarp\nX Units: Wavelength (micrometers)\n"
@@ -198,6 +201,31 @@ def test_the_shipped_mission_finds_and_places_a_material_by_each_method():
     assert (blue["properties"]["target"], blue["properties"]["pixels"]) == ("blue", 2)
     east_m = 200 * (5.5 / 48 - 0.5)
     assert np.allclose(orange["geometry"]["coordinates"], (8 + east_m / 76056, 47.0015), atol=1e-7)
+
+
+def test_a_material_that_covers_much_of_the_first_tile_is_found_there_and_later():
+    cube = meadow(192)
+    cube[4:12, 10:20] = 0.3 * cube[4:12, 10:20] + 0.7 * tarp(WAVELENGTHS_NM)
+    cube[150, 5] = 0.5 * cube[150, 5] + 0.5 * tarp(WAVELENGTHS_NM)
+    write_cube("cube", cube)
+    write_table("tarp.csv", FINE_NM, tarp=tarp(FINE_NM))
+    train("cube.hdr")
+    fly("cube.hdr", "products.targets=tarp.csv")
+    assert ("tarp", 150, 5) in found()
+    assert any(line < 12 for _, line, _ in found())
+
+
+def test_process_maps_again_when_a_targets_file_changes():
+    Path("cubes").mkdir()
+    write_cube("cubes/cube", meadow(32))
+    train("cubes/cube.hdr")
+    process = ("process", "cubes", "-c", "mission.yaml", "-o", "maps")
+    stamps = []
+    for edge_nm in (500, 500, 600):
+        write_table("tarp.csv", FINE_NM, tarp=tarp(FINE_NM, edge_nm))
+        rig.swathe(*process, "--set", "products.targets=tarp.csv")
+        stamps.append(Path("maps/cube/done.json").stat().st_mtime_ns)
+    assert stamps[0] == stamps[1] != stamps[2]
 
 
 def campus():

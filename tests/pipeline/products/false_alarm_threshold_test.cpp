@@ -37,11 +37,9 @@ TEST(FalseAlarmThreshold, the_rate_holds_for_short_and_long_tails_and_when_the_g
   }
 }
 
-TEST(FalseAlarmThreshold, many_true_targets_do_not_raise_it) {
-  const auto with_targets = [](double u, int tile) {
-    return tile > 0 && u > 0.99 ? 50 : -std::log(u);
-  };
-  EXPECT_NEAR(alarms_over_expected(1e-4, with_targets), 101, 5);
+TEST(FalseAlarmThreshold, many_true_targets_do_not_raise_it_even_in_the_first_tile) {
+  const auto with_targets = [](double u, int) { return u > 0.97 ? 50 : -std::log(u); };
+  EXPECT_NEAR(alarms_over_expected(1e-4, with_targets), 301, 10);
 }
 
 TEST(FalseAlarmThreshold, nothing_passes_until_it_has_seen_enough) {
