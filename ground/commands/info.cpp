@@ -50,7 +50,7 @@ void add_classes(Report& report, const hal::CubeHeader& header,
       .add("classes", classes);
 }
 
-Report describe_library(const hal::SpectralLibrary& library) {
+std::vector<Report> describe_spectra(const hal::SpectralLibrary& library) {
   std::vector<Report> spectra;
   for (std::size_t i = 0; i < library.names.size(); ++i) {
     const hal::Spectrum spectrum = library.spectrum(i);
@@ -60,11 +60,7 @@ Report describe_library(const hal::SpectralLibrary& library) {
                           .add("values", std::ranges::count_if(spectrum.values, kernels::is_usable))
                           .add("reflectance", spectrum.looks_like_reflectance()));
   }
-  return Report()
-      .add("kind", "library")
-      .add("format", library.format)
-      .add("wavelengths_nm", library.wavelengths_nm)
-      .add("spectra", spectra);
+  return spectra;
 }
 
 Report describe_cube(const hal::CubeFile& cube) {
@@ -98,7 +94,28 @@ Report describe_cube(const hal::CubeFile& cube) {
                  : std::vector<double>{})
       .add("description", text_or_null(header.description));
   if (counts) add_classes(report, header, *counts);
+  if (cube.is_spectral_library)
+    report.add("spectra", describe_spectra(hal::read_envi_library(cube)));
   return report;
+}
+
+/// A table holds labels or spectra.
+Report describe_text(const std::filesystem::path& path) {
+  try {
+    return describe_cube(Files().input_cube(path));
+  } catch (const std::invalid_argument& as_labels) {
+    try {
+      const hal::SpectralLibrary library = hal::read_text_library(path);
+      return Report()
+          .add("kind", "library")
+          .add("format", library.format)
+          .add("wavelengths_nm", library.wavelengths_nm)
+          .add("spectra", describe_spectra(library));
+    } catch (const std::invalid_argument& as_library) {
+      throw std::invalid_argument(kernels::join_text(
+          as_labels.what(), ". Nor is it a spectral library: ", as_library.what()));
+    }
+  }
 }
 
 void print_mission(const std::filesystem::path& path, bool json) {
@@ -132,12 +149,9 @@ class InfoCommand final : public Command {
     } else if (extension == ".yaml" || extension == ".yml") {
       print_mission(file_, json_);
     } else if (hal::is_text_library(file_)) {
-      describe_library(hal::read_text_library(file_)).print(json_);
+      describe_text(file_).print(json_);
     } else {
-      const hal::CubeFile file = Files().input_spectra(file_);
-      (file.is_spectral_library ? describe_library(hal::read_envi_library(file))
-                                : describe_cube(file))
-          .print(json_);
+      describe_cube(Files().input_cube(file_)).print(json_);
     }
   }
 

@@ -22,11 +22,14 @@ Finding feature_of(const Finding& record) {
     geometry = {{"type", "Point"}, {"coordinates", {longitude_deg, record.at("latitude_deg")}}};
   }
   Finding properties;
-  for (const char* key : {"line", "sample", "score", "unix_s"}) properties[key] = record.at(key);
+  for (const char* key : {"line", "sample", "score"}) properties[key] = record.at(key);
   if (record.contains("pixels")) properties["pixels"] = record.at("pixels");
-  // An alert's is in alerts.jsonl.
-  if (record.at("product") == "detection" && !record.value("spectrum", Finding()).empty())
-    properties["spectrum"] = record.at("spectrum");
+  // An alert's time and spectrum are in alerts.jsonl.
+  if (record.at("product") == "detection") {
+    properties["unix_s"] = record.at("unix_s");
+    if (!record.value("spectrum", Finding()).empty())
+      properties["spectrum"] = record.at("spectrum");
+  }
   const Finding own = record.value("properties", Finding::object());
   for (const auto& property : own.items()) {
     std::string key = property.key();

@@ -50,8 +50,9 @@ void update_background(Executor& exec, double kept, MatrixView<const float> spec
   const Borrowed<Admission> work(exec.scratch(), spectra.rows, spectra.cols, targets.count());
   fade_background(exec, kept, moments);
 
+  for_each(exec, 1,
+           YouthStep{{moments, {}, {}, nullptr, nullptr, weights}, moments, work->is_young});
   exec.copy(moments.flat(), work->judge.data);
-  for_each(exec, 1, YouthStep{{moments, {}, {}, nullptr, nullptr, weights}, work->is_young});
   add_weighed(exec, spectra, mask, {.is_wanted = work->is_young}, work->judge);
   derive_from(exec, work->judge, background);
 

@@ -7,20 +7,24 @@
 
 namespace swathe::kernels::background {
 
-/// Says whether a background knows too little to judge new pixels by.
+/// Says whether a background knows too little to judge new pixels by. One in which nothing varies,
+/// as behind a shut lens, is forgotten: beside it, every pixel of real ground would be an outlier.
 struct YouthStep {
   Whitening background;
+  MatrixView<double> moments;  ///< The background's.
   std::uint8_t* is_young;
 
   SWATHE_HOST_DEVICE void operator()(std::size_t /*only*/) const {
     constexpr double kLeastPixelsPerBand = 4;
-    *is_young = 1;
-    if (!(background.count() > kLeastPixelsPerBand * static_cast<double>(background.bands())))
-      return;
-    for (std::size_t b = 0; b < background.bands() && *is_young != 0; ++b) {
+    const double least_count = kLeastPixelsPerBand * static_cast<double>(background.bands());
+    *is_young = background.count() > least_count ? 0 : 1;
+    if (*is_young != 0) return;
+    for (std::size_t b = 0; b < background.bands(); ++b) {
       const double rounding = 1e-10 * background.moments(b, b) / background.count();
-      if (background.covariance(b, b) > rounding) *is_young = 0;
+      if (background.covariance(b, b) > rounding) return;
     }
+    *is_young = 1;
+    for (std::size_t i = 0; i < moments.rows * moments.cols; ++i) moments.data[i] = 0;
   }
 };
 

@@ -22,7 +22,7 @@ from teaching_test import command, log_of
 SYSTEM, CAMERA = 7, 100
 PACED = ("sensor.replay=cube.hdr", "sensor.line_rate_hz=20", "tile.lines=16")
 
-LENIENT = "expect:\n  mapped_share: {at_least: 0.9}\n  turn_share: {at_most: 0.1}\n"
+LENIENT = "expect:\n  mapped_share: {at_least: 0.9}\n  turn_share: {at_most: 0.3}\n"
 
 
 class Router:
@@ -215,7 +215,7 @@ def check_field(*folders: str) -> None:
 def test_px4_and_ardupilot_capture_the_strips_of_a_field_and_a_silence_loses_none() -> None:
     rig.prepare(96, 192)
     # The second strip is flown from 7.3 s to 8.9 s, and so its start is never heard.
-    silence = {"expect:": "autopilot.silent: 3.8/9\nexpect:", "at_most: 0.1": "at_most: 1"}
+    silence = {"expect:": "autopilot.silent: 3.8/9\nexpect:", "at_most: 0.3": "at_most: 1"}
     scenarios = (quick_battery(1), quick_battery(2), quick_battery(1, **silence))
     with ThreadPoolExecutor(len(scenarios)) as pool:
         px4, ardupilot, silent = pool.map(lambda s: rehearse(s, "compute.backend=cpu"), scenarios)

@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include "firmware/wire/lesson.hpp"
+#include "firmware/wire/target_request.hpp"
 #include "hal/formats/cube_reader.hpp"
 #include "hal/formats/envi_writer.hpp"
 #include "hal/storage/file.hpp"
@@ -125,7 +126,10 @@ TEST(LiveCommands, a_tablet_unlocks_them_and_asks_for_more_like_an_alert) {
   Desk desk({"--http-commands"});
   begin_flight(desk);
   const hal::Point at = in_field(10.5, 30);
-  desk.send({"kite", 1, 2}, firmware::Alert{.line = 30, .sample = 30, .place = {{at.y, at.x}}});
+  const std::vector<float> spectrum{900, 1200, 400};
+  desk.send(
+      {"kite", 1, 2},
+      firmware::Alert{.line = 30, .sample = 30, .spectrum = spectrum, .place = {{at.y, at.x}}});
   Browser page(desk.url(), 820, 1180, Browser::Pointer::finger);
   page.type("#token", "wrong");
   page.press("#unlock button");
@@ -146,7 +150,10 @@ TEST(LiveCommands, a_tablet_unlocks_them_and_asks_for_more_like_an_alert) {
   page.press(".leaflet-popup button");
   wait_until([&] { return queued_commands(desk).size() == 2; });
   EXPECT_EQ(queued_commands(desk)[0].arguments, Words{"thrifty"});
-  EXPECT_EQ(queued_commands(desk)[1].arguments, (Words{"like", "30,30", "<b>red tent"}));
+  const firmware::Command expected =
+      firmware::add_target_command({.name = "<b>red tent", .pixel = {{spectrum, 30}}});
+  EXPECT_EQ(queued_commands(desk)[1].arguments, expected.arguments);
+  EXPECT_EQ(queued_commands(desk)[1].data, expected.data);
   EXPECT_EQ(
       page.evaluate("[...document.querySelectorAll('button, select, label, #geo a')].filter(e "
                     "=> e.offsetWidth > 0 && Math.min(e.offsetWidth, e.offsetHeight) < "

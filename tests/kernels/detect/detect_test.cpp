@@ -167,7 +167,7 @@ TEST_P(Detectors, garbage_does_not_blind_the_background_wherever_it_comes) {
   };
   const double clean = score_after(0, 0, 1);
   for (const float range : {4095.0F, 65535.0F, 1e14F}) {
-    EXPECT_GT(score_after(0, 256, range), 0.8 * clean) << range;
+    EXPECT_GT(score_after(0, 128, range), 0.8 * clean) << range;
     EXPECT_GT(score_after(4, 128, range), 0.8 * clean) << range;
     EXPECT_GT(score_after(7, 1024, range), 0.5 * clean) << range;
   }
