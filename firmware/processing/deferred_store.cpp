@@ -165,7 +165,8 @@ std::vector<DeferredTile> DeferredStore::open(std::uint64_t flight, Progress& pr
   known_flights_.insert(flight_name(flight));
   hal::make_folders(folder_);
   std::size_t strays = 0;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+  std::error_code removed_meanwhile;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_, removed_meanwhile)) {
     const std::string name = file.path().filename();
     if (name.ends_with(".tile") && !known_flights_.contains(name.substr(0, name.find('-'))))
       strays += fs::remove(file) ? 1 : 0;

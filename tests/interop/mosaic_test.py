@@ -365,12 +365,14 @@ def test_a_live_flight_that_is_ended_by_a_signal_gets_its_geotiff() -> None:
 
 
 def test_a_simulations_pause_counts_as_paused_and_not_as_lost() -> None:
-    Path("pause.yaml").write_text("duration_s: 1.5\ncommands.pauses: 0.3/0.9\n")
+    Path("pause.yaml").write_text("duration_s: 4\ncommands.pauses: 0.5/3\n")
     command = ("sim", "cube.hdr", "-c", "mission.yaml", "-o", "flown", "--scenario", "pause.yaml")
     flown = rig.swathe(*command, *rig.sets(*slow_flight_settings()))
     lines = mosaic("flown")["lines"]
     assert lines["paused"] == flown["lines_paused"] > 128
-    assert (lines["used"], lines["lost"]) == (flown["lines_processed"], flown["lines_lost"])
+    # A very short stretch before the pause is no strip.
+    assert lines["used"] + lines["turn"] == flown["lines_processed"]
+    assert lines["lost"] == flown["lines_lost"]
 
 
 def test_a_station_or_a_simulation_that_is_stopped_writes_its_geotiff() -> None:
