@@ -17,9 +17,9 @@ void parse(std::string_view input) {
 
 std::vector<std::string> seeds() {
   return {"wavelength,tarp,\"soil, wet (%)\"\n395,0.1,20\n415,0.2,NA\n435,0.3,22\n",
-          "0,395;0,1\n0,435;0,3\n",
-          std::string("Name: lichen\nY Units: Reflectance (percent)\nNumber of X Values: 2\n\n") +
-              " 0.44\t12\n 0.39\t-1.23e34\n",
+          "Wavelength;Value\n0,395;0,1\n0,435;0,3\n",
+          std::string("Name: lichen\nY Units: Reflectance (percent)\nNumber of X Values: 3\n\n") +
+              " 0.44\t12\n 0.395\t9\n 0.39\t-1.23e34\n",
           std::string("ENVI\nsamples = 3\nlines = 2\nbands = 1\ndata type = 4\n") +
               "file type = ENVI Spectral Library\nspectra names = {a, b}\n" +
               "wavelength = {0.39, 0.41, 0.44}\n"};
