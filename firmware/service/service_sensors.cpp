@@ -2,29 +2,12 @@
 
 #include <utility>
 
+#include "firmware/capture/absent_camera.hpp"
 #include "firmware/outbox/outbox.hpp"
 #include "hal/sensor/replay_sensor.hpp"
 
 namespace swathe::firmware {
 namespace {
-
-class ClosedSensor final : public hal::LineSensor {
- public:
-  explicit ClosedSensor(hal::SensorInfo camera) : info_(std::move(camera)) {
-    info_.source = std::string(FlightIdentity::kServiceSource) + "standby";
-    info_.lines.reset();
-    info_.paced = false;
-  }
-
-  const hal::SensorInfo& info() const override { return info_; }
-  hal::ReadStatus read(std::span<std::byte> /*bytes*/, hal::LineInfo& /*line*/,
-                       std::chrono::nanoseconds /*timeout*/) override {
-    return hal::ReadStatus::end;
-  }
-
- private:
-  hal::SensorInfo info_;
-};
 
 class RecordedSensor final : public hal::LineSensor {
  public:
@@ -64,7 +47,10 @@ class RecordedSensor final : public hal::LineSensor {
 }  // namespace
 
 std::unique_ptr<hal::LineSensor> closed_sensor(hal::SensorInfo camera) {
-  return std::make_unique<ClosedSensor>(std::move(camera));
+  camera.source = std::string(FlightIdentity::kServiceSource) + "standby";
+  camera.lines.reset();
+  camera.paced = false;
+  return std::make_unique<AbsentCamera>(std::move(camera));
 }
 
 std::unique_ptr<hal::LineSensor> recorded_sensor(const Capture& capture,

@@ -4,25 +4,12 @@
 
 #include <unistd.h>
 
+#include "firmware/capture/absent_camera.hpp"
 #include "firmware/swathed/link_setup.hpp"
 #include "firmware/swathed/poses.hpp"
 
 namespace swathe::firmware {
 namespace {
-
-class AbsentCamera final : public hal::LineSensor {
- public:
-  explicit AbsentCamera(hal::SensorInfo info) : info_(std::move(info)) {}
-
-  const hal::SensorInfo& info() const override { return info_; }
-  hal::ReadStatus read(std::span<std::byte> /*bytes*/, hal::LineInfo& /*line*/,
-                       std::chrono::nanoseconds /*timeout*/) override {
-    return hal::ReadStatus::end;
-  }
-
- private:
-  hal::SensorInfo info_;
-};
 
 Sensors stand_in_for_camera(const config::Mission& mission) {
   const double rate_hz =
